@@ -1,0 +1,12 @@
+//! What every other module needs: positions in source text, diagnostics, typed indices and step budgets.
+
+mod budget;
+mod diagnostic;
+mod index;
+mod source;
+
+pub use budget::{Budget, OutOfBudget};
+pub use diagnostic::Diagnostic;
+pub(crate) use index::index_type;
+pub use index::{Id, IdVec};
+pub use source::{FileId, Location, SourceFile, Sources, Span};

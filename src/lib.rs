@@ -1,0 +1,14 @@
+//! An equational pointer-alias prover for C.
+
+#[doc(hidden)]
+pub mod base;
+#[doc(hidden)]
+pub mod cli;
+#[doc(hidden)]
+pub mod logic;
+#[doc(hidden)]
+pub mod rewrite;
+#[doc(hidden)]
+pub mod sl;
+#[doc(hidden)]
+pub mod syntax;

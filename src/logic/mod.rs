@@ -1,0 +1,3 @@
+//! What is reasoned about: axioms, terms and sequents. Data and printing only.
+
+pub mod axiom;

@@ -1,0 +1,1 @@
+//! Field paths as words: Knuth-Bendix completion offline, and hypotheses on top of it online.

@@ -1,0 +1,1 @@
+//! Text to trees: axiom files and queries.

@@ -1,0 +1,1 @@
+//! The only integration binary, so that Z3 is linked once. Inputs live in `tests/cases`.
