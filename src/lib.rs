@@ -6,6 +6,7 @@ pub mod base;
 pub mod cli;
 #[doc(hidden)]
 pub mod logic;
+pub mod oracle;
 #[doc(hidden)]
 pub mod rewrite;
 #[doc(hidden)]

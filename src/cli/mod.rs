@@ -1,5 +1,9 @@
 //! Arguments, printing and exit status. One file for each command.
 
+mod compile;
+mod query;
+mod sl;
+
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
@@ -15,7 +19,11 @@ struct Arguments {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    Compile(compile::Arguments),
+    Query(query::Arguments),
+    Sl(sl::Arguments),
+}
 
 /// The exit statuses of every command.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -36,9 +44,11 @@ pub fn main() -> ExitCode {
     ExitCode::from(status as u8)
 }
 
-fn run(arguments: Arguments, _sources: &mut Sources) -> Result<Status, Diagnostic> {
+fn run(arguments: Arguments, sources: &mut Sources) -> Result<Status, Diagnostic> {
     match arguments.command {
-        Some(command) => match command {},
+        Some(Command::Compile(arguments)) => compile::run(arguments, sources),
+        Some(Command::Query(arguments)) => query::run(arguments, sources),
+        Some(Command::Sl(arguments)) => sl::run(arguments, sources),
         None => Err(Diagnostic::new("no command given")),
     }
 }

@@ -1,1 +1,5 @@
 //! The only integration binary, so that Z3 is linked once. Inputs live in `tests/cases`.
+
+mod separation;
+mod support;
+mod theory;

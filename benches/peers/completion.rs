@@ -1,0 +1,3 @@
+//! The `completion` section.
+
+pub fn run(_inputs: &[String]) {}

@@ -1,0 +1,3 @@
+//! The `queries` section.
+
+pub fn run(_inputs: &[String]) {}

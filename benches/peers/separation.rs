@@ -1,0 +1,3 @@
+//! The `separation` section.
+
+pub fn run(_inputs: &[String]) {}

@@ -1,0 +1,1 @@
+//! Axiom files, completion, queries and the alias oracle.
