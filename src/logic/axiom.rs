@@ -1,5 +1,7 @@
 //! Axioms as users state them, before they are bound to any C type.
 
+use std::fmt::{self, Display, Formatter};
+
 use crate::base::{IdVec, Span, index_type};
 
 index_type!(pub AxiomId);
@@ -9,6 +11,9 @@ index_type!(pub AxiomId);
 pub struct AxiomSet {
     pub axioms: IdVec<AxiomId, Axiom>,
     pub ghosts: Vec<GhostField>,
+    pub order: Option<OrderLine>,
+    /// The text of each `predicate` item, from the keyword to its closing `;`.
+    pub predicates: Vec<Span>,
 }
 
 /// `name: forall variable: struct tag. guard => conclusion`
@@ -78,4 +83,183 @@ pub struct GhostField {
     /// The field's type as C spells it: `struct list *`, `int`.
     pub c_type: String,
     pub span: Span,
+}
+
+/// `order kbo a < b:2 < c`
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct OrderLine {
+    pub kind: OrderKind,
+    /// Each field with its weight, the least field first.
+    pub fields: Vec<(Step, u32)>,
+    pub span: Span,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum OrderKind {
+    Kbo,
+    Rpo,
+}
+
+impl Relation {
+    pub fn negated(self) -> Self {
+        match self {
+            Self::Equal => Self::NotEqual,
+            Self::NotEqual => Self::Equal,
+            Self::Less => Self::GreaterOrEqual,
+            Self::LessOrEqual => Self::Greater,
+            Self::Greater => Self::LessOrEqual,
+            Self::GreaterOrEqual => Self::Less,
+        }
+    }
+
+    pub fn holds<T: Ord>(self, left: T, right: T) -> bool {
+        match self {
+            Self::Equal => left == right,
+            Self::NotEqual => left != right,
+            Self::Less => left < right,
+            Self::LessOrEqual => left <= right,
+            Self::Greater => left > right,
+            Self::GreaterOrEqual => left >= right,
+        }
+    }
+}
+
+impl Axiom {
+    /// The comparisons of the guard and then of the conclusion, from left to right.
+    pub fn comparisons(&self) -> Vec<(&Operand, Relation, &Operand)> {
+        self.guard.iter().chain([&self.conclusion]).flat_map(Condition::comparisons).collect()
+    }
+
+    /// The axiom without its name and its `forall`.
+    pub fn statement(&self) -> String {
+        let conclusion = self.conclusion.show(&self.variable);
+        match &self.guard {
+            Some(guard) => format!("{} => {conclusion}", guard.show(&self.variable)),
+            None => conclusion,
+        }
+    }
+}
+
+impl Condition {
+    pub fn comparisons(&self) -> Vec<(&Operand, Relation, &Operand)> {
+        match self {
+            Self::Compare(left, relation, right) => vec![(left, *relation, right)],
+            Self::And(parts) | Self::Or(parts) => parts.iter().flat_map(Self::comparisons).collect(),
+        }
+    }
+
+    /// The condition as an axiom file spells it, with `root` for the variable.
+    pub fn show(&self, root: &str) -> String {
+        let join = |parts: &[Self], operator: &str| {
+            let show = |part: &Self| match part {
+                Self::Compare(..) => part.show(root),
+                _ => format!("({})", part.show(root)),
+            };
+            parts.iter().map(show).collect::<Vec<_>>().join(operator)
+        };
+        match self {
+            // Zero is NULL unless the comparison is plainly between numbers.
+            Self::Compare(left @ (Operand::Path(_, 0) | Operand::AddressOf(_)), relation, Operand::Integer(0))
+                if matches!(relation, Relation::Equal | Relation::NotEqual) =>
+            {
+                format!("{} {relation} NULL", left.show(root))
+            }
+            Self::Compare(left, relation, right) => format!("{} {relation} {}", left.show(root), right.show(root)),
+            Self::And(parts) => join(parts, " && "),
+            Self::Or(parts) => join(parts, " || "),
+        }
+    }
+}
+
+impl Operand {
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Path(path, _) | Self::AddressOf(path) => Some(path),
+            Self::Integer(_) | Self::Constant(_) => None,
+        }
+    }
+
+    pub fn show(&self, root: &str) -> String {
+        match self {
+            Self::Path(path, 0) => path.show(root),
+            Self::Path(path, offset @ ..0) => format!("{} - {}", path.show(root), offset.unsigned_abs()),
+            Self::Path(path, offset) => format!("{} + {offset}", path.show(root)),
+            Self::AddressOf(path) => format!("&{}", path.show(root)),
+            Self::Integer(value) => value.to_string(),
+            Self::Constant(name) => name.clone(),
+        }
+    }
+}
+
+impl Path {
+    /// The path as C spells it, starting from the expression `root`.
+    pub fn show(&self, root: &str) -> String {
+        self.0.iter().fold(root.to_owned(), |text, step| step.after(text))
+    }
+}
+
+impl Step {
+    /// The expression that takes this step from `pointer`.
+    pub fn after(&self, pointer: String) -> String {
+        if self.0.is_empty() {
+            format!("*{pointer}")
+        } else if pointer.starts_with(['*', '&']) {
+            format!("({pointer})->{self}")
+        } else {
+            pointer + "->" + &self.to_string()
+        }
+    }
+}
+
+impl Display for Axiom {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if let Some(name) = &self.name {
+            write!(f, "{name}: ")?;
+        }
+        if let Some(subject) = &self.subject {
+            write!(f, "forall {}: struct {subject}. ", self.variable)?;
+        }
+        f.write_str(&self.statement())
+    }
+}
+
+/// With `p` for the variable. [`Condition::show`] takes any other name.
+impl Display for Condition {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.show("p"))
+    }
+}
+
+/// With `p` for the variable. [`Path::show`] takes any other name.
+impl Display for Path {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.show("p"))
+    }
+}
+
+/// `link.next`, `level[1]` or `*`.
+impl Display for Step {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if self.0.is_empty() {
+            return f.write_str("*");
+        }
+        self.0.iter().enumerate().try_for_each(|(position, selector)| match selector {
+            Selector::Field(name) if position == 0 => f.write_str(name),
+            Selector::Field(name) => write!(f, ".{name}"),
+            Selector::Index(index) => write!(f, "[{index}]"),
+        })
+    }
+}
+
+impl Display for Relation {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Equal => "=",
+            Self::NotEqual => "!=",
+            Self::Less => "<",
+            Self::LessOrEqual => "<=",
+            Self::Greater => ">",
+            Self::GreaterOrEqual => ">=",
+        })
+    }
 }

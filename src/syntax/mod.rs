@@ -1,1 +1,9 @@
-//! Text to trees: axiom files and queries.
+//! Text to trees. Axioms and queries share one lexer and one grammar of conditions.
+
+mod axioms;
+pub mod condition;
+mod include;
+mod lexer;
+pub mod shipped;
+
+pub use include::{Disk, Resolver, read_axioms};

@@ -1,1 +1,3 @@
-//! Axiom files, completion, queries and the alias oracle.
+//! Axiom files, completion and queries.
+
+mod language;

@@ -1,0 +1,249 @@
+//! The items of one axiom file.
+
+use super::condition::{Node, Parsed, Parser, Side, step};
+use super::lexer::Token;
+use crate::base::{Diagnostic, FileId, Span};
+use crate::logic::axiom::{Axiom, Condition, GhostField, Operand, OrderKind, OrderLine, Path, Relation, Step};
+
+const MAX_WEIGHT: i64 = 1_000_000;
+
+pub enum Item {
+    Axiom(Axiom),
+    Ghost(GhostField),
+    Order(OrderLine),
+    Include(Include),
+    Predicate(Span),
+}
+
+/// `include "file.ax" with next as link.next, struct node as item`
+pub struct Include {
+    pub target: String,
+    /// An unquoted target names a shipped set.
+    pub is_quoted: bool,
+    pub renames: Vec<Rename>,
+    pub span: Span,
+}
+
+pub struct Rename {
+    pub is_struct: bool,
+    pub from: Step,
+    pub to: Step,
+    pub span: Span,
+}
+
+pub fn parse(file: FileId, text: &str) -> Result<Vec<Item>, Diagnostic> {
+    Parser::new(file, text, 0, true).items().map_err(|error| *error)
+}
+
+impl Parser<'_> {
+    fn items(&mut self) -> Parsed<Vec<Item>> {
+        let mut items = Vec::new();
+        loop {
+            while self.eat(Token::Newline) || self.eat(Token::Semicolon) {}
+            if self.lexer.token == Token::End {
+                return Ok(items);
+            }
+            // No word is reserved: `order->next != order` is an axiom, and so is `ghost: ...`.
+            let starts_axiom = matches!(self.lexer.next().token, Token::Arrow | Token::Colon | Token::Compare(_));
+            match self.lexer.word() {
+                "order" if !starts_axiom => items.push(Item::Order(self.order()?)),
+                "include" if !starts_axiom => items.push(Item::Include(self.include()?)),
+                "ghost" if !starts_axiom => self.ghosts(&mut items)?,
+                "predicate" if !starts_axiom => items.push(Item::Predicate(self.predicate()?)),
+                _ => items.push(Item::Axiom(self.axiom()?)),
+            }
+            if !matches!(self.lexer.token, Token::Newline | Token::Semicolon | Token::End) {
+                return self.expected("the end of the line");
+            }
+        }
+    }
+
+    fn axiom(&mut self) -> Parsed<Axiom> {
+        let start = self.lexer.start;
+        let mut name = None;
+        if self.lexer.next().token == Token::Colon {
+            name = Some(self.expect(Token::Name, "the axiom's name")?.to_owned());
+            self.eat_operator(Token::Colon);
+        }
+        let (mut declared, mut subject) = (None, None);
+        if self.lexer.next().token == Token::Name && self.eat_keyword("forall") {
+            declared = Some(self.expect(Token::Name, "a variable")?);
+            if self.eat(Token::Colon) {
+                let _ = self.eat_keyword("struct") || self.eat_keyword("union");
+                subject = Some(self.expect(Token::Name, "the name of a struct")?.to_owned());
+                self.eat(Token::Star);
+            }
+            if self.lexer.token == Token::Comma {
+                return Err(Diagnostic::at(self.here(), "an axiom has one variable").into());
+            }
+            if !self.eat_operator(Token::Dot) {
+                return self.expected("`.`, as in `forall p: struct node. p->next != p`");
+            }
+        }
+        self.conditions.clear();
+        self.condition()?;
+        while self.eat_operator(Token::Implies) {
+            self.condition()?;
+        }
+        let Some(variable) = declared.or_else(|| self.implicit_variable()) else {
+            return self.refuse(start, "this axiom speaks of no object");
+        };
+        let mut guards = self.trees(variable)?;
+        let conclusion = guards.pop().expect("a condition was read");
+        let guard = if guards.len() > 1 { Some(Condition::And(guards)) } else { guards.pop() };
+        Ok(Axiom { name, variable: variable.to_owned(), subject, guard, conclusion, span: self.span_from(start) })
+    }
+
+    /// The conditions that were just read.
+    fn trees(&self, variable: &str) -> Parsed<Vec<Condition>> {
+        let mut stack = Vec::new();
+        for node in &self.conditions.nodes {
+            let condition = match node {
+                Node::Compare(left, relation, right) => {
+                    Condition::Compare(self.operand(left, variable)?, *relation, self.operand(right, variable)?)
+                }
+                Node::And(count) => Condition::And(stack.split_off(stack.len() - count)),
+                Node::Or(count) => Condition::Or(stack.split_off(stack.len() - count)),
+            };
+            stack.push(condition);
+        }
+        Ok(stack)
+    }
+
+    fn operand(&self, side: &Side, variable: &str) -> Parsed<Operand> {
+        let path = Path(self.conditions.steps_of(side).iter().map(|text| step(text)).collect());
+        let root = side.root;
+        if root.is_empty() {
+            return Ok(Operand::Integer(side.offset.into()));
+        }
+        if root == variable && (side.offset == 0 || !path.0.is_empty()) {
+            return Ok(if side.is_address { Operand::AddressOf(path) } else { Operand::Path(path, side.offset) });
+        }
+        let span = Span::new(self.file, side.start as usize..side.start as usize + root.len());
+        let looks_like_variable = root.len() == 1 && root.as_bytes()[0].is_ascii_lowercase();
+        if root != variable && (looks_like_variable || !path.0.is_empty()) {
+            let error = Diagnostic::at(span, format!("`{root}` is a second variable"));
+            return Err(error.with_help(format!("an axiom has one variable, here `{variable}`")).into());
+        }
+        if side.offset != 0 {
+            return Err(Diagnostic::at(span, "a number can only be added to a field").into());
+        }
+        Ok(Operand::Constant(root.to_owned()))
+    }
+
+    fn order(&mut self) -> Parsed<OrderLine> {
+        let start = self.lexer.start;
+        self.lexer.advance();
+        let kind = match self.lexer.word() {
+            "kbo" => OrderKind::Kbo,
+            "rpo" => OrderKind::Rpo,
+            _ => return self.expected("`kbo` or `rpo`"),
+        };
+        self.lexer.advance();
+        let mut fields: Vec<(Step, u32)> = Vec::new();
+        let mut seen = rustc_hash::FxHashSet::default();
+        while !matches!(self.lexer.token, Token::Newline | Token::Semicolon | Token::End) {
+            if !fields.is_empty() && !self.eat_operator(Token::Compare(Relation::Less)) {
+                return self.expected("`<`");
+            }
+            let field_start = self.lexer.start;
+            let field = step(if self.eat(Token::Star) { "" } else { self.selectors()? });
+            if !seen.insert(field.clone()) {
+                return self.refuse(field_start, format!("`{field}` is in the order twice"));
+            }
+            let weight = if self.eat(Token::Colon) { Some(self.number()?) } else { None };
+            match weight {
+                Some(_) if kind == OrderKind::Rpo => return self.refuse(field_start, "only `kbo` takes weights"),
+                None | Some(1..=MAX_WEIGHT) => fields.push((field, weight.unwrap_or(1) as u32)),
+                Some(_) => return self.refuse(field_start, format!("a weight is from 1 to {MAX_WEIGHT}")),
+            }
+        }
+        Ok(OrderLine { kind, fields, span: self.span_from(start) })
+    }
+
+    fn include(&mut self) -> Parsed<Include> {
+        let start = self.lexer.start;
+        self.lexer.advance();
+        let is_quoted = self.lexer.token == Token::Quoted;
+        let what = "a file name in quotes, or the name of a shipped set";
+        let target = self.expect(if is_quoted { Token::Quoted } else { Token::Name }, what)?.trim_matches('"');
+        let mut renames = Vec::new();
+        let mut more = self.eat_keyword("with") || self.lexer.token == Token::Name;
+        while more {
+            let rename_start = self.lexer.start;
+            let is_struct = self.eat_keyword("struct");
+            let from = step(self.selectors()?);
+            if !self.eat_keyword("as") {
+                return self.expected("`as`, as in `next as link.next`");
+            }
+            self.eat_keyword("struct");
+            let to = step(if is_struct { self.expect(Token::Name, "a struct")? } else { self.selectors()? });
+            renames.push(Rename { is_struct, from, to, span: self.span_from(rename_start) });
+            more = self.eat_operator(Token::Comma);
+        }
+        Ok(Include { target: target.to_owned(), is_quoted, renames, span: self.span_from(start) })
+    }
+
+    fn ghosts(&mut self, items: &mut Vec<Item>) -> Parsed<()> {
+        self.lexer.advance();
+        self.eat_keyword("struct");
+        let subject = self.expect(Token::Name, "the name of a struct")?;
+        if !self.eat_operator(Token::OpenBrace) {
+            return self.expected("`{`");
+        }
+        while !self.eat(Token::CloseBrace) {
+            let mut base = Vec::new();
+            loop {
+                let start = self.lexer.start;
+                let mut words = Vec::new();
+                while matches!(self.lexer.token, Token::Name | Token::Star) {
+                    words.push(self.lexer.word());
+                    self.lexer.advance();
+                }
+                let name = words.pop().filter(|&name| name != "*");
+                // As in C, declarators after a comma share the first one's type, without its stars.
+                let words = [base, words].concat();
+                base = words.iter().copied().take_while(|&word| word != "*").collect();
+                let (Some(name), false) = (name, base.is_empty()) else {
+                    return self.expected("a field with its type, such as `struct list *owner;`");
+                };
+                let c_type = words.join(" ").replace("* ", "*");
+                let span = self.span_from(start);
+                items.push(Item::Ghost(GhostField { subject: subject.into(), name: name.into(), c_type, span }));
+                if !self.eat_operator(Token::Comma) {
+                    break;
+                }
+            }
+            if !self.eat_operator(Token::Semicolon) {
+                return self.expected("`;`");
+            }
+        }
+        Ok(())
+    }
+
+    /// Passes a predicate's definition, which has a grammar of its own. It ends with a `;` that ends a line.
+    fn predicate(&mut self) -> Parsed<Span> {
+        let (keyword, start) = (self.here(), self.lexer.start);
+        loop {
+            let token = self.lexer.token;
+            self.lexer.advance();
+            let item_follows = matches!(self.lexer.token, Token::Newline | Token::End);
+            match token {
+                Token::Semicolon if item_follows => return Ok(self.span_from(start)),
+                Token::End => return Err(Diagnostic::at(keyword, "this predicate has no closing `;`").into()),
+                _ => {}
+            }
+        }
+    }
+}
+
+impl<'a> Parser<'a> {
+    /// The first name that is dereferenced, or failing that the first name.
+    fn implicit_variable(&self) -> Option<&'a str> {
+        let sides = self.conditions.nodes.iter().flat_map(|node| match node {
+            Node::Compare(left, _, right) => vec![left, right],
+            _ => Vec::new(),
+        });
+        sides.filter(|side| !side.root.is_empty()).min_by_key(|side| side.steps.is_empty()).map(|side| side.root)
+    }
+}

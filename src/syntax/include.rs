@@ -1,0 +1,242 @@
+//! Expands `include` lines, with their renamings, into one [`AxiomSet`].
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::axioms::{Include, Item, Rename, parse};
+use super::shipped;
+use crate::base::{Diagnostic, FileId, Sources};
+use crate::logic::axiom::{AxiomSet, Condition, Operand, Selector, Step};
+
+/// Includes can double at each level, so both their number and what they bring in are limited.
+const MAX_INCLUDES: usize = 200;
+const MAX_INCLUDED_BYTES: usize = 16 << 20;
+const MAX_SELECTORS: usize = 100;
+
+/// Finds the text of included files.
+pub trait Resolver {
+    /// The file that `target` names in the file `from`. One file must always get the same id, so that cycles show.
+    fn resolve(
+        &mut self,
+        sources: &mut Sources,
+        from: FileId,
+        target: &str,
+        is_quoted: bool,
+    ) -> Result<FileId, Diagnostic>;
+}
+
+/// Looks beside the including file, then among the shipped sets.
+#[derive(Default)]
+pub struct Disk {
+    paths: FxHashMap<FileId, PathBuf>,
+    /// By canonical path, or by name for a shipped set.
+    opened: FxHashMap<PathBuf, FileId>,
+    /// Each include so far, in the order read: its target as written, and the file that it gave.
+    pub resolved: Vec<(String, FileId)>,
+}
+
+impl Disk {
+    /// Says where a file that is already in the sources came from.
+    pub fn place(&mut self, file: FileId, path: &Path) {
+        self.paths.insert(file, path.to_owned());
+    }
+
+    fn open(&mut self, sources: &mut Sources, path: &Path) -> Result<FileId, Diagnostic> {
+        let canonical = path.canonicalize().map_err(|error| Diagnostic::io("read", path, &error))?;
+        if !canonical.is_file() {
+            return Err(Diagnostic::new(format!("{} is not a file", path.display())));
+        }
+        if let Some(&file) = self.opened.get(&canonical) {
+            return Ok(file);
+        }
+        let file = sources.read(path)?;
+        self.place(file, path);
+        self.opened.insert(canonical, file);
+        Ok(file)
+    }
+}
+
+impl Resolver for Disk {
+    fn resolve(
+        &mut self,
+        sources: &mut Sources,
+        from: FileId,
+        target: &str,
+        is_quoted: bool,
+    ) -> Result<FileId, Diagnostic> {
+        let path = self.paths.get(&from).and_then(|path| path.parent()).unwrap_or(Path::new("")).join(target);
+        let file = match shipped::find(target) {
+            Some(set) if !is_quoted || !path.is_file() => {
+                *self.opened.entry(target.into()).or_insert_with(|| set.add_to(sources))
+            }
+            _ if is_quoted => self.open(sources, &path)?,
+            _ => return Err(shipped::unknown(target, format!("no shipped set is named `{target}`"))),
+        };
+        self.resolved.push((target.to_owned(), file));
+        Ok(file)
+    }
+}
+
+/// Reads the axiom file `root` and all that it includes.
+pub fn read_axioms(root: FileId, sources: &mut Sources, resolver: &mut dyn Resolver) -> Result<AxiomSet, Diagnostic> {
+    let mut expansion = Expansion { sources, resolver, open: Vec::new(), includes: 0, included_bytes: 0 };
+    let mut set = AxiomSet::default();
+    let mut seen = FxHashSet::default();
+    let items = expansion.expand(root)?;
+    // A file that is included by two routes counts once.
+    let may_repeat = expansion.includes > 1;
+    for item in items {
+        match item {
+            Item::Axiom(axiom) if !may_repeat || seen.insert((axiom.span, axiom.to_string())) => {
+                set.axioms.push(axiom);
+            }
+            Item::Ghost(ghost) => {
+                match set.ghosts.iter().find(|known| (&known.subject, &known.name) == (&ghost.subject, &ghost.name)) {
+                    None => set.ghosts.push(ghost),
+                    Some(known) if known.c_type == ghost.c_type => {}
+                    Some(known) => {
+                        let message = format!("the ghost field `{}` already has type `{}`", known.name, known.c_type);
+                        return Err(Diagnostic::at(ghost.span, message));
+                    }
+                }
+            }
+            Item::Predicate(span) if !set.predicates.contains(&span) => set.predicates.push(span),
+            Item::Order(order) => set.order = Some(order),
+            _ => {}
+        }
+    }
+    Ok(set)
+}
+
+struct Expansion<'a> {
+    sources: &'a mut Sources,
+    resolver: &'a mut dyn Resolver,
+    /// The files whose includes are being expanded.
+    open: Vec<FileId>,
+    includes: usize,
+    included_bytes: usize,
+}
+
+impl Expansion<'_> {
+    /// The file's items, without includes. Its own `order` line comes last, so that it overrides theirs.
+    fn expand(&mut self, file: FileId) -> Result<Vec<Item>, Diagnostic> {
+        self.open.push(file);
+        let (mut items, mut own_order) = (Vec::new(), None);
+        for item in parse(file, &self.sources[file].text)? {
+            match item {
+                Item::Include(include) => items.extend(self.include(file, &include)?),
+                Item::Order(order) if own_order.is_some() => {
+                    return Err(Diagnostic::at(order.span, "a file has only one `order` line"));
+                }
+                Item::Order(_) => own_order = Some(item),
+                _ => items.push(item),
+            }
+        }
+        self.open.pop();
+        items.extend(own_order);
+        Ok(items)
+    }
+
+    fn include(&mut self, from: FileId, include: &Include) -> Result<Vec<Item>, Diagnostic> {
+        let refuse = |message: String| Err(Diagnostic::at(include.span, message));
+        let file = self.resolver.resolve(self.sources, from, &include.target, include.is_quoted);
+        let file = file.map_err(|error| Diagnostic { span: Some(include.span), ..error })?;
+        if self.open.contains(&file) {
+            return refuse(format!("the includes form a cycle through `{}`", include.target));
+        }
+        self.includes += 1;
+        self.included_bytes += self.sources[file].text.len();
+        if self.includes > MAX_INCLUDES || self.included_bytes > MAX_INCLUDED_BYTES {
+            return refuse(format!("includes are limited to {MAX_INCLUDES}, and to {} MB", MAX_INCLUDED_BYTES >> 20));
+        }
+        let mut items = self.expand(file)?;
+        let mut renaming = Renaming { renames: &include.renames, used: vec![false; include.renames.len()], longest: 0 };
+        items.iter_mut().for_each(|item| renaming.item(item));
+        if renaming.longest > MAX_SELECTORS {
+            return refuse(format!("nesting is limited to {MAX_SELECTORS} levels"));
+        }
+        match include.renames.iter().zip(renaming.used).find(|(_, used)| !used) {
+            Some((unused, _)) => {
+                Err(Diagnostic::at(unused.span, format!("`{}` has no `{}` to rename", include.target, unused.from)))
+            }
+            None => Ok(items),
+        }
+    }
+}
+
+/// Applies all of an include's renames at once, so that two fields can swap names.
+struct Renaming<'a> {
+    renames: &'a [Rename],
+    used: Vec<bool>,
+    longest: usize,
+}
+
+impl Renaming<'_> {
+    fn item(&mut self, item: &mut Item) {
+        match item {
+            Item::Axiom(axiom) => {
+                axiom.subject.iter_mut().for_each(|subject| self.name(subject, true));
+                axiom.guard.iter_mut().for_each(|guard| self.condition(guard));
+                self.condition(&mut axiom.conclusion);
+            }
+            Item::Ghost(ghost) => {
+                self.name(&mut ghost.subject, true);
+                self.name(&mut ghost.name, false);
+                let mut words: Vec<String> = ghost.c_type.split(' ').map(String::from).collect();
+                words.iter_mut().for_each(|word| self.name(word, true));
+                ghost.c_type = words.join(" ");
+            }
+            Item::Order(order) => order.fields.iter_mut().for_each(|(field, _)| self.step(field)),
+            Item::Include(_) | Item::Predicate(_) => {}
+        }
+    }
+
+    fn condition(&mut self, condition: &mut Condition) {
+        match condition {
+            Condition::And(parts) | Condition::Or(parts) => parts.iter_mut().for_each(|part| self.condition(part)),
+            Condition::Compare(left, _, right) => {
+                for operand in [left, right] {
+                    match operand {
+                        Operand::Path(path, _) | Operand::AddressOf(path) => {
+                            path.0.iter_mut().for_each(|step| self.step(step));
+                        }
+                        Operand::Constant(name) => self.name(name, false),
+                        Operand::Integer(_) => {}
+                    }
+                }
+            }
+        }
+    }
+
+    /// Renames a struct, an enumerator or a ghost field. None of these can be nested.
+    fn name(&mut self, name: &mut String, is_struct: bool) {
+        let found = self.renames.iter().position(|rename| {
+            rename.is_struct == is_struct && rename.to.0.len() == 1 && rename.from.to_string() == *name
+        });
+        if let Some(index) = found {
+            self.used[index] = true;
+            *name = self.renames[index].to.to_string();
+        }
+    }
+
+    fn step(&mut self, step: &mut Step) {
+        let mut renamed: Vec<Selector> = Vec::new();
+        let mut rest = step.0.as_slice();
+        while let [first, ..] = rest {
+            let matching =
+                self.renames.iter().enumerate().filter(|(_, it)| !it.is_struct && rest.starts_with(&it.from.0));
+            let (old_length, new) = match matching.max_by_key(|(_, rename)| rename.from.0.len()) {
+                Some((index, rename)) => {
+                    self.used[index] = true;
+                    (rename.from.0.len(), rename.to.0.as_slice())
+                }
+                None => (1, std::slice::from_ref(first)),
+            };
+            renamed.extend_from_slice(new);
+            rest = &rest[old_length..];
+        }
+        self.longest = self.longest.max(renamed.len());
+        step.0 = renamed;
+    }
+}
