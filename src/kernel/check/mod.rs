@@ -1,0 +1,144 @@
+//! The proof checker. It searches for nothing and shares no code with the search, only the meaning of terms.
+
+mod rewriting;
+
+use rustc_hash::FxHashSet;
+
+use crate::base::Id;
+use crate::logic::bits::Sign;
+use crate::logic::derivation::{Derivation, Rule, Step, StepId};
+use crate::logic::{Hypotheses, Node, Sort, Term, Terms};
+
+/// Evidence that some formulas contradict the hypotheses. Only [`Checker`] can make one.
+#[derive(Debug, Clone, Copy)]
+pub struct Proof {
+    last: StepId,
+}
+
+impl Proof {
+    pub fn last_step(self) -> StepId {
+        self.last
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum Flaw {
+    #[error("a step cites a later one")]
+    Circular,
+    #[error("a step is not the hypothesis that it cites")]
+    NotAHypothesis,
+    #[error("a step does not follow from the connective that it cites")]
+    NotADefinition,
+    #[error("a resolution does not end in a contradiction")]
+    Unresolved,
+    #[error("a rewrite is not justified")]
+    BadRewrite,
+    #[error("rewriting does not end in a contradiction")]
+    NoContradiction,
+    #[error("the last step speaks of something that was not assumed")]
+    WrongConclusion,
+}
+
+/// Checks the steps of one growing derivation, each once, however many proofs cite it.
+#[derive(Debug, Default)]
+pub struct Checker {
+    checked: Vec<bool>,
+}
+
+impl Checker {
+    /// Confirms that step `last` shows that `assumed` cannot all hold under the hypotheses.
+    pub fn check(
+        &mut self,
+        terms: &mut Terms,
+        hypotheses: &Hypotheses,
+        derivation: &Derivation,
+        last: StepId,
+        assumed: &[Term],
+    ) -> Result<Proof, Flaw> {
+        let mut unmatched: FxHashSet<Term> = derivation[last].clause.iter().map(|&formula| !formula).collect();
+        // The newest assumptions are the likeliest to matter.
+        for formula in assumed.iter().rev() {
+            if unmatched.remove(formula) && unmatched.is_empty() {
+                break;
+            }
+        }
+        if !unmatched.is_empty() {
+            return Err(Flaw::WrongConclusion);
+        }
+        self.checked.resize(derivation.len(), false);
+        let mut waiting = vec![last];
+        while let Some(id) = waiting.pop() {
+            if std::mem::replace(&mut self.checked[id.index()], true) {
+                continue;
+            }
+            let step = &derivation[id];
+            let mut verdict = check_step(terms, hypotheses, derivation, step);
+            if let Rule::Resolution(cited) = &step.rule {
+                waiting.extend(cited);
+                verdict = verdict.and(require(cited.iter().all(|&earlier| earlier < id), Flaw::Circular));
+            }
+            // Steps marked on the way here may rest on the flawed one.
+            verdict.inspect_err(|_| self.checked.clear())?;
+        }
+        Ok(Proof { last })
+    }
+}
+
+fn require(holds: bool, flaw: Flaw) -> Result<(), Flaw> {
+    if holds { Ok(()) } else { Err(flaw) }
+}
+
+fn check_step(terms: &mut Terms, hypotheses: &Hypotheses, derivation: &Derivation, step: &Step) -> Result<(), Flaw> {
+    let clause = step.clause.as_slice();
+    let states = |formula: Option<Term>| require(formula.is_some_and(|f| clause.contains(&f)), Flaw::NotAHypothesis);
+    match &step.rule {
+        Rule::Fact(index) => states(hypotheses.facts.get(*index).copied()),
+        Rule::Instance(id, pointer) => {
+            let universal = hypotheses.universals.get(id.index()).filter(|_| terms.sort(*pointer) == Sort::Pointer);
+            states(universal.map(|universal| terms.substitute(universal.body, *pointer)))
+        }
+        Rule::Limit(term) => states(terms.limit(*term).map(|limit| {
+            let limit = terms.constant(Sort::Pointer, limit.into());
+            terms.less_atom(Sign::Signed, *term, limit)
+        })),
+        Rule::Definition(gate) => require(defines(terms, gate.positive(), clause), Flaw::NotADefinition),
+        Rule::Trichotomy => require(is_trichotomy(terms, clause), Flaw::NotADefinition),
+        Rule::Rewriting(rewrites, end) => rewriting::check(terms, clause, rewrites, end),
+        Rule::Resolution(cited) => resolves(derivation, clause, cited),
+    }
+}
+
+/// Whether the clause holds on every row of the gate's truth table.
+fn defines(terms: &Terms, gate: Term, clause: &[Term]) -> bool {
+    let has = |formula: Term| clause.contains(&formula);
+    terms.sort(gate) == Sort::Bool
+        && match terms.node(gate) {
+            Node::Constant(_) => has(Term::TRUE),
+            Node::And(a, b) => (has(!gate) && (has(a) || has(b))) || (has(gate) && has(!a) && has(!b)),
+            Node::Ite(condition, a, b) => [(condition, a), (!condition, b)]
+                .iter()
+                .any(|&(taken, branch)| has(!taken) && ((has(!gate) && has(branch)) || (has(gate) && has(!branch)))),
+            _ => false,
+        }
+}
+
+fn is_trichotomy(terms: &mut Terms, clause: &[Term]) -> bool {
+    clause.iter().any(|&formula| match terms.node(formula) {
+        Node::Less(sign, a, b) if !formula.is_negated() => {
+            clause.contains(&terms.less_atom(sign, b, a)) && clause.contains(&terms.equal_atom(a, b))
+        }
+        _ => false,
+    })
+}
+
+fn resolves(derivation: &Derivation, clause: &[Term], cited: &[StepId]) -> Result<(), Flaw> {
+    let mut refuted: FxHashSet<Term> = clause.iter().copied().collect();
+    for id in cited {
+        let step = derivation.get(id.index()).ok_or(Flaw::Circular)?;
+        let mut open = step.clause.iter().filter(|formula| !refuted.contains(formula));
+        let Some(&forced) = open.next() else { return Ok(()) };
+        require(open.all(|&other| other == forced), Flaw::Unresolved)?;
+        refuted.insert(!forced);
+    }
+    Err(Flaw::Unresolved)
+}

@@ -1,0 +1,66 @@
+//! Values for the symbols, and what terms then come to.
+
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+
+use super::{Node, Symbol, Term, Terms};
+
+/// Whatever is not listed is zero, false or NULL.
+#[derive(Debug, Clone, Default)]
+pub struct Model {
+    /// By symbol and argument. A variable's argument is zero.
+    values: FxHashMap<(Symbol, u128), u128>,
+    evaluated: RefCell<Vec<Option<u128>>>,
+}
+
+impl Model {
+    pub fn new(values: FxHashMap<(Symbol, u128), u128>) -> Self {
+        Self { values, evaluated: RefCell::default() }
+    }
+
+    pub fn holds(&self, terms: &Terms, formula: Term) -> bool {
+        self.evaluate(terms, formula) == 1
+    }
+
+    pub fn evaluate(&self, terms: &Terms, term: Term) -> u128 {
+        let mut evaluated = self.evaluated.borrow_mut();
+        evaluated.resize(terms.node_count(), None);
+        self.value(terms, term, &mut evaluated)
+    }
+
+    /// Every argument at which `function` was given a value, in order, with that value.
+    pub fn table(&self, function: Symbol) -> Vec<(u128, u128)> {
+        let entries = self.values.iter().filter(|((symbol, _), _)| *symbol == function);
+        let mut table: Vec<_> = entries.map(|(&(_, argument), &value)| (argument, value)).collect();
+        table.sort_unstable();
+        table
+    }
+
+    fn value(&self, terms: &Terms, term: Term, evaluated: &mut [Option<u128>]) -> u128 {
+        let positive = evaluated[term.node_index()].unwrap_or_else(|| {
+            let sort = terms.sort(term);
+            let mut of = |child| self.value(terms, child, evaluated);
+            let listed = |symbol, argument| self.values.get(&(symbol, argument)).copied().unwrap_or(0);
+            let value = match terms.node(term) {
+                Node::Constant(value) => value,
+                Node::Bound => unreachable!("only closed terms have values"),
+                Node::Variable(symbol) => listed(symbol, 0),
+                Node::Apply(symbol, argument) => listed(symbol, of(argument)),
+                Node::Offset(base, offset) => (of(base) + u128::from(offset)) & sort.mask(),
+                Node::Ite(condition, a, b) => {
+                    let taken = if of(condition) == 1 { a } else { b };
+                    of(taken)
+                }
+                Node::And(a, b) => (of(a) == 1 && of(b) == 1).into(),
+                Node::Equal(a, b) => (of(a) == of(b)).into(),
+                Node::Less(sign, a, b) => sign.less(of(a), of(b), terms.sort(a).width()).into(),
+                Node::Binary(operator, a, b) => operator.apply(of(a), of(b), sort.width()),
+                Node::Resize(sign, a) => sign.resize(of(a), terms.sort(a).width(), sort.width()),
+            };
+            evaluated[term.node_index()] = Some(value);
+            value
+        });
+        positive ^ u128::from(term.is_negated())
+    }
+}
