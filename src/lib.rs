@@ -5,8 +5,14 @@ pub mod base;
 #[doc(hidden)]
 pub mod cli;
 #[doc(hidden)]
+pub mod ir;
+#[doc(hidden)]
+pub mod kernel;
+#[doc(hidden)]
 pub mod logic;
 pub mod oracle;
+#[doc(hidden)]
+pub mod report;
 #[doc(hidden)]
 pub mod rewrite;
 #[doc(hidden)]

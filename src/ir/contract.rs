@@ -1,0 +1,46 @@
+//! Contracts. They speak of the function's parameters, its result and globals.
+
+use super::{Expr, Place};
+use crate::base::Span;
+
+#[derive(Debug, Default)]
+pub struct Contract {
+    pub requires: Vec<Clause>,
+    pub ensures: Vec<Clause>,
+    /// Evaluated on entry.
+    pub detached_on_entry: Vec<Detached>,
+    /// Evaluated on exit.
+    pub detached_on_exit: Vec<Detached>,
+    /// All that the function may change of what was live on entry, evaluated on entry. Nothing means anything.
+    pub assigns: Option<Vec<Footprint>>,
+    /// It has a `frees` clause that names something. Without a body to show otherwise, no other function frees.
+    pub frees: bool,
+}
+
+/// One conjunct of an annotation, other than `\detached`.
+#[derive(Debug)]
+pub struct Clause {
+    pub condition: Expr,
+    /// The conjunct as it is written, on one line.
+    pub text: String,
+    pub span: Span,
+}
+
+/// `condition ==> \detached(pointer)`: the object, with all that is embedded in it, is exempt from the axioms.
+#[derive(Debug)]
+pub struct Detached {
+    pub condition: Option<Expr>,
+    pub pointer: Expr,
+}
+
+/// An item of an `assigns` clause. If it dereferences something that is not valid, it stands for nothing.
+#[derive(Debug)]
+pub enum Footprint {
+    Place(Place),
+    /// `pointer[first .. last]`, with both ends included. They are `LONG`s.
+    Range {
+        pointer: Expr,
+        first: Expr,
+        last: Expr,
+    },
+}

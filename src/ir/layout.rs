@@ -1,0 +1,156 @@
+//! What lies where inside an object.
+
+use std::ops::Range;
+
+use super::{FieldId, Type, TypeId, Types};
+
+/// A scalar inside an object.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Leaf {
+    pub offset: u64,
+    pub ty: TypeId,
+    /// The innermost field that is the scalar, or an array of which it is an element.
+    pub field: Option<FieldId>,
+}
+
+impl Types {
+    /// The scalars of an object of type `ty` that have a byte in `range`, with those of every member of a union.
+    /// Ghost fields count when their whole struct is in range. An array of no stated length has as many elements as fit.
+    pub fn leaves(&self, ty: TypeId, range: Range<u64>) -> Vec<Leaf> {
+        let mut leaves = Vec::new();
+        self.collect_leaves(Leaf { offset: 0, ty, field: None }, &range, &mut leaves);
+        leaves
+    }
+
+    /// The bits that a leaf occupies, counted from the start of the object. A ghost field has none.
+    pub fn bit_range(&self, leaf: Leaf) -> Range<u64> {
+        let start = leaf.offset * 8;
+        match leaf.field.map(|field| (self[field].is_ghost, self[field].bits)) {
+            Some((true, _)) => start..start,
+            Some((_, Some(bits))) => start + u64::from(bits.shift)..start + u64::from(bits.shift + bits.width),
+            _ => start..start + self.size(leaf.ty) * 8,
+        }
+    }
+
+    fn collect_leaves(&self, part: Leaf, range: &Range<u64>, leaves: &mut Vec<Leaf>) {
+        match self[part.ty] {
+            _ if part.offset >= range.end => {}
+            Type::Array(element, length) => {
+                let size = self.size(element).max(1);
+                let fitting = (range.end - part.offset).div_ceil(size);
+                for index in range.start.saturating_sub(part.offset) / size..fitting.min(length.unwrap_or(fitting)) {
+                    self.collect_leaves(
+                        Leaf { offset: part.offset + index * size, ty: element, ..part },
+                        range,
+                        leaves,
+                    );
+                }
+            }
+            Type::Record(record) => {
+                let record = &self.records[record];
+                let whole = range.start <= part.offset && part.offset + record.size <= range.end;
+                for &id in &record.fields {
+                    let leaf = Leaf { offset: part.offset + self[id].offset, ty: self[id].ty, field: Some(id) };
+                    match self[id].is_ghost {
+                        true => leaves.extend(whole.then_some(leaf)),
+                        false => self.collect_leaves(leaf, range, leaves),
+                    }
+                }
+            }
+            Type::Void | Type::Function => {}
+            _ => leaves.extend((self.bit_range(part).end > range.start * 8).then_some(part)),
+        }
+    }
+
+    /// Whether an object of type `outer` has, or at offset zero is, an object of type `inner` at this offset.
+    pub fn has_at(&self, outer: TypeId, offset: u64, inner: TypeId) -> bool {
+        match self[outer] {
+            _ if outer == inner => offset == 0,
+            Type::Array(element, length) => {
+                let size = self.size(element).max(1);
+                length.is_none_or(|length| offset / size < length) && self.has_at(element, offset % size, inner)
+            }
+            Type::Record(record) => self.records[record].fields.iter().map(|&field| &self[field]).any(|field| {
+                field.is_addressable() && offset >= field.offset && self.has_at(field.ty, offset - field.offset, inner)
+            }),
+            _ => false,
+        }
+    }
+
+    /// Whether an object of type `outer` has or is an object whose type passes the test.
+    pub fn contains(&self, outer: TypeId, test: &impl Fn(TypeId) -> bool) -> bool {
+        test(outer)
+            || match self[outer] {
+                Type::Array(element, _) => self.contains(element, test),
+                Type::Record(record) => {
+                    let mut fields = self.records[record].fields.iter().map(|&field| &self[field]);
+                    fields.any(|field| field.is_addressable() && self.contains(field.ty, test))
+                }
+                _ => false,
+            }
+    }
+
+    /// The offsets at which an object of type `outer` has or is an object whose type passes the test, in order.
+    /// Nothing if there are more than `most`.
+    pub fn offsets_of(&self, outer: TypeId, test: &impl Fn(TypeId) -> bool, most: usize) -> Option<Vec<u64>> {
+        let mut offsets = Vec::new();
+        match self[outer] {
+            _ if test(outer) => offsets.push(0),
+            Type::Array(element, length) => {
+                let within = self.offsets_of(element, test, most)?;
+                let length = if within.is_empty() { 0 } else { length.unwrap_or(0) };
+                if length.saturating_mul(within.len() as u64) > most as u64 {
+                    return None;
+                }
+                let size = self.size(element);
+                offsets.extend((0..length).flat_map(|index| within.iter().map(move |offset| index * size + offset)));
+            }
+            Type::Record(record) => {
+                for field in self.records[record].fields.iter().map(|&field| &self[field]) {
+                    if field.is_addressable() {
+                        offsets.extend(self.offsets_of(field.ty, test, most)?.iter().map(|at| field.offset + at));
+                    }
+                }
+                offsets.sort_unstable();
+                offsets.dedup();
+            }
+            _ => {}
+        }
+        (offsets.len() <= most).then_some(offsets)
+    }
+
+    /// The selectors that lead from an object of type `outer` to its part at `offset` that passes the test, such as
+    /// `.link.next` or `[2].key`. The test is given the part's type and its field.
+    pub fn selectors(
+        &self,
+        outer: TypeId,
+        offset: u64,
+        test: &impl Fn(TypeId, Option<FieldId>) -> bool,
+    ) -> Option<String> {
+        self.selectors_from(Leaf { offset, ty: outer, field: None }, test)
+    }
+
+    fn selectors_from(&self, at: Leaf, test: &impl Fn(TypeId, Option<FieldId>) -> bool) -> Option<String> {
+        match self[at.ty] {
+            _ if at.offset == 0 && test(at.ty, at.field) => Some(String::new()),
+            Type::Array(ty, length) => {
+                let (index, offset) = (at.offset / self.size(ty).max(1), at.offset % self.size(ty).max(1));
+                let rest = self.selectors_from(Leaf { offset, ty, ..at }, test)?;
+                length.is_none_or(|length| index < length).then(|| format!("[{index}]{rest}"))
+            }
+            Type::Record(record) => self.records[record].fields.iter().find_map(|&id| {
+                let field = &self[id];
+                let offset = at.offset.checked_sub(field.offset)?;
+                let rest = self.selectors_from(Leaf { offset, ty: field.ty, field: Some(id) }, test)?;
+                Some(if field.name.is_empty() { rest } else { format!(".{}{rest}", field.name) })
+            }),
+            _ => None,
+        }
+    }
+}
+
+impl super::Field {
+    pub fn is_addressable(&self) -> bool {
+        !self.is_ghost && self.bits.is_none()
+    }
+}

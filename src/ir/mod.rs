@@ -1,0 +1,123 @@
+//! A C program as control-flow graphs over a few instructions, with its contracts and its bound axioms.
+//!
+//! Nothing here is peculiar to C's syntax. Expressions have no side effects, and every conversion is written out.
+
+pub mod address;
+mod body;
+mod claim;
+mod contract;
+mod expression;
+mod layout;
+mod types;
+
+pub use body::{Allocation, Block, BlockId, Body, Instruction, InstructionKind, Site, Terminator};
+pub use claim::{Claim, ClaimKind};
+pub use contract::{Clause, Contract, Detached, Footprint};
+pub use expression::{Comparison, Expr, ExprKind, Moment, Place, PlaceKind};
+pub use layout::Leaf;
+pub use types::{BitField, Field, FieldId, Record, RecordId, Type, TypeId, Types};
+
+use crate::base::{IdVec, Span, index_type};
+use crate::logic::axiom::{AxiomId, Step};
+
+index_type!(pub FunctionId);
+index_type!(pub GlobalId);
+index_type!(pub LocalId);
+
+/// All the files of a run, linked. It holds only what some entry can reach.
+#[derive(Debug, Default)]
+pub struct Program {
+    pub types: Types,
+    pub globals: IdVec<GlobalId, Global>,
+    pub functions: IdVec<FunctionId, Function>,
+    /// The functions to check, in the order of their definitions.
+    pub entries: Vec<FunctionId>,
+    pub axioms: Vec<BoundAxiom>,
+    pub links: Vec<Link>,
+}
+
+/// An object of static storage: a global, a static local or a string literal.
+#[derive(Debug)]
+pub struct Global {
+    pub name: String,
+    pub ty: TypeId,
+    /// It is `const`, and its definition is known, so it always holds its initial value.
+    pub is_constant: bool,
+    /// No other file can name it.
+    pub is_private: bool,
+    /// The scalars that are not zero when `main` starts, by offset. Nothing if it is defined in a file that we lack.
+    pub initial: Option<Vec<Initial>>,
+}
+
+#[derive(Debug)]
+pub struct Initial {
+    pub offset: u64,
+    pub bits: Option<BitField>,
+    /// A scalar that reads no memory.
+    pub value: Expr,
+}
+
+#[derive(Debug)]
+pub struct Function {
+    pub name: String,
+    /// The name in the definition, or else in the declaration.
+    pub span: Span,
+    pub locals: IdVec<LocalId, Local>,
+    /// The body never changes a parameter or takes its address: where the source does, the body works on a copy.
+    /// A call may pass more arguments than there are parameters, but never fewer, and their types match.
+    pub parameters: Vec<LocalId>,
+    /// What the body assigns before it returns, and what `\result` reads. Its address is never taken.
+    pub result: Option<LocalId>,
+    pub contract: Option<Contract>,
+    /// With neither body nor contract, the function may write whatever it can reach and return anything.
+    pub body: Option<Body>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Local {
+    pub name: String,
+    pub ty: TypeId,
+    pub role: Role,
+    /// It is an aggregate, or its address is taken. Unless it is a parameter or the result, it is then usable only
+    /// between a `Declare` and a `Retire`.
+    pub in_memory: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// A variable or parameter that the source names.
+    Named,
+    /// A parameter for which the body has a copy of the same name.
+    Superseded,
+    /// The result, a quantifier's variable, or an intermediate value.
+    Temporary,
+}
+
+/// An axiom as it applies to one struct.
+#[derive(Debug)]
+pub struct BoundAxiom {
+    pub axiom: AxiomId,
+    /// The type of the struct. [`ExprKind::Subject`] points at an object of it.
+    pub subject: TypeId,
+    /// Whether the axiom holds of the subject. It tests with [`ExprKind::Member`] each pointer that it dereferences.
+    pub holds: Expr,
+    /// The axiom as the user wrote it.
+    pub text: String,
+    pub span: Span,
+}
+
+/// A step of the axioms' paths that leads from a struct to another of its type: a letter of the rewrite system.
+#[derive(Debug)]
+pub struct Link {
+    pub subject: TypeId,
+    pub step: Step,
+    /// The step taken from [`ExprKind::Subject`].
+    pub value: Expr,
+}
+
+impl Function {
+    /// Whether the run starts here, so that globals hold their initial values and no other struct is live.
+    pub fn is_main(&self) -> bool {
+        self.name == "main"
+    }
+}
