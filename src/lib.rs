@@ -10,6 +10,8 @@ pub mod ir;
 pub mod kernel;
 #[doc(hidden)]
 pub mod logic;
+#[doc(hidden)]
+pub mod lower;
 pub mod oracle;
 #[doc(hidden)]
 pub mod report;
