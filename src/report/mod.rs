@@ -1,7 +1,9 @@
 //! The result of checking C files, as plain data, and its renderings.
 
+use std::sync::Arc;
+
 use crate::base::Span;
-use crate::ir::Claim;
+use crate::ir::{Claim, Program};
 use crate::kernel::replay::Counterexample;
 
 #[derive(Debug, Default)]
@@ -16,6 +18,8 @@ pub struct Report {
     pub warnings: Vec<Warning>,
     /// Filled only when explanations are asked for.
     pub inferred: Vec<InferredInvariant>,
+    /// What was checked. Reproducers are written from it.
+    pub program: Option<Arc<Program>>,
 }
 
 #[derive(Debug)]

@@ -1,9 +1,78 @@
-//! Runs a function on a concrete heap, to confirm a counterexample.
+//! Runs a function on a concrete heap, byte by byte, to confirm a counterexample.
+//!
+//! Every `refuted` rests on this module and on nothing in the prover. `start` checks that the witness is a state in
+//! which the function may be entered, `machine`, `eval` and `calls` run it, and `claims` judges it. `describe` only puts
+//! a finished run into words, so a fault there changes no verdict.
 
+#![allow(dead_code)]
+
+mod calls;
+mod claims;
+mod contents;
+mod describe;
+mod eval;
+mod machine;
+mod memory;
+mod outcome;
+mod quantify;
+mod start;
+mod trace;
 mod witness;
 
-pub use witness::{Choice, Object, Witness, Write};
+pub use contents::{Unknown, Value};
+pub use describe::*;
+pub use memory::{Memory, Origin, Region};
+pub use outcome::{Inconclusive, Run};
+pub use witness::{Choice, Chooser, Object, Question, Witness, Write};
 
-/// A run that has been seen to fail. Only this module can make one.
-#[derive(Debug)]
-pub struct Counterexample {}
+use crate::ir::{Claim, FunctionId, Program};
+use machine::Machine;
+use outcome::Stop;
+use witness::Script;
+
+/// Runs `entry` as the witness says, and succeeds only if that run is a legal one and fails `target`.
+pub fn confirm(
+    program: &Program,
+    entry: FunctionId,
+    witness: &Witness,
+    target: Claim,
+    memory_safety: bool,
+) -> Result<Counterexample, Inconclusive> {
+    let mut script = Script::new(witness);
+    let mut machine = Machine::new(program, &mut script, memory_safety);
+    machine.target = Some(target);
+    machine.trace = Some(trace::Trace::default());
+    match machine.run(entry, witness) {
+        Err(Stop::Target(fault)) => Ok(describe::counterexample(&mut machine, target, &fault)),
+        Err(Stop::Early(why)) => Err(*why),
+        Ok(()) => Err(machine.undecided.remove(&target).unwrap_or(Inconclusive::ClaimHolds)),
+    }
+}
+
+/// Runs `entry` to its end, with the witness's choices.
+pub fn run(program: &Program, entry: FunctionId, witness: &Witness, memory_safety: bool) -> Run {
+    run_with(program, entry, witness, &mut Script::new(witness), memory_safety)
+}
+
+/// Runs `entry` from the objects, memory and arguments of `start`, and asks `chooser` about everything else.
+pub fn run_with(
+    program: &Program,
+    entry: FunctionId,
+    start: &Witness,
+    chooser: &mut dyn Chooser,
+    memory_safety: bool,
+) -> Run {
+    let mut machine = Machine::new(program, chooser, memory_safety);
+    let ending = machine.run(entry, start).map_err(|stop| match stop {
+        Stop::Early(why) => *why,
+        Stop::Target(_) => unreachable!("a run without a target cannot stop at it"),
+    });
+    let result = program.functions[entry].result.filter(|_| ending.is_ok());
+    Run {
+        result: result.map(|local| machine.frame().locals[local]),
+        ending,
+        failed: machine.failed,
+        undecided: machine.undecided.into_keys().collect(),
+        memory: machine.memory,
+    }
+}

@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{FieldId, Site, TypeId};
+use super::Memory;
+use crate::ir::{Allocation, FieldId, FunctionId, Site, TypeId};
 
 /// Whatever it leaves out is zero, and an address that it leaves out is a new one.
 #[derive(Debug, Clone, Default)]
@@ -50,4 +51,57 @@ pub struct Write {
     pub ty: TypeId,
     pub field: Option<FieldId>,
     pub value: u128,
+}
+
+/// What is open at an instruction.
+#[derive(Debug, Clone, Copy)]
+pub enum Question {
+    /// The scalar of a `Choose`.
+    Value(TypeId),
+    /// What a scalar that is not in memory holds when it is declared.
+    Uninitialised(TypeId),
+    /// The address and first contents of a local in memory.
+    Local(TypeId),
+    Allocation {
+        size: u64,
+        manner: Allocation,
+    },
+    /// What a function with no body does, or a `Clobber` if none is named.
+    Effects {
+        function: Option<FunctionId>,
+        result: Option<TypeId>,
+    },
+}
+
+/// Settles the open choices of a run. It is not trusted: a write that the instruction may not make is left out.
+pub trait Chooser {
+    /// No answer means zeros, a new address, and no effects.
+    fn choose(&mut self, site: Site, question: Question, memory: &Memory) -> Option<Choice>;
+}
+
+impl<F: FnMut(Site, Question, &Memory) -> Option<Choice>> Chooser for F {
+    fn choose(&mut self, site: Site, question: Question, memory: &Memory) -> Option<Choice> {
+        self(site, question, memory)
+    }
+}
+
+/// The choices of a witness, each given once.
+pub(super) struct Script<'a> {
+    witness: &'a Witness,
+    taken: FxHashMap<Site, usize>,
+}
+
+impl<'a> Script<'a> {
+    pub fn new(witness: &'a Witness) -> Self {
+        Self { witness, taken: FxHashMap::default() }
+    }
+}
+
+impl Chooser for Script<'_> {
+    fn choose(&mut self, site: Site, _: Question, _: &Memory) -> Option<Choice> {
+        let choices = self.witness.choices.get(&site)?;
+        let taken = self.taken.entry(site).or_default();
+        *taken += 1;
+        choices.get(*taken - 1).cloned()
+    }
 }

@@ -1,0 +1,241 @@
+//! The live blocks, their types and their contents.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::contents::{Byte, Contents, Value, ones};
+use crate::ir::address::{self, BLOCK};
+use crate::ir::{BitField, FieldId, FunctionId, GlobalId, Leaf, LocalId, Type, TypeId, Types};
+use crate::logic::bits::Sign;
+
+/// A copy is cheap: contents are shared until they change.
+#[derive(Debug, Clone, Default)]
+pub struct Memory {
+    regions: BTreeMap<u64, Region>,
+    /// How many regions have begun their lives.
+    pub(super) births: u32,
+}
+
+/// A live block.
+#[derive(Debug, Clone)]
+pub struct Region {
+    pub start: u64,
+    pub size: u64,
+    pub origin: Origin,
+    /// The type of the objects that lie side by side in it, and their number. A heap block may have none yet.
+    pub objects: Option<(TypeId, u64)>,
+    /// Tells it from other regions that have had its address.
+    pub birth: u32,
+    /// Unseen code has been able to learn its address.
+    pub(super) is_exposed: bool,
+    pub(super) contents: Arc<Contents>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    Global(GlobalId),
+    /// It was live on entry.
+    Entry,
+    Heap {
+        is_array: bool,
+    },
+    /// From `alloca`, or an array of variable length.
+    Stack {
+        is_array: bool,
+    },
+    Local(FunctionId, LocalId),
+    /// An aggregate that is passed or returned. Nothing can point at it, so it is no object.
+    Passed,
+}
+
+/// Where a scalar lies. If `field` is a bit-field or a ghost field, the scalar is that field.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Cell {
+    pub address: u64,
+    pub ty: TypeId,
+    pub field: Option<FieldId>,
+}
+
+impl Cell {
+    pub fn of(start: u64, leaf: Leaf) -> Self {
+        Self { address: start + leaf.offset, ty: leaf.ty, field: leaf.field }
+    }
+
+    pub fn ghost(self, types: &Types) -> Option<FieldId> {
+        self.field.filter(|&field| types[field].is_ghost)
+    }
+
+    pub fn bits(self, types: &Types) -> BitField {
+        let whole = || BitField { shift: 0, width: types.size(self.ty) as u32 * 8 };
+        self.field.and_then(|field| types[field].bits).unwrap_or_else(whole)
+    }
+
+    /// How many bytes must be live. A ghost field lives as long as the first byte of its struct.
+    pub fn size(self, types: &Types) -> u64 {
+        let bits = self.bits(types);
+        if self.ghost(types).is_some() { 1 } else { (bits.shift + bits.width).div_ceil(8).into() }
+    }
+}
+
+/// How many bits a value of a scalar type has.
+pub(super) fn width(types: &Types, ty: TypeId) -> u32 {
+    if ty == TypeId::BOOL { 1 } else { types.size(ty).min(16) as u32 * 8 }
+}
+
+impl Memory {
+    /// By address.
+    pub fn regions(&self) -> std::collections::btree_map::Values<'_, u64, Region> {
+        self.regions.values()
+    }
+
+    /// The live region whose part of the address space holds `address`, even if that is out of its bounds.
+    pub fn near(&self, address: u64) -> Option<&Region> {
+        self.regions.get(&address::split(address).0)
+    }
+
+    pub(super) fn near_mut(&mut self, address: u64) -> Option<&mut Region> {
+        self.regions.get_mut(&address::split(address).0)
+    }
+
+    /// The live region that holds all these bytes.
+    pub fn holding(&self, address: u64, size: u64) -> Option<&Region> {
+        self.near(address).filter(|it| address >= it.start && size <= it.size && address - it.start <= it.size - size)
+    }
+
+    /// Whether `address` points at a live object of type `ty`.
+    pub fn is_valid(&self, types: &Types, address: u64, ty: TypeId) -> bool {
+        self.holding(address, types.size(ty)).is_some_and(|region| region.has(types, address - region.start, ty))
+    }
+
+    /// Adds a region of zeros, unless `start` is not that of a free block or the size is too great for one.
+    pub(super) fn add(&mut self, start: u64, size: u64, origin: Origin, objects: Option<(TypeId, u64)>) -> bool {
+        let fits = start.is_multiple_of(BLOCK) && start < 1 << 63 && size < BLOCK / 2;
+        if !fits || self.regions.contains_key(&start) {
+            return false;
+        }
+        let (birth, contents) = (self.births, Arc::default());
+        self.births += 1;
+        self.regions.insert(start, Region { start, size, origin, objects, birth, is_exposed: false, contents });
+        true
+    }
+
+    pub(super) fn remove(&mut self, start: u64) -> Option<Region> {
+        self.regions.remove(&start)
+    }
+
+    /// Nothing if the cell is not live.
+    pub(super) fn load(&self, types: &Types, cell: Cell) -> Option<Value> {
+        let region = self.holding(cell.address, cell.size(types))?;
+        Some(region.read(types, Leaf { offset: cell.address - region.start, ty: cell.ty, field: cell.field }))
+    }
+
+    /// The cell must be live.
+    pub(super) fn store(&mut self, types: &Types, cell: Cell, value: Value) {
+        let (contents, offset) = self.contents_mut(cell.address);
+        let value = value.map(|value| value & ones(width(types, cell.ty)));
+        match cell.ghost(types) {
+            Some(field) => drop(contents.ghosts.insert((offset, field), value)),
+            None => contents.write(offset, cell.bits(types), value),
+        }
+    }
+
+    /// Sets live bytes, and with them the ghost fields of the structs that they cover.
+    pub(super) fn fill(&mut self, types: &Types, address: u64, size: u64, byte: Byte) {
+        let (contents, offset) = self.contents_mut(address);
+        let range = offset..offset + size;
+        range.clone().for_each(|offset| *contents.byte_mut(offset) = byte);
+        contents.ghosts.retain(|&(at, field), _| !covers(types, &range, at, field));
+        if byte != Ok(0) && types.fields.iter().any(|field| field.is_ghost) {
+            let leaves = self.near(address).map(|region| region.leaves(types, range)).unwrap_or_default();
+            let cells = leaves.into_iter().map(|leaf| Cell::of(address - offset, leaf));
+            for cell in cells.filter(|cell| cell.ghost(types).is_some()) {
+                self.store(types, cell, byte.map(|byte| u128::from_le_bytes([byte; 16])));
+            }
+        }
+    }
+
+    /// `memmove` between live bytes, with the ghost fields of the structs that they cover.
+    pub(super) fn copy(&mut self, types: &Types, target: u64, source: u64, size: u64) {
+        let (start, from) = address::split(source);
+        let (old, from) = (self.regions[&start].contents.clone(), from as u64);
+        let bytes: Vec<Byte> = (from..from + size).map(|offset| old.byte(offset)).collect();
+        let ghosts = old.ghosts.iter().filter(|&(&(at, field), _)| covers(types, &(from..from + size), at, field));
+        let ghosts: Vec<_> = ghosts.map(|(&(at, field), &value)| (at - from, field, value)).collect();
+        drop(old);
+        let (contents, to) = self.contents_mut(target);
+        (to..).zip(bytes).for_each(|(offset, byte)| *contents.byte_mut(offset) = byte);
+        contents.ghosts.retain(|&(at, field), _| !covers(types, &(to..to + size), at, field));
+        contents.ghosts.extend(ghosts.into_iter().map(|(at, field, value)| ((to + at, field), value)));
+    }
+
+    fn contents_mut(&mut self, address: u64) -> (&mut Contents, u64) {
+        let region = self.near_mut(address).expect("callers check that what they write is live");
+        (Arc::make_mut(&mut region.contents), address - region.start)
+    }
+}
+
+/// Whether the range holds the whole struct, at offset `at`, to which the field belongs.
+pub(super) fn covers(types: &Types, range: &Range<u64>, at: u64, field: FieldId) -> bool {
+    range.start <= at && at + types.records[types[field].record].size <= range.end
+}
+
+impl Region {
+    pub fn read(&self, types: &Types, leaf: Leaf) -> Value {
+        let cell = Cell::of(self.start, leaf);
+        if let Some(field) = cell.ghost(types) {
+            return self.contents.ghosts.get(&(leaf.offset, field)).copied().unwrap_or(Ok(0));
+        }
+        let bits = cell.bits(types);
+        let value = self.contents.read(leaf.offset, bits)?;
+        Ok(match types[leaf.ty] {
+            Type::Bool => u128::from(value != 0),
+            Type::Int(width, Sign::Signed) => Sign::Signed.resize(value, bits.width, width),
+            _ => value,
+        })
+    }
+
+    /// The scalars that have a byte in `range`, by the region's type.
+    pub fn leaves(&self, types: &Types, range: Range<u64>) -> Vec<Leaf> {
+        let Some((ty, count)) = self.objects else { return Vec::new() };
+        let (size, end) = (types.size(ty).max(1), range.end.min(self.size));
+        let mut leaves = Vec::new();
+        // A struct that is alone may have a flexible array that goes on after it.
+        let indices = if count == 1 { 0..1 } else { range.start / size..end.div_ceil(size).min(count) };
+        for base in indices.map(|index| index * size) {
+            let last = if count == 1 { end } else { (end - base).min(size) };
+            let within = types.leaves(ty, range.start.saturating_sub(base)..last);
+            leaves.extend(within.into_iter().map(|leaf| Leaf { offset: base + leaf.offset, ..leaf }));
+        }
+        leaves.retain(|&leaf| types.bit_range(leaf).end <= self.size * 8);
+        leaves
+    }
+
+    /// The offsets of the objects of type `inner`, or nothing if there are too many to list.
+    pub(super) fn offsets_of(&self, types: &Types, inner: TypeId) -> Option<Vec<u64>> {
+        const MOST: usize = 1 << 20;
+        let Some((ty, count)) = self.objects.filter(|_| self.origin != Origin::Passed) else { return Some(Vec::new()) };
+        let within = types.offsets_of(ty, &|it| it == inner, MOST)?;
+        let count = if within.is_empty() { 0 } else { count };
+        let all = (0..count).flat_map(|index| within.iter().map(move |offset| index * types.size(ty) + offset));
+        (count.saturating_mul(within.len() as u64) <= MOST as u64).then(|| all.collect())
+    }
+
+    /// The bytes are known to be in bounds.
+    fn has(&self, types: &Types, offset: u64, inner: TypeId) -> bool {
+        let typed = |(ty, count): (TypeId, u64)| {
+            let size = types.size(ty).max(1);
+            (offset / size < count && types.has_at(ty, offset % size, inner))
+                || (count > 0 && types.has_at(ty, offset, inner))
+        };
+        self.origin != Origin::Passed && (types.is_raw(inner) || self.objects.is_some_and(typed))
+    }
+
+    /// Each aligned word that is not zero, and each ghost field, with its offset: all that may be a pointer.
+    pub(super) fn words(&self) -> impl Iterator<Item = (u64, u64)> {
+        let offsets = self.contents.written().flat_map(|page| page.step_by(8));
+        let words = offsets.map(|offset| (offset, self.contents.read(offset, BitField { shift: 0, width: 64 })));
+        let ghosts = self.contents.ghosts.iter().map(|(&(offset, _), &value)| (offset, value));
+        words.chain(ghosts).filter_map(|(offset, value)| Some((offset, value.ok().filter(|&it| it != 0)? as u64)))
+    }
+}

@@ -1,0 +1,76 @@
+//! What happened in a run, kept only so that it can be told afterwards.
+
+use super::memory::Cell;
+use super::{Choice, Question, Region, Value};
+use crate::base::Span;
+use crate::ir::{FunctionId, LocalId, Site, TypeId};
+
+/// Of a longer run, the middle is dropped.
+const MOST_EVENTS: usize = 1 << 16;
+
+#[derive(Default)]
+pub(super) struct Trace {
+    pub events: Vec<Event>,
+    /// The position in `events` before which some were dropped.
+    pub gap: Option<usize>,
+    /// The regions that have died, as they last were.
+    pub dead: Vec<Region>,
+    pub decisions: Vec<Decision>,
+}
+
+/// How an open choice fell, with only the writes that were made.
+#[derive(Debug, Clone)]
+pub struct Decision {
+    pub site: Site,
+    pub question: Question,
+    pub choice: Choice,
+}
+
+pub(super) struct Event {
+    pub span: Span,
+    pub function: FunctionId,
+    /// How many calls deep it happens.
+    pub depth: u32,
+    /// How many regions had begun their lives.
+    pub births: u32,
+    pub kind: EventKind,
+}
+
+pub(super) enum EventKind {
+    Branch(bool),
+    Set(LocalId, Value),
+    Chose(LocalId, u128),
+    Store(Cell, Value),
+    /// Bytes are set or copied, or a condition holds.
+    Other,
+    Call(FunctionId),
+    Allocate(u64),
+    Free(u64),
+    Unseen {
+        function: Option<FunctionId>,
+        result: Option<(TypeId, u128)>,
+        writes: Vec<(Cell, u128)>,
+    },
+}
+
+impl Trace {
+    pub fn push(&mut self, event: Event) {
+        if self.events.len() == MOST_EVENTS {
+            self.events.drain(MOST_EVENTS / 4..MOST_EVENTS * 3 / 4);
+            self.gap = Some(MOST_EVENTS / 4);
+        }
+        self.events.push(event);
+    }
+
+    pub fn bury(&mut self, region: Region) {
+        if self.dead.len() < MOST_EVENTS {
+            self.dead.push(Region { contents: Default::default(), ..region });
+        }
+    }
+
+    pub fn decide(&mut self, decision: Decision) {
+        if self.decisions.len() < MOST_EVENTS {
+            self.decisions.push(decision);
+        }
+    }
+}
