@@ -1,3 +1,4 @@
 //! Axiom files, completion and queries.
 
 mod language;
+mod saturation;
