@@ -106,7 +106,7 @@ impl<'p, 'c> Machine<'p, 'c> {
                 Terminator::Branch(condition, then, otherwise) => {
                     let holds = self.known(condition)? != 0;
                     if !matches!(condition.kind, ExprKind::Constant(_)) {
-                        self.note(EventKind::Branch(holds));
+                        self.note(EventKind::Other);
                     }
                     self.jump(if holds { *then } else { *otherwise })?;
                 }
@@ -427,7 +427,7 @@ impl<'p, 'c> Machine<'p, 'c> {
 
     pub fn decided(&mut self, question: Question, choice: impl FnOnce() -> Choice) {
         if let (Some(trace), Some(frame)) = (&mut self.trace, self.frames.last()) {
-            trace.decide(Decision { site: frame.site, question, choice: choice() });
+            trace.decide(Decision { site: frame.site, question, choice: choice(), births: self.memory.births });
         }
     }
 

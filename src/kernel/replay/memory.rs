@@ -211,8 +211,18 @@ impl Region {
         leaves
     }
 
+    /// The first scalars and all that have been written, in order. All others are zero.
+    pub fn notable_leaves(&self, types: &Types) -> Vec<Leaf> {
+        const FIRST_BYTES: u64 = 512;
+        let later = self.contents.written().filter(|page| page.start >= FIRST_BYTES);
+        let ghosts = self.contents.ghosts.keys();
+        let ghosts = ghosts.map(|&(offset, field)| Leaf { offset, ty: types[field].ty, field: Some(field) });
+        let leaves = std::iter::once(0..FIRST_BYTES).chain(later).flat_map(|range| self.leaves(types, range));
+        leaves.chain(ghosts).collect::<indexmap::IndexSet<_, rustc_hash::FxBuildHasher>>().into_iter().collect()
+    }
+
     /// The offsets of the objects of type `inner`, or nothing if there are too many to list.
-    pub(super) fn offsets_of(&self, types: &Types, inner: TypeId) -> Option<Vec<u64>> {
+    pub fn offsets_of(&self, types: &Types, inner: TypeId) -> Option<Vec<u64>> {
         const MOST: usize = 1 << 20;
         let Some((ty, count)) = self.objects.filter(|_| self.origin != Origin::Passed) else { return Some(Vec::new()) };
         let within = types.offsets_of(ty, &|it| it == inner, MOST)?;

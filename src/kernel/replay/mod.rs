@@ -4,7 +4,6 @@
 //! which the function may be entered, `machine`, `eval` and `calls` run it, and `claims` judges it. `describe` only puts
 //! a finished run into words, so a fault there changes no verdict.
 
-#![allow(dead_code)]
 
 mod calls;
 mod claims;
@@ -20,9 +19,10 @@ mod trace;
 mod witness;
 
 pub use contents::{Unknown, Value};
-pub use describe::*;
+pub use describe::{Counterexample, Culprit, Evidence, Failure, Heap, HeapObject, Names, RunStep, Slot};
 pub use memory::{Memory, Origin, Region};
 pub use outcome::{Inconclusive, Run};
+pub use trace::Decision;
 pub use witness::{Choice, Chooser, Object, Question, Witness, Write};
 
 use crate::ir::{Claim, FunctionId, Program};
@@ -43,7 +43,7 @@ pub fn confirm(
     machine.target = Some(target);
     machine.trace = Some(trace::Trace::default());
     match machine.run(entry, witness) {
-        Err(Stop::Target(fault)) => Ok(describe::counterexample(&mut machine, target, &fault)),
+        Err(Stop::Target(fault)) => Ok(Counterexample::of(&mut machine, target, &fault)),
         Err(Stop::Early(why)) => Err(*why),
         Ok(()) => Err(machine.undecided.remove(&target).unwrap_or(Inconclusive::ClaimHolds)),
     }

@@ -1,5 +1,7 @@
 //! What happened in a run, kept only so that it can be told afterwards.
 
+use std::collections::BTreeMap;
+
 use super::memory::Cell;
 use super::{Choice, Question, Region, Value};
 use crate::base::Span;
@@ -16,6 +18,8 @@ pub(super) struct Trace {
     /// The regions that have died, as they last were.
     pub dead: Vec<Region>,
     pub decisions: Vec<Decision>,
+    /// How often each function has been called.
+    pub calls: BTreeMap<FunctionId, u64>,
 }
 
 /// How an open choice fell, with only the writes that were made.
@@ -24,6 +28,8 @@ pub struct Decision {
     pub site: Site,
     pub question: Question,
     pub choice: Choice,
+    /// How many regions had begun their lives once it was made.
+    pub births: u32,
 }
 
 pub(super) struct Event {
@@ -37,11 +43,10 @@ pub(super) struct Event {
 }
 
 pub(super) enum EventKind {
-    Branch(bool),
     Set(LocalId, Value),
     Chose(LocalId, u128),
     Store(Cell, Value),
-    /// Bytes are set or copied, or a condition holds.
+    /// Bytes are set or copied, or a condition is tested.
     Other,
     Call(FunctionId),
     Allocate(u64),
@@ -55,6 +60,9 @@ pub(super) enum EventKind {
 
 impl Trace {
     pub fn push(&mut self, event: Event) {
+        if let EventKind::Call(function) = event.kind {
+            *self.calls.entry(function).or_default() += 1;
+        }
         if self.events.len() == MOST_EVENTS {
             self.events.drain(MOST_EVENTS / 4..MOST_EVENTS * 3 / 4);
             self.gap = Some(MOST_EVENTS / 4);

@@ -1,14 +1,97 @@
-//! Puts a failed run into words.
+//! Puts a failed run into words. The verdict has been reached by then, and does not depend on anything here.
+
+mod failure;
+mod heap;
+mod names;
+mod story;
+
+pub use failure::{Culprit, Failure};
+pub use heap::{Heap, HeapObject, Slot};
+pub use names::Names;
+pub use story::RunStep;
+
 use super::machine::Machine;
 use super::outcome::Fault;
-use crate::ir::Claim;
+use super::{Decision, Memory, Value};
+use crate::ir::{Claim, FunctionId};
 
 /// A run that has been seen to fail. Only this module can make one.
 #[derive(Debug)]
 pub struct Counterexample {
     claim: Claim,
+    before: Heap,
+    steps: Vec<RunStep>,
+    after: Heap,
+    failure: Failure,
+    evidence: Evidence,
 }
 
-pub(super) fn counterexample(_: &mut Machine, claim: Claim, _: &Fault) -> Counterexample {
-    Counterexample { claim }
+/// The run in the terms of its [`crate::ir::Program`], from which it can be staged again.
+#[derive(Debug)]
+pub struct Evidence {
+    pub entry: FunctionId,
+    /// Scalars by value, and aggregates by their address in `before`.
+    pub arguments: Vec<Value>,
+    pub before: Memory,
+    pub decisions: Vec<Decision>,
+    pub after: Memory,
+    pub names: Names,
+    /// The function that was running or being called at the failure, and how many calls of it had begun.
+    pub last_call: (FunctionId, u64),
+    pub culprit: Culprit,
+    /// The values of quantified variables that show the failure.
+    pub instances: Vec<u128>,
+}
+
+impl Counterexample {
+    /// The machine has stopped at the failure.
+    pub(super) fn of<'p>(machine: &mut Machine<'p, '_>, claim: Claim, fault: &Fault<'p>) -> Self {
+        let (program, trace) = (machine.program, machine.trace.take().unwrap_or_default());
+        let entry = machine.frames[0].site.function;
+        let start = machine.frames[0].at_call.clone().expect("the state on entry is always kept");
+        let names = Names::new(program, entry, &start, &trace, &machine.memory);
+        let diagnosis = failure::diagnose(machine, &names, fault);
+        let (before, after) = heap::pictures(machine, &start, &trace, &names, &diagnosis.cells);
+        let steps = story::tell(program, &trace, &names);
+        let running = machine.frame().site.function;
+        let evidence = Evidence {
+            entry,
+            arguments: program.functions[entry].parameters.iter().map(|&local| start.locals[local]).collect(),
+            before: start.memory.clone(),
+            decisions: trace.decisions,
+            after: machine.memory.clone(),
+            names,
+            last_call: (running, trace.calls.get(&running).copied().unwrap_or(0) + u64::from(running == entry)),
+            culprit: diagnosis.culprit,
+            instances: diagnosis.instances,
+        };
+        Self { claim, before, steps, after, failure: diagnosis.failure, evidence }
+    }
+
+    pub fn claim(&self) -> Claim {
+        self.claim
+    }
+
+    /// The state on entry. Its variables are the arguments.
+    pub fn before(&self) -> &Heap {
+        &self.before
+    }
+
+    /// What the run does, with long loops folded.
+    pub fn steps(&self) -> &[RunStep] {
+        &self.steps
+    }
+
+    /// The state at the failure. Its variables are those of the function that fails.
+    pub fn after(&self) -> &Heap {
+        &self.after
+    }
+
+    pub fn failure(&self) -> &Failure {
+        &self.failure
+    }
+
+    pub fn evidence(&self) -> &Evidence {
+        &self.evidence
+    }
 }

@@ -1,0 +1,264 @@
+//! Why the claim is false: the values of its parts, and the cells that it reads.
+
+use std::ops::Range;
+
+use super::super::eval::Lvalue;
+use super::super::machine::Machine;
+use super::super::memory::Cell;
+use super::super::outcome::{Access, Fault};
+use super::super::{Origin, Value};
+use super::Names;
+use crate::base::Span;
+use crate::ir::*;
+
+#[derive(Debug, Default)]
+pub struct Failure {
+    /// What goes wrong, unless it is simply that the claim's condition is false.
+    pub summary: Option<String>,
+    /// The axiom that is false.
+    pub axiom: Option<Span>,
+    /// Such as `x->next is NULL`.
+    pub facts: Vec<String>,
+}
+
+/// What a program must look at to see the failure for itself.
+#[derive(Debug, Clone)]
+pub enum Culprit {
+    /// The claim's own condition.
+    Condition,
+    /// The axioms, of all objects but those that lie in these ranges.
+    Axioms { exempt: Vec<(Range<u64>, Option<TypeId>)> },
+    /// An access to this address.
+    Access(u64),
+    /// A scalar, in the region at this address, that should not have changed.
+    Assigned(u64, Leaf),
+    /// A pointer, in the region at this address, that dangles.
+    Dangling(u64, Leaf),
+    DanglingResult,
+}
+
+pub(super) struct Diagnosis {
+    pub failure: Failure,
+    pub culprit: Culprit,
+    pub cells: Vec<Cell>,
+    pub instances: Vec<u128>,
+}
+
+pub(super) fn diagnose<'p>(machine: &mut Machine<'p, '_>, names: &Names, fault: &Fault<'p>) -> Diagnosis {
+    let (program, types, births) = (machine.program, machine.types, machine.memory.births);
+    let found = Diagnosis { failure: Failure::default(), culprit: Culprit::Condition, cells: Vec::new(), instances: Vec::new() };
+    machine.scope.in_annotation = true;
+    let mut examiner = Examiner { machine, names, found, is_old: false };
+    let (summary, culprit) = match *fault {
+        Fault::Condition(condition) => {
+            examiner.examine(condition);
+            (None, Culprit::Condition)
+        }
+        Fault::Axiom { position, subject, ref exempt } => {
+            let axiom = &program.axioms[position];
+            examiner.examine(&axiom.holds);
+            examiner.found.failure.axiom = Some(axiom.span);
+            let subject = names.pointer(program, subject, axiom.subject, births);
+            (Some(format!("the axiom `{}` is false of {subject}", axiom.text)), Culprit::Axioms { exempt: exempt.parts.clone() })
+        }
+        Fault::Access { address, manner, place } => {
+            place.into_iter().for_each(|place| examiner.examine_place(place));
+            (Some(examiner.access(address, manner)), Culprit::Access(address))
+        }
+        Fault::Assigned { start, leaf } => {
+            let before = examiner.machine.frame().at_call.as_ref().and_then(|it| it.memory.load(types, Cell::of(start, leaf)));
+            let old = before.map(|old| names.value(program, leaf.ty, old, births)).unwrap_or_default();
+            let (place, new) = examiner.blame(Cell::of(start, leaf));
+            (Some(format!("{place} changes from {old} to {new}, and `assigns` does not list it")), Culprit::Assigned(start, leaf))
+        }
+        Fault::Dangling { start, leaf } => {
+            let (place, value) = examiner.blame(Cell::of(start, leaf));
+            (Some(format!("{place} dangles: it is {value}")), Culprit::Dangling(start, leaf))
+        }
+        Fault::DanglingResult => {
+            let frame = examiner.machine.frame();
+            let result = frame.function.result.map(|it| examiner.show_value(frame.function.locals[it].ty, frame.locals[it]));
+            (Some(format!("the result dangles: it is {}", result.unwrap_or_default())), Culprit::DanglingResult)
+        }
+    };
+    Diagnosis { failure: Failure { summary, ..examiner.found.failure }, culprit, ..examiner.found }
+}
+
+struct Examiner<'a, 'p, 'c> {
+    machine: &'a mut Machine<'p, 'c>,
+    names: &'a Names,
+    found: Diagnosis,
+    is_old: bool,
+}
+
+impl<'p> Examiner<'_, 'p, '_> {
+    fn value(&mut self, expr: &'p Expr) -> Option<u128> {
+        self.machine.eval(expr).ok()?.ok()
+    }
+
+    fn show_value(&self, ty: TypeId, value: Value) -> String {
+        self.names.value_in(self.machine.program, ty, value, self.machine.visible())
+    }
+
+    fn blame(&mut self, cell: Cell) -> (String, String) {
+        let Machine { types, memory, .. } = &*self.machine;
+        self.found.cells.push(cell);
+        let value = memory.load(types, cell).map(|value| self.show_value(cell.ty, value));
+        (self.names.place(types, cell, memory.births), value.unwrap_or_default())
+    }
+
+    fn say(&mut self, fact: String) {
+        if !self.found.failure.facts.contains(&fact) {
+            self.found.failure.facts.push(fact);
+        }
+    }
+
+    /// Notes what the expression reads, as far as that decides its value.
+    fn examine(&mut self, expr: &'p Expr) {
+        use ExprKind::*;
+        match &expr.kind {
+            Constant(_) | Function(_) | Unmodelled(..) | Subject => {}
+            Read(place) => {
+                self.examine_place(place);
+                let Some(value) = self.value(expr) else { return };
+                if let (false, Ok(Lvalue::Cell(cell))) = (self.is_old, self.machine.locate(place)) {
+                    self.found.cells.push(cell);
+                }
+                let value = self.show_value(expr.ty, Ok(value));
+                match self.spell_place(place).filter(|text| *text != value) {
+                    Some(text) if self.is_old => self.say(format!("{text} was {value}")),
+                    Some(text) => self.say(format!("{text} is {value}")),
+                    None => {}
+                }
+            }
+            AddressOf(place) => self.examine_place(place),
+            Convert(a) | Not(a) => self.examine(a),
+            Binary(_, a, b) | Compare(_, a, b) | Advance(a, b) | Distance(a, b) | Separated(a, b) => {
+                self.examine(a);
+                self.examine(b);
+            }
+            And(a, b) | Or(a, b) => {
+                let decisive = Some(u128::from(matches!(expr.kind, Or(..))));
+                match [a, b].into_iter().find(|it| self.value(it) == decisive) {
+                    Some(operand) => self.examine(operand),
+                    None => [a, b].into_iter().for_each(|operand| self.examine(operand)),
+                }
+            }
+            Choose(condition, then, otherwise) => {
+                self.examine(condition);
+                let taken = if self.value(condition) == Some(0) { otherwise } else { then };
+                self.examine(taken);
+            }
+            &At(moment, ref inner) => {
+                let Ok(Some(past)) = self.machine.at(moment, |machine| Ok(machine.scope.past.clone())) else { return };
+                let outer = (std::mem::replace(&mut self.machine.scope.past, past), std::mem::replace(&mut self.is_old, true));
+                self.examine(inner);
+                (self.machine.scope.past, self.is_old) = outer;
+            }
+            Valid(pointer) | Member(pointer) => {
+                self.examine(pointer);
+                if let (Some(0), Some(address @ 1..)) = (self.value(expr), self.value(pointer)) {
+                    let ty = self.machine.types.pointee(pointer.ty).unwrap_or(TypeId::VOID);
+                    let name = self.names.pointer(self.machine.program, address as u64, ty, self.machine.memory.births);
+                    match self.machine.is_valid(address as u64, ty) {
+                        true => self.say(format!("{name} is detached")),
+                        false => self.say(format!("{name} is not a live {}", self.machine.types.show(ty))),
+                    }
+                }
+            }
+            &ForAll(variable, ref body) => {
+                if let Ok((_, Some(instance))) = self.machine.for_all(variable, body) {
+                    self.found.instances.push(instance);
+                    self.machine.scope.quantified.push((variable, Ok(instance)));
+                    self.examine(body);
+                    self.machine.scope.quantified.pop();
+                }
+            }
+        }
+    }
+
+    fn examine_place(&mut self, place: &'p Place) {
+        match &place.kind {
+            PlaceKind::Local(_) | PlaceKind::Global(_) => {}
+            PlaceKind::Dereference(pointer, _) => self.examine(pointer),
+            PlaceKind::Field(outer, _) => self.examine_place(outer),
+            PlaceKind::Index(array, index, _) => {
+                self.examine_place(array);
+                self.examine(index);
+            }
+        }
+    }
+
+    /// The place in the source's terms, unless it goes through a value that the source does not name.
+    fn spell_place(&mut self, place: &'p Place) -> Option<String> {
+        let Machine { program, types, .. } = *self.machine;
+        let function = self.machine.frame().function;
+        Some(match &place.kind {
+            &PlaceKind::Local(local) if function.result == Some(local) => "\\result".into(),
+            &PlaceKind::Local(local) => {
+                let is_quantified = self.machine.scope.quantified.iter().any(|it| it.0 == local);
+                let local = &function.locals[local];
+                (local.role != Role::Temporary || is_quantified).then(|| local.name.clone())?
+            }
+            &PlaceKind::Global(global) => program.globals[global].name.clone(),
+            PlaceKind::Dereference(pointer, _) => match &pointer.kind {
+                ExprKind::Advance(base, index) => format!("{}[{}]", enclose(self.spell(base)?), self.spell(index)?),
+                _ => {
+                    let pointer = self.spell(pointer)?;
+                    pointer.strip_prefix('&').map_or_else(|| format!("*{pointer}"), str::to_owned)
+                }
+            },
+            &PlaceKind::Field(ref outer, field) => match (self.spell_place(outer)?, &types[field].name) {
+                (outer, name) if name.is_empty() => outer,
+                (outer, name) => match outer.strip_prefix('*') {
+                    Some(pointer) => format!("{}->{name}", enclose(pointer.to_owned())),
+                    None => format!("{outer}.{name}"),
+                },
+            },
+            PlaceKind::Index(array, index, _) => format!("{}[{}]", enclose(self.spell_place(array)?), self.spell(index)?),
+        })
+    }
+
+    /// A pointer or an index inside a place. What has no simple spelling is replaced by its value.
+    fn spell(&mut self, expr: &'p Expr) -> Option<String> {
+        let spelled = match &expr.kind {
+            ExprKind::Read(place) => self.spell_place(place),
+            ExprKind::Convert(inner) if self.machine.types.pointee(expr.ty).is_none() => self.spell(inner),
+            ExprKind::At(Moment::Call, inner) => self.spell(inner).map(|text| format!("\\old({text})")),
+            _ => None,
+        };
+        spelled.or_else(|| {
+            let value = self.value(expr)?;
+            Some(self.names.value(self.machine.program, expr.ty, Ok(value), self.machine.memory.births))
+        })
+    }
+
+    fn access(&self, address: u64, manner: Access) -> String {
+        let memory = &self.machine.memory;
+        let verb = match manner {
+            Access::Read => "reads",
+            Access::Write => "writes",
+            Access::Free => "frees",
+            Access::Call if address == 0 => return "calls NULL".into(),
+            Access::Call => return "calls a pointer that is no function".into(),
+        };
+        let Some((region, name)) = self.names.region(address, memory.births) else {
+            return match address {
+                _ if address::split(address).0 == 0 && (address as i64).unsigned_abs() < 4096 => format!("{verb} through NULL"),
+                _ => format!("{verb} {address:#x}, where no object is"),
+            };
+        };
+        let is_freeable = matches!(region.origin, Origin::Entry | Origin::Heap { .. });
+        match (memory.near(address).is_some(), manner, address::split(address).1) {
+            (false, ..) if is_freeable => format!("{verb} {name}, which has been freed"),
+            (false, ..) => format!("{verb} {name}, which is out of scope"),
+            (true, Access::Free, _) if !is_freeable => format!("frees {name}, which was not allocated"),
+            (true, Access::Free, offset) => format!("frees a pointer {offset} bytes into {name}"),
+            (true, _, offset) => format!("{verb} out of bounds: from byte {offset} of {name}, which has {}", region.size),
+        }
+    }
+}
+
+fn enclose(text: String) -> String {
+    if text.starts_with(['*', '&', '(']) { format!("({text})") } else { text }
+}
