@@ -66,8 +66,8 @@ impl Analysis {
                 best = Some(search(THOROUGH)).filter(|better| better.merit() > best.merit()).unwrap_or(best);
             }
             if !best.system.confluent {
-                let longest_overlap = if budget.is_some() { usize::MAX } else { 200 + 4 * scale(given, &best.order) };
                 let plain = Completion::new(given, &best.order);
+                let longest_overlap = if budget.is_some() { usize::MAX } else { plain.generous_overlap() };
                 best.system = Completion { longest_overlap, keep_derivations: !rules_only, progress, ..plain }
                     .run(&mut Budget::new(budget.unwrap_or(DEFAULT_BUDGET)));
             }
@@ -102,8 +102,8 @@ impl Analysis {
     /// Takes at most `steps` from `total`.
     fn under(given: &[(Word, Word)], order: Order, steps: u64, total: &mut Budget) -> Self {
         let mut budget = Budget::new(steps);
-        let longest_overlap = 16 + 4 * scale(given, &order);
-        let system = Completion { longest_overlap, ..Completion::new(given, &order) }.run(&mut budget);
+        let plain = Completion::new(given, &order);
+        let system = Completion { longest_overlap: 16 + 4 * plain.scale(), ..plain }.run(&mut budget);
         let certificate = certify(&system, &order, &mut budget);
         // Running out ends the search, and is no error.
         total.spend(steps - budget.left() + 1_000).ok();
@@ -113,11 +113,6 @@ impl Analysis {
     fn merit(&self) -> (bool, bool) {
         (self.certificate.is_ok(), self.system.confluent)
     }
-}
-
-/// The rules of a finite system are seldom more than a few times this long.
-fn scale(given: &[(Word, Word)], order: &Order) -> usize {
-    given.iter().map(|(left, right)| left.len() + right.len()).max().unwrap_or(0) + order.letters()
 }
 
 /// Orders to try, the plainest first. They differ only in the letters of the bare equations.

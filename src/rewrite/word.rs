@@ -77,6 +77,15 @@ impl Equations {
         Ok(equations)
     }
 
+    pub fn without_guarded(&self) -> Self {
+        Self {
+            sides: self.bare().to_vec(),
+            axioms: self.axioms[..self.bare].to_vec(),
+            alphabet: self.alphabet.clone(),
+            ..*self
+        }
+    }
+
     pub fn bare(&self) -> &[(Word, Word)] {
         &self.sides[..self.bare]
     }

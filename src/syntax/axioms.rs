@@ -81,9 +81,9 @@ impl Parser<'_> {
             }
         }
         self.conditions.clear();
-        self.condition()?;
+        self.condition(false)?;
         while self.eat_operator(Token::Implies) {
-            self.condition()?;
+            self.condition(false)?;
         }
         let Some(variable) = declared.or_else(|| self.implicit_variable()) else {
             return self.refuse(start, "this axiom speaks of no object");

@@ -153,12 +153,12 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Adds one condition to `conditions`.
+    /// Adds one condition, or its negation, to `conditions`.
     #[inline]
-    pub fn condition(&mut self) -> Parsed<()> {
-        self.primary(false, 0)?;
+    pub fn condition(&mut self, negated: bool) -> Parsed<()> {
+        self.primary(negated, 0)?;
         match self.lexer.token {
-            Token::And | Token::Or | Token::Newline => self.rest_of_condition(false, 0),
+            Token::And | Token::Or | Token::Newline => self.rest_of_condition(negated, 0),
             _ => Ok(()),
         }
     }
@@ -237,7 +237,7 @@ impl<'a> Parser<'a> {
     }
 
     #[inline(always)]
-    fn side(&mut self, depth: usize) -> Parsed<Side<'a>> {
+    pub fn side(&mut self, depth: usize) -> Parsed<Side<'a>> {
         let start = self.lexer.start;
         let first_step = self.conditions.steps.len();
         let mut side = Side { start: start as u32, ..Side::default() };

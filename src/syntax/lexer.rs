@@ -63,6 +63,10 @@ impl<'a> Lexer<'a> {
         lexer
     }
 
+    pub fn seek(&mut self, offset: usize) {
+        *self = Self::new(self.text, offset);
+    }
+
     /// The text of the current token.
     #[inline]
     pub fn word(&self) -> &'a str {

@@ -4,6 +4,7 @@ mod axioms;
 pub mod condition;
 mod include;
 mod lexer;
+pub mod query;
 pub mod shipped;
 
 pub use include::{Disk, Resolver, read_axioms};

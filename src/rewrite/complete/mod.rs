@@ -50,6 +50,16 @@ impl<'a> Completion<'a> {
         Self { given, order, settled: 0, longest_overlap: usize::MAX, keep_derivations: true, progress: &|_, _| {} }
     }
 
+    /// The rules of a finite system are seldom more than a few times this long.
+    pub fn scale(&self) -> usize {
+        self.given.iter().map(|(left, right)| left.len() + right.len()).max().unwrap_or(0) + self.order.letters()
+    }
+
+    /// A limit on overlaps that only a growing family of rules is likely to reach.
+    pub fn generous_overlap(&self) -> usize {
+        200 + 4 * self.scale()
+    }
+
     pub fn run(&self, budget: &mut Budget) -> System {
         let Ok(rewriter) = Rewriter::new(Vec::new(), self.order.letters(), budget) else { return System::default() };
         let mut state = State {
