@@ -14,6 +14,8 @@ pub mod logic;
 pub mod lower;
 pub mod oracle;
 #[doc(hidden)]
+pub mod prove;
+#[doc(hidden)]
 pub mod report;
 #[doc(hidden)]
 pub mod rewrite;
@@ -21,3 +23,5 @@ pub mod rewrite;
 pub mod sl;
 #[doc(hidden)]
 pub mod syntax;
+#[doc(hidden)]
+pub mod verify;

@@ -26,6 +26,8 @@ pub enum Rule {
     Limit(Term),
     /// The clause follows from what this `and`, `ite` or constant means.
     Definition(Term),
+    /// The clause holds a formula and its negation.
+    ExcludedMiddle,
     /// The clause is `a = b`, `a < b` or `b < a`.
     Trichotomy,
     /// If every formula of the clause is false, these equations hold in turn and lead to a contradiction.

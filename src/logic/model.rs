@@ -37,6 +37,16 @@ impl Model {
         table
     }
 
+    /// Whether `body` holds with this address for its variable. `open` lists the subterms that hold it, in order.
+    pub fn holds_at(&self, terms: &Terms, open: &[Term], body: Term, address: u64) -> bool {
+        let mut evaluated = self.evaluated.borrow_mut();
+        evaluated.resize(terms.node_count(), None);
+        evaluated[Term::BOUND.node_index()] = Some(address.into());
+        let value = self.value(terms, body, &mut evaluated);
+        open.iter().for_each(|term| evaluated[term.node_index()] = None);
+        value == 1
+    }
+
     fn value(&self, terms: &Terms, term: Term, evaluated: &mut [Option<u128>]) -> u128 {
         let positive = evaluated[term.node_index()].unwrap_or_else(|| {
             let sort = terms.sort(term);

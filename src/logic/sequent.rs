@@ -17,6 +17,8 @@ pub struct Hypotheses {
 pub struct Universal {
     pub body: Term,
     pub origin: Origin,
+    /// The one application in the body that calls for an instance where it occurs. Without it, each of them does.
+    pub trigger: Option<Term>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -225,12 +225,25 @@ impl Terms {
 
     /// The atom that says that the term `base + k` passes the greatest or the least number, and `k` as a signed number.
     pub fn wraps(&mut self, sign: Sign, term: Term) -> Option<(Term, i128)> {
-        let Node::Offset(base, offset) = self.node(term) else { return None };
+        let (edge, step) = self.wrapping_edge(sign, term)?;
+        let (base, edge) = (self.split_offset(term).0, self.constant(self.sort(term), edge));
+        Some((if step > 0 { self.less_atom(sign, edge, base) } else { self.less_atom(sign, base, edge) }, step))
+    }
+
+    /// The atom that [`Self::wraps`] has made for this offset term.
+    pub fn known_wraps(&self, sign: Sign, term: Term) -> Term {
+        let (edge, step) = self.wrapping_edge(sign, term).expect("it is an offset");
+        let (base, edge) = (self.split_offset(term).0, self.known(Node::Constant(edge), self.sort(term)));
+        self.known(if step > 0 { Node::Less(sign, edge, base) } else { Node::Less(sign, base, edge) }, Sort::Bool)
+    }
+
+    /// The last value of `base` at which `base + k` does not wrap, and `k`.
+    fn wrapping_edge(&self, sign: Sign, term: Term) -> Option<(u128, i128)> {
+        let Node::Offset(_, offset) = self.node(term) else { return None };
         let sort = self.sort(term);
         let step = Sign::Signed.number(offset.into(), sort.width());
         let (least, greatest) = sign.extremes(sort.width());
-        let edge = self.constant(sort, if step > 0 { greatest } else { least }.wrapping_sub(step as u128));
-        Some((if step > 0 { self.less_atom(sign, edge, base) } else { self.less_atom(sign, base, edge) }, step))
+        Some((if step > 0 { greatest } else { least }.wrapping_sub(step as u128) & sort.mask(), step))
     }
 
     /// `body` with `value` for its bound variable.

@@ -170,6 +170,10 @@ impl Terms {
         })
     }
 
+    pub(super) fn known(&self, node: Node, sort: Sort) -> Term {
+        self.numbers[&(node, sort)]
+    }
+
     pub fn node_count(&self) -> usize {
         self.entries.len()
     }

@@ -7,6 +7,8 @@
 
 use std::collections::VecDeque;
 
+use rustc_hash::FxHashMap;
+
 use crate::base::{Id, IdVec, index_type};
 
 index_type!(pub Cell);
@@ -77,9 +79,15 @@ struct Slot {
     next: Option<SlotId>,
 }
 
+/// A function, an anchor, and an offset from it.
+type AnchoredKey = (u32, Cell, u64);
+
+const ANCHOR_WEIGHT: u32 = 1 << 31;
+
 #[derive(Debug, Clone, Copy)]
 enum Change {
     Slots { root: Cell, before: Option<SlotId> },
+    AnchoredSlot(AnchoredKey),
     Merge { moved: Cell, edge: (Cell, Cell) },
 }
 
@@ -87,13 +95,18 @@ enum Change {
 pub struct Closure<R> {
     nodes: IdVec<Cell, Node<R>>,
     slots: IdVec<SlotId, Slot>,
+    /// An anchor's class holds every constant, so its slots are too many for a list. They never move.
+    anchored: FxHashMap<AnchoredKey, Slot>,
     pending: VecDeque<Equation<R>>,
     trail: Vec<Change>,
+    /// The cell that the last merge gave an edge.
+    newest: Cell,
 }
 
 impl<R> Default for Closure<R> {
     fn default() -> Self {
-        Self { nodes: IdVec::default(), slots: IdVec::default(), pending: VecDeque::new(), trail: Vec::new() }
+        let (nodes, slots, anchored, pending, trail) = Default::default();
+        Self { nodes, slots, anchored, pending, trail, newest: Cell::new(0) }
     }
 }
 
@@ -108,7 +121,7 @@ impl<R: Copy> Closure<R> {
     /// A cell that stays the root of its class, so that the offsets in that class are values: zero, or NULL.
     pub fn anchor(&mut self, mask: u64) -> Cell {
         let cell = self.cell(mask);
-        self.nodes[cell].weight = 1 << 31;
+        self.nodes[cell].weight = ANCHOR_WEIGHT;
         cell
     }
 
@@ -149,7 +162,12 @@ impl<R: Copy> Closure<R> {
             self.pending.push_back(Equation { left: result, right: known.result, offset: 0, why });
             return;
         }
-        let root = self.root(argument);
+        let (root, offset) = self.normal_form(argument);
+        if self.nodes[root].weight >= ANCHOR_WEIGHT {
+            self.trail.push(Change::AnchoredSlot((function, root, offset)));
+            self.anchored.insert((function, root, offset), Slot { function, argument, result, next: None });
+            return;
+        }
         let before = self.nodes[root].slots;
         self.trail.push(Change::Slots { root, before });
         self.nodes[root].slots = Some(self.slots.push(Slot { function, argument, result, next: before }));
@@ -190,6 +208,12 @@ impl<R: Copy> Closure<R> {
         std::iter::successors(Some(first), move |&cell| (cell != moved).then(|| self.nodes[cell].next))
     }
 
+    /// The equation behind the [`Event::Merged`] that `step` has just returned.
+    pub fn newest_link(&self) -> Link<R> {
+        let (to, why) = self.nodes[self.newest].proof.expect("a merge leaves an edge");
+        Link { from: self.newest, to, why }
+    }
+
     /// Take marks only when no equation is queued.
     #[inline]
     pub fn mark(&self) -> Mark {
@@ -203,6 +227,7 @@ impl<R: Copy> Closure<R> {
         while self.trail.len() > mark.trail {
             match self.trail.pop().expect("the trail is longer than the mark") {
                 Change::Slots { root, before } => self.nodes[root].slots = before,
+                Change::AnchoredSlot(key) => drop(self.anchored.remove(&key)),
                 Change::Merge { moved, edge } => self.split(moved, edge),
             }
         }
@@ -242,6 +267,9 @@ impl<R: Copy> Closure<R> {
     #[inline]
     fn find_slot(&self, function: u32, argument: Cell) -> Option<Slot> {
         let (root, offset) = self.normal_form(argument);
+        if self.nodes[root].weight >= ANCHOR_WEIGHT {
+            return self.anchored.get(&(function, root, offset)).copied();
+        }
         std::iter::successors(self.nodes[root].slots.map(|id| self.slots[id]), |slot| Some(self.slots[slot.next?]))
             .find(|slot| slot.function == function && self.nodes[slot.argument].offset == offset)
     }
@@ -255,6 +283,7 @@ impl<R: Copy> Closure<R> {
         while let Some((above, why)) = std::mem::replace(&mut self.nodes[cell].proof, edge) {
             (edge, cell) = (Some((cell, why)), above);
         }
+        self.newest = from;
         self.relabel(moved, root, gap);
         self.splice(moved, root);
         self.nodes[root].weight += self.nodes[moved].weight;

@@ -55,16 +55,7 @@ impl Checker {
         last: StepId,
         assumed: &[Term],
     ) -> Result<Proof, Flaw> {
-        let mut unmatched: FxHashSet<Term> = derivation[last].clause.iter().map(|&formula| !formula).collect();
-        // The newest assumptions are the likeliest to matter.
-        for formula in assumed.iter().rev() {
-            if unmatched.remove(formula) && unmatched.is_empty() {
-                break;
-            }
-        }
-        if !unmatched.is_empty() {
-            return Err(Flaw::WrongConclusion);
-        }
+        require(derivation[last].clause.iter().all(|&formula| assumed.contains(&!formula)), Flaw::WrongConclusion)?;
         self.checked.resize(derivation.len(), false);
         let mut waiting = vec![last];
         while let Some(id) = waiting.pop() {
@@ -102,6 +93,7 @@ fn check_step(terms: &mut Terms, hypotheses: &Hypotheses, derivation: &Derivatio
             terms.less_atom(Sign::Signed, *term, limit)
         })),
         Rule::Definition(gate) => require(defines(terms, gate.positive(), clause), Flaw::NotADefinition),
+        Rule::ExcludedMiddle => require(clause.iter().any(|&formula| clause.contains(&!formula)), Flaw::NotADefinition),
         Rule::Trichotomy => require(is_trichotomy(terms, clause), Flaw::NotADefinition),
         Rule::Rewriting(rewrites, end) => rewriting::check(terms, clause, rewrites, end),
         Rule::Resolution(cited) => resolves(derivation, clause, cited),

@@ -1,0 +1,132 @@
+//! Where universal hypotheses are used: at each pointer to which a function that they mention is applied.
+//!
+//! The program's own pointers are the first generation, and are always used. An instance has pointers of its own,
+//! without end on a ring, so later generations wait until a model shows that it needs them.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use crate::base::{Id, IdVec};
+use crate::logic::{Hypotheses, Model, Node, Sort, Symbol, Term, Terms, UniversalId};
+
+/// Beyond this many nodes, even instances of the first generation wait until a model needs them.
+const MOST_EAGER_NODES: usize = 2_000_000;
+
+/// A universal, and a pointer to use it at: `argument - offset`.
+#[derive(Debug, Clone, Copy)]
+struct Candidate {
+    universal: UniversalId,
+    argument: Term,
+    offset: u64,
+    generation: u8,
+}
+
+#[derive(Debug)]
+struct Pattern {
+    body: Term,
+    /// The subterms that hold the variable, children first.
+    open: Vec<Term>,
+}
+
+#[derive(Debug, Default)]
+pub struct Instances {
+    patterns: IdVec<UniversalId, Pattern>,
+    /// By function: the universals that apply it to their variable plus an offset.
+    triggers: Vec<SmallVec<[(UniversalId, u64); 2]>>,
+    first: Vec<Candidate>,
+    waiting: Vec<Candidate>,
+    made: FxHashSet<(UniversalId, Term)>,
+    by_pointer: FxHashMap<Term, SmallVec<[Term; 4]>>,
+    eager_nodes: usize,
+}
+
+impl Instances {
+    pub fn are_behind(&self, hypotheses: &Hypotheses) -> bool {
+        self.patterns.len() < hypotheses.universals.len()
+    }
+
+    /// Takes in the new universals, and matches them against the terms that are already known.
+    pub fn catch_up(&mut self, terms: &Terms, hypotheses: &Hypotheses, known: &[Term]) {
+        let old = self.patterns.len();
+        self.triggers.resize(terms.symbol_count(), SmallVec::new());
+        for (id, universal) in hypotheses.universals.entries().skip(old) {
+            let open = terms.subterms([universal.body], |term| terms.has_bound(term));
+            let offset_of = |term| Some(terms.split_offset(term)).filter(|it| it.0 == Term::BOUND).map(|it| it.1);
+            for &term in open.iter().filter(|&&term| universal.trigger.is_none_or(|trigger| trigger == term)) {
+                match terms.node(term) {
+                    Node::Apply(function, argument) => {
+                        self.triggers[function.index()].extend(offset_of(argument).map(|offset| (id, offset)));
+                    }
+                    // The body makes a special case of this pointer, which may have no application to trigger it.
+                    Node::Equal(a, b) => {
+                        let (open, argument) = if terms.has_bound(a) { (a, b) } else { (b, a) };
+                        if let Some(offset) = offset_of(open).filter(|_| !terms.has_bound(argument)) {
+                            self.waiting.push(Candidate { universal: id, argument, offset, generation: 1 });
+                        }
+                    }
+                    _ => {}
+                }
+            }
+            self.patterns.push(Pattern { body: universal.body, open });
+        }
+        for &term in known.iter().filter(|_| old < hypotheses.universals.len()) {
+            if let Node::Apply(function, argument) = terms.node(term) {
+                let new = self.triggers[function.index()].iter().filter(|(universal, _)| universal.index() >= old);
+                self.waiting.extend(new.map(|&(universal, offset)| Candidate {
+                    universal,
+                    argument,
+                    offset,
+                    generation: 0,
+                }));
+            }
+        }
+    }
+
+    pub fn notice(&mut self, terms: &Terms, function: Symbol, argument: Term, generation: u8) {
+        let triggers = self.triggers.get(function.index()).filter(|_| terms.sort(argument) == Sort::Pointer);
+        for &(universal, offset) in triggers.into_iter().flatten() {
+            let is_eager = generation == 0 && self.eager_nodes < MOST_EAGER_NODES;
+            self.eager_nodes += if is_eager { self.patterns[universal].open.len() } else { 0 };
+            let list = if is_eager { &mut self.first } else { &mut self.waiting };
+            list.push(Candidate { universal, argument, offset, generation });
+        }
+    }
+
+    pub fn take_first_generation(&mut self, terms: &mut Terms) -> Vec<(UniversalId, Term, u8)> {
+        self.first.drain(..).map(|candidate| candidate.place(terms)).collect()
+    }
+
+    /// The waiting instances, no later than `generation`, that are false in the model: one for each address.
+    pub fn take_violated(&mut self, terms: &mut Terms, model: &Model, generation: u8) -> Vec<(UniversalId, Term, u8)> {
+        let mut tried = FxHashSet::default();
+        self.waiting.sort_by_key(|candidate| candidate.generation);
+        let is_violated = |candidate: &mut Candidate| {
+            let Pattern { body, open } = &self.patterns[candidate.universal];
+            let address = || (model.evaluate(terms, candidate.argument) as u64).wrapping_sub(candidate.offset);
+            candidate.generation <= generation
+                && tried.insert((candidate.universal, address()))
+                && !model.holds_at(terms, open, *body, address())
+        };
+        let violated: Vec<Candidate> = self.waiting.extract_if(.., is_violated).collect();
+        violated.into_iter().map(|candidate| candidate.place(terms)).collect()
+    }
+
+    /// The instance, unless it has been made before or says nothing.
+    pub fn make(&mut self, terms: &mut Terms, universal: UniversalId, pointer: Term) -> Option<Term> {
+        let Pattern { body, open } = &self.patterns[universal];
+        let instance = self.made.insert((universal, pointer)).then(|| terms.substitute_along(open, *body, pointer));
+        let instance = instance.filter(|&instance| instance != Term::TRUE)?;
+        self.by_pointer.entry(pointer).or_default().push(instance);
+        Some(instance)
+    }
+
+    pub fn at(&self, pointer: Term) -> impl Iterator<Item = Term> {
+        self.by_pointer.get(&pointer).into_iter().flatten().copied()
+    }
+}
+
+impl Candidate {
+    fn place(self, terms: &mut Terms) -> (UniversalId, Term, u8) {
+        (self.universal, terms.offset(self.argument, self.offset.wrapping_neg()), self.generation)
+    }
+}

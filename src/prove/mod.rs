@@ -1,0 +1,163 @@
+//! Decides whether some assumptions contradict the hypotheses: by normal forms, and by Z3 where they do not suffice.
+//!
+//! It knows no C. It recurses over terms, so it needs a large stack for large problems.
+
+mod agenda;
+mod assignment;
+mod instances;
+mod model;
+mod normal_forms;
+mod order;
+mod problem;
+mod search;
+mod smt;
+
+use rustc_hash::FxHashSet;
+
+use self::problem::Problem;
+use self::search::Outcome;
+use self::smt::{Reply, Smt};
+use crate::base::{Budget, OutOfBudget};
+use crate::kernel::check::{Checker, Proof};
+use crate::logic::derivation::Derivation;
+use crate::logic::{Hypotheses, Model, Node, Sort, Term, Terms, UniversalId};
+
+/// How hard to try.
+#[derive(Debug, Clone, Copy)]
+pub struct Effort {
+    /// For the search. One step is about one formula followed.
+    pub steps: u64,
+    /// How many fields beyond the program's own pointers the universals may be used.
+    pub generations: u8,
+    /// For each call of Z3, in its own units. With none, Z3 is not started.
+    pub z3: u32,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Evidence {
+    /// The kernel has checked it.
+    NormalForms(Proof),
+    Z3,
+}
+
+#[derive(Debug)]
+pub enum Answer {
+    Contradictory(Evidence),
+    /// It satisfies the assumptions, the facts, and the universals as far as they were asked for.
+    Satisfiable(Model),
+    /// The search found a case that it cannot rule out and whose arithmetic it cannot solve, and Z3 did not help.
+    Unsettled(Model),
+    OutOfBudget,
+}
+
+/// Answers any number of questions about one growing set of hypotheses, and keeps what it learns.
+#[derive(Debug, Default)]
+pub struct Prover {
+    pub hypotheses: Hypotheses,
+    problem: Problem,
+    checker: Checker,
+    smt: Smt,
+    split_equalities: FxHashSet<Term>,
+    /// Whether Z3 was asked during the last question.
+    pub asked_z3: bool,
+}
+
+impl Prover {
+    pub fn new(hypotheses: Hypotheses) -> Self {
+        Self { hypotheses, ..Self::default() }
+    }
+
+    /// Announces formulas that questions will use. It is quicker to do so for all of them at the start.
+    pub fn include(&mut self, terms: &mut Terms, formulas: &[Term]) {
+        self.problem.include(terms, &self.hypotheses, formulas);
+    }
+
+    /// Uses universals at pointers that the caller knows to matter.
+    pub fn instantiate(&mut self, terms: &mut Terms, instances: impl IntoIterator<Item = (UniversalId, Term)>) {
+        let instances: Vec<_> = instances.into_iter().map(|(universal, pointer)| (universal, pointer, 0)).collect();
+        self.include(terms, &[]);
+        self.problem.instantiate(terms, &instances);
+    }
+
+    /// Every term that the prover has met, children first.
+    pub fn known_terms(&self) -> &[Term] {
+        &self.problem.known
+    }
+
+    /// The facts, and the instances that have been made so far.
+    pub fn ground_hypotheses(&self) -> &[Term] {
+        &self.problem.roots
+    }
+
+    pub fn derivation(&self) -> &Derivation {
+        &self.problem.search.derivation
+    }
+
+    /// The last assumption should be the one in doubt, such as a negated goal.
+    pub fn decide(&mut self, terms: &mut Terms, assumptions: &[Term], effort: Effort) -> Answer {
+        self.asked_z3 = false;
+        self.include(terms, assumptions);
+        let answer = self.search(terms, assumptions, effort).unwrap_or(Answer::OutOfBudget);
+        match answer {
+            Answer::Unsettled(_) | Answer::OutOfBudget if effort.z3 > 0 => {
+                self.ask_z3(terms, assumptions, effort).unwrap_or(answer)
+            }
+            _ => answer,
+        }
+    }
+
+    fn search(&mut self, terms: &mut Terms, assumptions: &[Term], effort: Effort) -> Result<Answer, OutOfBudget> {
+        let mut budget = Budget::new(effort.steps);
+        loop {
+            assumptions.last().into_iter().for_each(|&goal| self.problem.focus(terms, goal));
+            if let Outcome::Contradiction(last) = self.problem.search.solve(terms, assumptions, &mut budget)? {
+                let derivation = &self.problem.search.derivation;
+                let checked = self.checker.check(terms, &self.hypotheses, derivation, last, assumptions);
+                debug_assert!(checked.is_ok(), "the kernel refused a proof: {checked:?}");
+                return checked.map(|proof| Answer::Contradictory(Evidence::NormalForms(proof))).or(Err(OutOfBudget));
+            }
+            budget.spend(self.problem.known.len() as u64)?;
+            let model = model::read(&self.problem, terms);
+            let mut formulas = assumptions.iter().chain(&self.problem.roots);
+            let is_model = formulas.all(|&formula| model.holds(terms, formula));
+            let mistaken = if is_model { Vec::new() } else { self.mistaken_equalities(terms, &model) };
+            let violated = self.problem.instances.take_violated(terms, &model, effort.generations);
+            if mistaken.is_empty() && violated.is_empty() {
+                return Ok(if is_model { Answer::Satisfiable(model) } else { Answer::Unsettled(model) });
+            }
+            mistaken.into_iter().for_each(|(a, b)| self.problem.add_trichotomy(terms, a, b));
+            self.problem.instantiate(terms, &violated);
+        }
+    }
+
+    /// Integers that the search takes to differ, that are equal in the model, and that have not been split on.
+    fn mistaken_equalities(&mut self, terms: &Terms, model: &Model) -> Vec<(Term, Term)> {
+        let denied = self.problem.search.assignment.trail.iter().filter(|formula| formula.is_negated());
+        let mistaken = denied.filter_map(|&formula| match terms.node(formula) {
+            Node::Equal(a, b) if matches!(terms.sort(a), Sort::Int(..=64)) && !model.holds(terms, formula) => {
+                self.split_equalities.insert(formula).then_some((a, b))
+            }
+            _ => None,
+        });
+        mistaken.collect()
+    }
+
+    fn ask_z3(&mut self, terms: &mut Terms, assumptions: &[Term], effort: Effort) -> Option<Answer> {
+        const MOST_ROUNDS: usize = 12;
+        self.asked_z3 = true;
+        for _ in 0..MOST_ROUNDS {
+            let formulas = [&self.problem.roots, assumptions].concat();
+            let model = match self.smt.check(terms, &formulas, effort.z3) {
+                Reply::Contradictory => return Some(Answer::Contradictory(Evidence::Z3)),
+                Reply::Satisfiable(model) => model,
+                Reply::OutOfBudget => return None,
+            };
+            let violated = self.problem.instances.take_violated(terms, &model, effort.generations);
+            if violated.is_empty() {
+                return Some(Answer::Satisfiable(model));
+            }
+            self.problem.instantiate(terms, &violated);
+        }
+        None
+    }
+}

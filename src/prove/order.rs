@@ -1,0 +1,169 @@
+//! Chains of `<` and `<=`: difference constraints, kept together with their greatest solution.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+
+use crate::base::{IdVec, index_type};
+use crate::logic::bits::Sign;
+use crate::logic::derivation::Bound;
+use crate::logic::{Term, Terms};
+
+index_type!(VertexId);
+index_type!(EdgeId);
+
+#[derive(Debug, Clone, Copy)]
+pub enum Premise {
+    Bound(Bound),
+    /// The terms have one normal form.
+    Equal(Term, Term),
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Vertex {
+    term: Term,
+    is_constant: bool,
+    least: i128,
+    /// The greatest number that the edges allow.
+    ceiling: i128,
+    /// The edge that gave the ceiling, unless it is the sort's or the constant's own.
+    cause: Option<EdgeId>,
+    /// The edges in which it is the greater side.
+    edges: Option<EdgeId>,
+}
+
+/// `lesser <= greater + gap`
+#[derive(Debug, Clone, Copy)]
+struct Edge {
+    lesser: VertexId,
+    greater: VertexId,
+    gap: i128,
+    premise: Premise,
+    next: Option<EdgeId>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Mark {
+    edges: usize,
+    lowered: usize,
+}
+
+/// The constraints on terms of up to 64 bits, read as numbers of one sign.
+#[derive(Debug)]
+pub struct Order {
+    pub sign: Sign,
+    ids: FxHashMap<Term, VertexId>,
+    vertices: IdVec<VertexId, Vertex>,
+    edges: IdVec<EdgeId, Edge>,
+    lowered: Vec<(VertexId, i128, Option<EdgeId>)>,
+    /// Ceilings lowered since the search last paid for them.
+    pub work: u64,
+}
+
+impl Order {
+    pub fn new(sign: Sign) -> Self {
+        let (ids, vertices, edges) = Default::default();
+        Self { sign, ids, vertices, edges, lowered: Vec::new(), work: 0 }
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark { edges: self.edges.len(), lowered: self.lowered.len() }
+    }
+
+    pub fn undo(&mut self, mark: Mark) {
+        for (vertex, ceiling, cause) in self.lowered.drain(mark.lowered..).rev() {
+            self.vertices[vertex] = Vertex { ceiling, cause, ..self.vertices[vertex] };
+        }
+        for edge in self.edges.iter().skip(mark.edges).rev() {
+            self.vertices[edge.greater].edges = edge.next;
+        }
+        self.edges.truncate(mark.edges);
+    }
+
+    /// Adds `lesser <= greater + gap`. The error holds premises that add up to a contradiction.
+    pub fn add(&mut self, terms: &Terms, sides: (Term, Term), gap: i128, premise: Premise) -> Result<(), Vec<Premise>> {
+        let (lesser, greater) = (self.vertex(terms, sides.0), self.vertex(terms, sides.1));
+        let edge = self.edges.push(Edge { lesser, greater, gap, premise, next: self.vertices[greater].edges });
+        self.vertices[greater].edges = Some(edge);
+
+        let mut waiting = VecDeque::new();
+        let mut next = Some(edge);
+        while let Some(id) = next.take().or_else(|| waiting.pop_front()) {
+            let Edge { lesser, gap, .. } = self.edges[id];
+            let ceiling = self.vertices[self.edges[id].greater].ceiling + gap;
+            let before = self.vertices[lesser];
+            if ceiling >= before.ceiling {
+                continue;
+            }
+            // The other edges were consistent, so a cycle must come back to where the new one starts.
+            if lesser == greater {
+                return Err(self.chain(id, Some(greater)));
+            }
+            if ceiling < before.least {
+                let floor = (!before.is_constant).then_some(Premise::Bound(Bound::AtLeastLeast(before.term)));
+                return Err(self.chain(id, None).into_iter().chain(floor).collect());
+            }
+            self.work += 1;
+            self.lowered.push((lesser, before.ceiling, before.cause));
+            self.vertices[lesser] = Vertex { ceiling, cause: Some(id), ..before };
+            waiting.extend(std::iter::successors(before.edges, |&edge| self.edges[edge].next));
+        }
+        Ok(())
+    }
+
+    /// A solution of small numbers that differ from one another where they easily can.
+    pub fn solution(&self) -> FxHashMap<Term, i128> {
+        let mut counter = 0;
+        let start = |vertex: &Vertex| {
+            counter += i128::from(!vertex.is_constant);
+            counter.clamp(vertex.least, vertex.ceiling)
+        };
+        let mut numbers: IdVec<VertexId, i128> = self.vertices.iter().map(start).collect();
+        // Raising never passes the ceilings, since they are a solution.
+        for round in 0.. {
+            let mut changed = false;
+            let mut raise = |edge: &Edge| {
+                let needed = numbers[edge.lesser] - edge.gap;
+                changed |= numbers[edge.greater] < needed;
+                numbers[edge.greater] = numbers[edge.greater].max(needed);
+            };
+            if round % 2 == 0 {
+                self.edges.iter().for_each(&mut raise)
+            } else {
+                self.edges.iter().rev().for_each(&mut raise)
+            }
+            if !changed {
+                break;
+            }
+        }
+        self.vertices.entries().map(|(id, vertex)| (vertex.term, numbers[id])).collect()
+    }
+
+    /// The premises of an edge and of the ceiling that it passes on, as far as `end` or else to where that began.
+    fn chain(&self, last: EdgeId, end: Option<VertexId>) -> Vec<Premise> {
+        let mut premises = Vec::new();
+        let mut edge = self.edges[last];
+        loop {
+            premises.push(edge.premise);
+            let vertex = self.vertices[edge.greater];
+            match vertex.cause {
+                _ if Some(edge.greater) == end => return premises,
+                Some(cause) => edge = self.edges[cause],
+                None => {
+                    premises
+                        .extend((!vertex.is_constant).then_some(Premise::Bound(Bound::AtMostGreatest(vertex.term))));
+                    return premises;
+                }
+            }
+        }
+    }
+
+    fn vertex(&mut self, terms: &Terms, term: Term) -> VertexId {
+        *self.ids.entry(term).or_insert_with(|| {
+            let (width, value) = (terms.sort(term).width(), terms.value(term));
+            let (least, greatest) = value.map_or(self.sign.extremes(width), |value| (value, value));
+            let (least, ceiling) = (self.sign.number(least, width), self.sign.number(greatest, width));
+            self.vertices.push(Vertex { term, is_constant: value.is_some(), least, ceiling, cause: None, edges: None })
+        })
+    }
+}
