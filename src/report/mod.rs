@@ -1,9 +1,20 @@
 //! The result of checking C files, as plain data, and its renderings.
 
+mod files;
+mod json;
+mod run;
+mod sarif;
+mod table;
+mod text;
+
 use std::sync::Arc;
 
+use serde::Serialize;
+
+pub use text::TextStyle;
+
 use crate::base::Span;
-use crate::ir::{Claim, Program};
+use crate::ir::{Claim, ClaimKind, Program};
 use crate::kernel::replay::Counterexample;
 
 #[derive(Debug, Default)]
@@ -44,6 +55,15 @@ pub enum Finding {
     },
     Refuted(Box<Counterexample>),
     Unknown(Doubt),
+}
+
+/// From best to worst.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Proved,
+    Unknown,
+    Refuted,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -89,4 +109,120 @@ pub struct InferredInvariant {
     pub site: Span,
     /// ACSL formulas, each of which can follow `loop invariant`.
     pub conjuncts: Vec<String>,
+}
+
+impl Report {
+    /// That of its worst obligation.
+    pub fn verdict(&self) -> Verdict {
+        self.obligations.iter().map(Obligation::verdict).max().unwrap_or(Verdict::Proved)
+    }
+
+    /// Such as `4 obligations: 3 proved, 1 refuted`.
+    pub fn tally(&self) -> String {
+        let count = |verdict| self.obligations.iter().filter(|it| it.verdict() == verdict).count();
+        let counts = [Verdict::Proved, Verdict::Refuted, Verdict::Unknown].map(|verdict| (count(verdict), verdict.name()));
+        let parts: Vec<_> = counts.iter().filter(|it| it.0 > 0).map(|(count, name)| format!("{count} {name}")).collect();
+        match self.obligations.len() {
+            0 => "no obligations".into(),
+            total => format!("{}: {}", counted(total, "obligation"), parts.join(", ")),
+        }
+    }
+}
+
+impl Obligation {
+    pub fn verdict(&self) -> Verdict {
+        match self.finding {
+            Finding::Proved { .. } => Verdict::Proved,
+            Finding::Refuted(_) => Verdict::Refuted,
+            Finding::Unknown(_) => Verdict::Unknown,
+        }
+    }
+
+    pub fn counterexample(&self) -> Option<&Counterexample> {
+        if let Finding::Refuted(counterexample) = &self.finding { Some(counterexample) } else { None }
+    }
+
+    pub fn kind(&self) -> &'static str {
+        kind_name(self.claim.kind)
+    }
+
+    /// Why it is not proved, in a sentence.
+    pub fn reason(&self) -> Option<String> {
+        match &self.finding {
+            Finding::Proved { .. } => None,
+            Finding::Unknown(doubt) => Some(doubt.cause.clone()),
+            Finding::Refuted(counterexample) => {
+                let failure = counterexample.failure();
+                let summary = failure.summary.clone().unwrap_or_else(|| format!("`{}` is false", self.statement));
+                Some(if failure.facts.is_empty() { summary } else { format!("{summary}: {}", failure.facts.join(", ")) })
+            }
+        }
+    }
+
+    /// Such as ``assertion `x != y`, in `f` ``.
+    fn headline(&self) -> String {
+        let Self { statement, function, claim, .. } = self;
+        let subject = match claim.kind {
+            ClaimKind::Assert => format!("assertion `{statement}`"),
+            ClaimKind::Requires if claim.clause.is_some() => format!("precondition `{statement}`"),
+            ClaimKind::Ensures => format!("postcondition `{statement}`"),
+            ClaimKind::Invariant => format!("loop invariant `{statement}`"),
+            _ => statement.clone(),
+        };
+        format!("{subject}, in `{function}`")
+    }
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Verdict::Proved => "proved",
+            Verdict::Unknown => "unknown",
+            Verdict::Refuted => "refuted",
+        }
+    }
+
+    /// What a whole report with this verdict is called.
+    pub fn overall(self) -> &'static str {
+        match self {
+            Verdict::Proved => "VALID",
+            Verdict::Unknown => "UNKNOWN",
+            Verdict::Refuted => "INVALID",
+        }
+    }
+}
+
+impl Engine {
+    pub fn name(self) -> &'static str {
+        match self {
+            Engine::NormalForm => "normal-form",
+            Engine::Egraph => "egraph",
+            Engine::Z3 => "z3",
+        }
+    }
+}
+
+impl InferredInvariant {
+    /// A comment that can be pasted above the loop.
+    pub fn acsl(&self) -> String {
+        let clauses: Vec<_> = self.conjuncts.iter().map(|conjunct| format!("loop invariant {conjunct};")).collect();
+        format!("/*@ {} */", clauses.join("\n    "))
+    }
+}
+
+fn kind_name(kind: ClaimKind) -> &'static str {
+    match kind {
+        ClaimKind::Assert => "assert",
+        ClaimKind::Preserves => "preserves",
+        ClaimKind::Requires => "requires",
+        ClaimKind::Ensures => "ensures",
+        ClaimKind::Assigns => "assigns",
+        ClaimKind::Invariant => "invariant",
+        ClaimKind::Memory => "memory",
+    }
+}
+
+/// `1 file`, `2 files`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -4,7 +4,6 @@
 //! which the function may be entered, `machine`, `eval` and `calls` run it, and `claims` judges it. `describe` only puts
 //! a finished run into words, so a fault there changes no verdict.
 
-
 mod calls;
 mod claims;
 mod contents;

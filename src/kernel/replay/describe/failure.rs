@@ -19,6 +19,15 @@ pub struct Failure {
     pub axiom: Option<Span>,
     /// Such as `x->next is NULL`.
     pub facts: Vec<String>,
+    /// The code that fails, and how many calls deep it is. Nothing if the entry has returned.
+    pub place: Option<(Span, u32)>,
+}
+
+impl Failure {
+    /// When it happens.
+    pub fn moment(&self) -> &'static str {
+        if self.place.is_some() { "at the failure" } else { "on return" }
+    }
 }
 
 /// What a program must look at to see the failure for itself.
@@ -27,7 +36,9 @@ pub enum Culprit {
     /// The claim's own condition.
     Condition,
     /// The axioms, of all objects but those that lie in these ranges.
-    Axioms { exempt: Vec<(Range<u64>, Option<TypeId>)> },
+    Axioms {
+        exempt: Vec<(Range<u64>, Option<TypeId>)>,
+    },
     /// An access to this address.
     Access(u64),
     /// A scalar, in the region at this address, that should not have changed.
@@ -46,7 +57,12 @@ pub(super) struct Diagnosis {
 
 pub(super) fn diagnose<'p>(machine: &mut Machine<'p, '_>, names: &Names, fault: &Fault<'p>) -> Diagnosis {
     let (program, types, births) = (machine.program, machine.types, machine.memory.births);
-    let found = Diagnosis { failure: Failure::default(), culprit: Culprit::Condition, cells: Vec::new(), instances: Vec::new() };
+    let found = Diagnosis {
+        failure: Failure::default(),
+        culprit: Culprit::Condition,
+        cells: Vec::new(),
+        instances: Vec::new(),
+    };
     machine.scope.in_annotation = true;
     let mut examiner = Examiner { machine, names, found, is_old: false };
     let (summary, culprit) = match *fault {
@@ -59,17 +75,24 @@ pub(super) fn diagnose<'p>(machine: &mut Machine<'p, '_>, names: &Names, fault: 
             examiner.examine(&axiom.holds);
             examiner.found.failure.axiom = Some(axiom.span);
             let subject = names.pointer(program, subject, axiom.subject, births);
-            (Some(format!("the axiom `{}` is false of {subject}", axiom.text)), Culprit::Axioms { exempt: exempt.parts.clone() })
+            (
+                Some(format!("the axiom `{}` is false of {subject}", axiom.text)),
+                Culprit::Axioms { exempt: exempt.parts.clone() },
+            )
         }
         Fault::Access { address, manner, place } => {
             place.into_iter().for_each(|place| examiner.examine_place(place));
             (Some(examiner.access(address, manner)), Culprit::Access(address))
         }
         Fault::Assigned { start, leaf } => {
-            let before = examiner.machine.frame().at_call.as_ref().and_then(|it| it.memory.load(types, Cell::of(start, leaf)));
+            let before =
+                examiner.machine.frame().at_call.as_ref().and_then(|it| it.memory.load(types, Cell::of(start, leaf)));
             let old = before.map(|old| names.value(program, leaf.ty, old, births)).unwrap_or_default();
             let (place, new) = examiner.blame(Cell::of(start, leaf));
-            (Some(format!("{place} changes from {old} to {new}, and `assigns` does not list it")), Culprit::Assigned(start, leaf))
+            (
+                Some(format!("{place} changes from {old} to {new}, and `assigns` does not list it")),
+                Culprit::Assigned(start, leaf),
+            )
         }
         Fault::Dangling { start, leaf } => {
             let (place, value) = examiner.blame(Cell::of(start, leaf));
@@ -77,11 +100,14 @@ pub(super) fn diagnose<'p>(machine: &mut Machine<'p, '_>, names: &Names, fault: 
         }
         Fault::DanglingResult => {
             let frame = examiner.machine.frame();
-            let result = frame.function.result.map(|it| examiner.show_value(frame.function.locals[it].ty, frame.locals[it]));
+            let result =
+                frame.function.result.map(|it| examiner.show_value(frame.function.locals[it].ty, frame.locals[it]));
             (Some(format!("the result dangles: it is {}", result.unwrap_or_default())), Culprit::DanglingResult)
         }
     };
-    Diagnosis { failure: Failure { summary, ..examiner.found.failure }, culprit, ..examiner.found }
+    let (frame, depth) = (examiner.machine.frame(), examiner.machine.frames.len() as u32 - 1);
+    let place = (frame.span != frame.function.span).then_some((frame.span, depth));
+    Diagnosis { failure: Failure { summary, place, ..examiner.found.failure }, culprit, ..examiner.found }
 }
 
 struct Examiner<'a, 'p, 'c> {
@@ -151,7 +177,8 @@ impl<'p> Examiner<'_, 'p, '_> {
             }
             &At(moment, ref inner) => {
                 let Ok(Some(past)) = self.machine.at(moment, |machine| Ok(machine.scope.past.clone())) else { return };
-                let outer = (std::mem::replace(&mut self.machine.scope.past, past), std::mem::replace(&mut self.is_old, true));
+                let outer =
+                    (std::mem::replace(&mut self.machine.scope.past, past), std::mem::replace(&mut self.is_old, true));
                 self.examine(inner);
                 (self.machine.scope.past, self.is_old) = outer;
             }
@@ -215,7 +242,9 @@ impl<'p> Examiner<'_, 'p, '_> {
                     None => format!("{outer}.{name}"),
                 },
             },
-            PlaceKind::Index(array, index, _) => format!("{}[{}]", enclose(self.spell_place(array)?), self.spell(index)?),
+            PlaceKind::Index(array, index, _) => {
+                format!("{}[{}]", enclose(self.spell_place(array)?), self.spell(index)?)
+            }
         })
     }
 
@@ -244,7 +273,9 @@ impl<'p> Examiner<'_, 'p, '_> {
         };
         let Some((region, name)) = self.names.region(address, memory.births) else {
             return match address {
-                _ if address::split(address).0 == 0 && (address as i64).unsigned_abs() < 4096 => format!("{verb} through NULL"),
+                _ if address::split(address).0 == 0 && (address as i64).unsigned_abs() < 4096 => {
+                    format!("{verb} through NULL")
+                }
                 _ => format!("{verb} {address:#x}, where no object is"),
             };
         };
@@ -254,7 +285,9 @@ impl<'p> Examiner<'_, 'p, '_> {
             (false, ..) => format!("{verb} {name}, which is out of scope"),
             (true, Access::Free, _) if !is_freeable => format!("frees {name}, which was not allocated"),
             (true, Access::Free, offset) => format!("frees a pointer {offset} bytes into {name}"),
-            (true, _, offset) => format!("{verb} out of bounds: from byte {offset} of {name}, which has {}", region.size),
+            (true, _, offset) => {
+                format!("{verb} out of bounds: from byte {offset} of {name}, which has {}", region.size)
+            }
         }
     }
 }

@@ -52,7 +52,13 @@ pub struct Slot {
 }
 
 /// The heap on entry and at the failure.
-pub(super) fn pictures(machine: &Machine, start: &Snapshot, trace: &Trace, names: &Names, blamed: &[Cell]) -> (Heap, Heap) {
+pub(super) fn pictures(
+    machine: &Machine,
+    start: &Snapshot,
+    trace: &Trace,
+    names: &Names,
+    blamed: &[Cell],
+) -> (Heap, Heap) {
     let program = machine.program;
     let (entry, frame) = (machine.frames[0].function, machine.frame());
     let globals = relevant_globals(machine, start, trace, blamed);
@@ -62,13 +68,20 @@ pub(super) fn pictures(machine: &Machine, start: &Snapshot, trace: &Trace, names
     let has_returned = frame.span == frame.function.span;
     let has_value = |id: LocalId| {
         let mut own = trace.events.iter().rev().take_while(|it| it.depth as usize + 1 >= machine.frames.len());
-        own.any(|it| it.function == frame.site.function && matches!(it.kind, EventKind::Set(set, _) | EventKind::Chose(set, _) if set == id))
+        own.any(|it| {
+            it.function == frame.site.function
+                && matches!(it.kind, EventKind::Set(set, _) | EventKind::Chose(set, _) if set == id)
+        })
     };
-    let result = frame.function.result.map(|id| (Local { name: "\\result".into(), ..frame.function.locals[id].clone() }, frame.locals[id]));
-    let variables = frame.function.locals.entries().filter(|&(id, local)| match frame.function.parameters.contains(&id) {
-        true => local.role == Role::Named || has_returned,
-        false => local.role == Role::Named && !has_returned && has_value(id),
-    });
+    let result = frame
+        .function
+        .result
+        .map(|id| (Local { name: "\\result".into(), ..frame.function.locals[id].clone() }, frame.locals[id]));
+    let variables =
+        frame.function.locals.entries().filter(|&(id, local)| match frame.function.parameters.contains(&id) {
+            true => local.role == Role::Named || has_returned,
+            false => local.role == Role::Named && !has_returned && has_value(id),
+        });
     let variables = variables.map(|(id, local)| (local, frame.locals[id]));
     let result = result.iter().filter(|_| has_returned).map(|it| (&it.0, it.1));
     (painter(&start.memory, &[]).paint(arguments), painter(&machine.memory, blamed).paint(variables.chain(result)))
@@ -126,9 +139,19 @@ struct Painter<'a> {
 }
 
 impl<'a> Painter<'a> {
-    fn new(program: &'a Program, names: &'a Names, on_entry: &'a Memory, memory: &'a Memory, relevant: &BTreeSet<u64>, blamed: &'a [Cell]) -> Self {
+    fn new(
+        program: &'a Program,
+        names: &'a Names,
+        on_entry: &'a Memory,
+        memory: &'a Memory,
+        relevant: &BTreeSet<u64>,
+        blamed: &'a [Cell],
+    ) -> Self {
         let is_shown = |region: &&Region| match region.origin {
-            Origin::Local(function, local) => program.functions[function].locals[local].role == Role::Named || memory.regions().flat_map(Region::words).any(|it| address::split(it.1).0 == region.start),
+            Origin::Local(function, local) => {
+                program.functions[function].locals[local].role == Role::Named
+                    || memory.regions().flat_map(Region::words).any(|it| address::split(it.1).0 == region.start)
+            }
             Origin::Passed => names.region(region.start, memory.births).is_some_and(|it| !it.1.starts_with('\\')),
             _ => relevant.contains(&region.start),
         };
@@ -154,7 +177,8 @@ impl<'a> Painter<'a> {
 
     fn slot(&self, name: String, ty: TypeId, value: Value) -> Slot {
         let pointer = value.ok().filter(|_| self.program.types.pointee(ty).is_some());
-        let target = pointer.and_then(|it| self.shown.iter().position(|region| region.start == address::split(it as u64).0));
+        let target =
+            pointer.and_then(|it| self.shown.iter().position(|region| region.start == address::split(it as u64).0));
         let value = self.names.value_in(self.program, ty, value, self.memory);
         Slot { name, value, target, is_changed: false, is_blamed: false }
     }
@@ -165,7 +189,10 @@ impl<'a> Painter<'a> {
         let is_changed = |leaf| old.is_some_and(|old| old.read(types, leaf) != region.read(types, leaf));
         let is_blamed = |leaf: Leaf| {
             let own = Cell::of(region.start, leaf);
-            self.blamed.iter().any(|it| (it.address, it.ty, it.ghost(types), it.bits(types)) == (own.address, own.ty, own.ghost(types), own.bits(types)))
+            self.blamed.iter().any(|it| {
+                (it.address, it.ty, it.ghost(types), it.bits(types))
+                    == (own.address, own.ty, own.ghost(types), own.bits(types))
+            })
         };
         let mut leaves = region.notable_leaves(types);
         let count = leaves.len();

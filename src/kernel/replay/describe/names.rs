@@ -71,7 +71,8 @@ impl Names {
         let mut registry = Registry::default();
         registry.variables.extend(function.locals.iter().map(|local| local.name.clone()));
         for named in names.regions.values_mut() {
-            let mut passed = function.parameters.iter().filter(|&&it| start.locals[it] == Ok(named.region.start.into()));
+            let mut passed =
+                function.parameters.iter().filter(|&&it| start.locals[it] == Ok(named.region.start.into()));
             let name = match named.region.origin {
                 Origin::Global(global) => &program.globals[global].name,
                 Origin::Local(function, local) => &program.functions[function].locals[local].name,
@@ -102,7 +103,8 @@ impl Names {
             let moves = values.get(&(entry, name)).is_some_and(|all| all.iter().any(|&it| it != value));
             let is_whole = |ty| program.types.is_raw(ty) || named.region.objects.is_some_and(|it| it.0 == ty);
             if u128::from(named.region.start) == value && program.types.pointee(*ty).is_some_and(is_whole) {
-                named.name = if moves || is_copied_to_memory { registry.numbered(name, 0) } else { registry.exactly(name) };
+                named.name =
+                    if moves || is_copied_to_memory { registry.numbered(name, 0) } else { registry.exactly(name) };
             }
         }
         names.name_by_paths(program, function, start, &mut registry);
@@ -136,7 +138,8 @@ impl Names {
                 let (Some(pointee), Ok(value)) = (types.pointee(leaf.ty), region.read(types, leaf)) else { continue };
                 let path = self.cell(types, region.start + leaf.offset, leaf.ty, leaf.field, births);
                 if let Some(named) = self.unnamed(value as u64, births) {
-                    let is_whole = u128::from(named.region.start) == value && named.region.objects.is_some_and(|it| it.0 == pointee);
+                    let is_whole = u128::from(named.region.start) == value
+                        && named.region.objects.is_some_and(|it| it.0 == pointee);
                     (named.name, named.path) = (registry.numbered("n", 1), is_whole.then_some(path));
                 }
                 pending.push_back(value as u64);
@@ -172,10 +175,18 @@ impl Names {
     }
 
     /// The selectors that lead from a region to one of its parts: `.link.next`, `[2].key`, or none.
-    pub(super) fn selectors(types: &Types, region: &Region, offset: u64, ty: TypeId, field: Option<FieldId>) -> Option<String> {
+    pub(super) fn selectors(
+        types: &Types,
+        region: &Region,
+        offset: u64,
+        ty: TypeId,
+        field: Option<FieldId>,
+    ) -> Option<String> {
         let (outer, count) = region.objects?;
         let size = types.size(outer).max(1);
-        let test = |part, of: Option<FieldId>| part == ty && if field.is_some() { of == field } else { of.is_none_or(|it| types[it].is_addressable()) };
+        let test = |part, of: Option<FieldId>| {
+            part == ty && if field.is_some() { of == field } else { of.is_none_or(|it| types[it].is_addressable()) }
+        };
         match count {
             0 | 1 => types.selectors(outer, offset, &test),
             _ => Some(format!("[{}]{}", offset / size, types.selectors(outer, offset % size, &test)?)),
@@ -212,7 +223,9 @@ impl Names {
             (Type::Pointer(pointee), Ok(address)) => self.pointer(program, address as u64, pointee, births),
             (Type::Opaque(4), Ok(bits)) => format!("{:?}", f32::from_bits(bits as u32)),
             (Type::Opaque(8), Ok(bits)) => format!("{:?}", f64::from_bits(bits as u64)),
-            (Type::Int(_, crate::logic::bits::Sign::Signed), Ok(bits)) => types.sign(ty).number(bits, width(types, ty)).to_string(),
+            (Type::Int(_, crate::logic::bits::Sign::Signed), Ok(bits)) => {
+                types.sign(ty).number(bits, width(types, ty)).to_string()
+            }
             (_, Ok(bits)) => bits.to_string(),
         }
     }

@@ -86,7 +86,11 @@ fn note(program: &Program, names: &Names, event: &Event) -> Option<String> {
         },
         EventKind::Store(cell, new) => match names.region(cell.address, event.births).map(|it| it.0.origin) {
             Some(Origin::Passed) => return None,
-            Some(Origin::Local(function, local)) if program.functions[function].locals[local].role == Role::Temporary => return None,
+            Some(Origin::Local(function, local))
+                if program.functions[function].locals[local].role == Role::Temporary =>
+            {
+                return None;
+            }
             _ => store(cell, new),
         },
         EventKind::Allocate(0) => "the allocation fails and returns NULL".into(),

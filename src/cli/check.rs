@@ -1,0 +1,127 @@
+//! `kbprove AXIOMS FILE.c...`, the default command.
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{Status, print, wants_colour};
+use crate::base::{Diagnostic, Sources};
+use crate::report::{TextStyle, Verdict};
+use crate::syntax::shipped;
+use crate::verify;
+
+/// A run that ends sooner shows no progress.
+const PATIENCE: Duration = Duration::from_millis(400);
+
+#[derive(clap::Args)]
+#[group(id = "check")]
+pub struct Arguments {
+    /// A .ax file, a compiled .kbc file, or the name of a shipped set such as dll
+    #[arg(value_name = "AXIOMS", required = true, value_hint = clap::ValueHint::FilePath)]
+    pub axioms: Option<PathBuf>,
+    /// The C files to check, which are linked together
+    #[arg(value_name = "FILE.c", value_hint = clap::ValueHint::FilePath)]
+    pub files: Vec<PathBuf>,
+    /// How the report is written to standard output
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Print only a line for each obligation that is not proved, and the verdict
+    #[arg(short, long)]
+    quiet: bool,
+    /// Write each obligation to DIR as an SMT-LIB script, which is unsatisfiable if it holds
+    #[arg(long = "export", value_name = "DIR", id = "export-directory")]
+    export: Option<PathBuf>,
+    #[command(flatten)]
+    pub options: verify::Options,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    Sarif,
+}
+
+pub fn run(mut arguments: Arguments, sources: &mut Sources) -> Result<Status, Diagnostic> {
+    let axioms = arguments.axioms.take().unwrap_or_default();
+    check_order(&axioms, &arguments)?;
+    arguments.options.export = arguments.export.is_some();
+    let progress = Progress::new(arguments.quiet);
+    let report = verify::check(&axioms, &arguments.files, &arguments.options, sources, &|done, all| progress.show(done, all));
+    drop(progress);
+    let report = report?;
+
+    if let Some(directory) = &arguments.export {
+        super::files::write(directory, report.smt_files(sources))?;
+    }
+    print(&match arguments.format {
+        Format::Text => report.to_text(sources, TextStyle { colour: wants_colour(), quiet: arguments.quiet }),
+        Format::Json => report.to_json(sources),
+        Format::Sarif => report.to_sarif(sources),
+    })?;
+    Ok(match report.verdict() {
+        Verdict::Proved => Status::Success,
+        Verdict::Refuted => Status::Refuted,
+        Verdict::Unknown => Status::Unknown,
+    })
+}
+
+/// Catches arguments in the wrong order, which would otherwise be reported as syntax errors.
+fn check_order(axioms: &Path, arguments: &Arguments) -> Result<(), Diagnostic> {
+    let has_extension = |path: &Path, any: &[&str]| path.extension().is_some_and(|own| any.iter().any(|it| own == *it));
+    let is_axioms = |path: &&PathBuf| {
+        has_extension(path, &["ax", "kbc"]) || (!path.is_file() && path.to_str().and_then(shipped::find).is_some())
+    };
+    let (first, misplaced) = (axioms.display(), arguments.files.iter().find(is_axioms).map(|path| path.display()));
+    let (message, help) = match (has_extension(axioms, &["c", "h", "i"]), misplaced) {
+        (true, Some(set)) => ("the axioms come first, and then the C files".into(), format!("try `kbprove {set} {first}`")),
+        (true, None) => (
+            format!("`{first}` is a C file, but the first argument names the axioms"),
+            format!("try `kbprove dll {first}` for circular lists, or `kbprove none {first}` for no axioms"),
+        ),
+        (false, Some(set)) => (
+            format!("`{set}` is a second set of axioms, where a C file was expected"),
+            "to combine sets, write a .ax file with an `include` line for each".into(),
+        ),
+        _ if arguments.files.is_empty() && arguments.options.source.build_directory.is_none() => (
+            format!("`{first}` is not a command, and no C file follows it"),
+            "usage: kbprove AXIOMS FILE.c...; `kbprove --help` lists the commands".into(),
+        ),
+        _ => return Ok(()),
+    };
+    Err(Diagnostic::new(message).with_help(help))
+}
+
+/// A line on standard error, which appears only on a terminal and only once a run has proved slow.
+pub struct Progress {
+    start: Option<Instant>,
+    bar: OnceLock<ProgressBar>,
+}
+
+impl Progress {
+    pub fn new(quiet: bool) -> Self {
+        Self { start: (!quiet && std::io::stderr().is_terminal()).then(Instant::now), bar: OnceLock::new() }
+    }
+
+    pub fn show(&self, done: usize, all: usize) {
+        let Some(start) = self.start else { return };
+        let bar = self.bar.get_or_init(|| {
+            // The bar is redrawn on a timer, so that it also appears during one long function.
+            let draw = move |state: &indicatif::ProgressState, out: &mut dyn std::fmt::Write| {
+                if start.elapsed() >= PATIENCE {
+                    let (done, all, seconds) = (state.pos(), state.len().unwrap_or(0), start.elapsed().as_secs());
+                    let _ = write!(out, "checking: {done} of {all} done, {seconds} s");
+                }
+            };
+            let style = ProgressStyle::with_template("{line}").expect("the template is valid").with_key("line", draw);
+            let bar = ProgressBar::new(all as u64).with_style(style).with_finish(indicatif::ProgressFinish::AndClear);
+            bar.enable_steady_tick(PATIENCE / 2);
+            bar
+        });
+        bar.set_position(done as u64);
+    }
+}

@@ -1,0 +1,32 @@
+//! The files that can accompany a report, each as a name and a text.
+
+use rustc_hash::FxHashMap;
+
+use super::{Obligation, Report};
+use crate::base::Sources;
+
+impl Report {
+    /// An SMT-LIB script for each obligation that has one.
+    pub fn smt_files(&self, sources: &Sources) -> Vec<(String, String)> {
+        let file = |(stem, obligation): (String, &Obligation)| {
+            let about = format!("{}: {}", sources.locate(obligation.claim.site), obligation.headline());
+            let verdict = obligation.verdict().name();
+            let text = format!("; {} ({verdict})\n{}", about.replace(char::is_control, " "), obligation.smt_lib.as_ref()?);
+            Some((stem + ".smt2", text))
+        };
+        self.stems(sources, |_| true).into_iter().filter_map(file).collect()
+    }
+
+    /// Distinct file names, such as `insert-12-assert`, for the obligations that pass the test.
+    fn stems(&self, sources: &Sources, test: impl Fn(&Obligation) -> bool) -> Vec<(String, &Obligation)> {
+        let mut uses = FxHashMap::<String, usize>::default();
+        let name = |obligation| {
+            let &Obligation { ref function, claim, .. } = obligation;
+            let function = function.replace(|letter: char| !letter.is_alphanumeric(), "_");
+            let stem = format!("{function}-{}-{}", sources.line(claim.site), obligation.kind());
+            let uses = uses.entry(stem.to_lowercase()).and_modify(|it| *it += 1).or_insert(1);
+            (if *uses == 1 { stem } else { format!("{stem}-{uses}") }, obligation)
+        };
+        self.obligations.iter().filter(|it| test(it)).map(name).collect()
+    }
+}
