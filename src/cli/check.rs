@@ -31,6 +31,9 @@ pub struct Arguments {
     /// Print only a line for each obligation that is not proved, and the verdict
     #[arg(short, long)]
     quiet: bool,
+    /// Write each counterexample to DIR: as SVG, as DOT, and as a C program that fails
+    #[arg(long, value_name = "DIR")]
+    counterexamples: Option<PathBuf>,
     /// Write each obligation to DIR as an SMT-LIB script, which is unsatisfiable if it holds
     #[arg(long = "export", value_name = "DIR", id = "export-directory")]
     export: Option<PathBuf>,
@@ -44,12 +47,15 @@ enum Format {
     Text,
     Json,
     Sarif,
+    /// One self-contained page, with the source, the proofs and pictures of the heaps
+    Html,
 }
 
 pub fn run(mut arguments: Arguments, sources: &mut Sources) -> Result<Status, Diagnostic> {
     let axioms = arguments.axioms.take().unwrap_or_default();
     check_order(&axioms, &arguments)?;
     arguments.options.export = arguments.export.is_some();
+    arguments.options.explain |= matches!(arguments.format, Format::Html);
     let progress = Progress::new(arguments.quiet);
     let report = verify::check(&axioms, &arguments.files, &arguments.options, sources, &|done, all| progress.show(done, all));
     drop(progress);
@@ -58,10 +64,14 @@ pub fn run(mut arguments: Arguments, sources: &mut Sources) -> Result<Status, Di
     if let Some(directory) = &arguments.export {
         super::files::write(directory, report.smt_files(sources))?;
     }
+    if let Some(directory) = &arguments.counterexamples {
+        super::files::write(directory, report.counterexample_files(sources))?;
+    }
     print(&match arguments.format {
         Format::Text => report.to_text(sources, TextStyle { colour: wants_colour(), quiet: arguments.quiet }),
         Format::Json => report.to_json(sources),
         Format::Sarif => report.to_sarif(sources),
+        Format::Html => report.to_html(sources),
     })?;
     Ok(match report.verdict() {
         Verdict::Proved => Status::Success,

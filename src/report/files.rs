@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Obligation, Report};
+use super::{Obligation, Report, picture};
 use crate::base::Sources;
 
 impl Report {
@@ -15,6 +15,21 @@ impl Report {
             Some((stem + ".smt2", text))
         };
         self.stems(sources, |_| true).into_iter().filter_map(file).collect()
+    }
+
+    /// Two pictures for each refuted obligation.
+    pub fn counterexample_files(&self, sources: &Sources) -> Vec<(String, String)> {
+        let mut files = Vec::new();
+        for (stem, obligation) in self.stems(sources, |it| it.counterexample().is_some()) {
+            let Some(counterexample) = obligation.counterexample() else { continue };
+            let title = format!("{}: refuted: {}", sources.locate(obligation.claim.site), obligation.headline());
+            let failure = counterexample.failure();
+            let facts = (!failure.facts.is_empty()).then(|| failure.facts.join(", "));
+            let caption: Vec<_> = [Some(title), failure.summary.clone(), facts].into_iter().flatten().collect();
+            files.push((format!("{stem}.svg"), picture::svg(counterexample, &caption)));
+            files.push((format!("{stem}.dot"), picture::dot(counterexample, &caption)));
+        }
+        files
     }
 
     /// Distinct file names, such as `insert-12-assert`, for the obligations that pass the test.

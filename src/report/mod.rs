@@ -1,9 +1,12 @@
 //! The result of checking C files, as plain data, and its renderings.
 
 mod files;
+mod html;
 mod json;
+mod picture;
 mod run;
 mod sarif;
+mod snapshot;
 mod table;
 mod text;
 
@@ -11,6 +14,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+pub use snapshot::Snapshot;
 pub use text::TextStyle;
 
 use crate::base::Span;

@@ -1,0 +1,154 @@
+//! `kbprove snapshot`: compares the verdicts of a folder of C files with those that were last accepted.
+
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use annotate_snippets::renderer::{AnsiColor, Style};
+use clap::Parser;
+use similar::{Algorithm, ChangeTag};
+
+use super::check::Progress;
+use super::{Status, print, wants_colour};
+use crate::base::{Diagnostic, FileId, Sources, Span};
+use crate::report::{Snapshot, counted};
+use crate::syntax::shipped;
+use crate::{lower, verify};
+
+const FILE_NAME: &str = "kbprove.snapshot";
+
+/// Compare the verdicts of a folder of C files with its stored snapshot
+///
+/// Checks each C file under DIR whose first line is `// kbprove: AXIOMS FLAGS`, and exits with 1 if a verdict differs
+/// from DIR/kbprove.snapshot. Moving code up or down a file is no change.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  kbprove snapshot --update src   Accept the present verdicts
+  kbprove snapshot src            Fail if they have changed")]
+pub struct Arguments {
+    /// The folder to search
+    #[arg(value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
+    directory: PathBuf,
+    /// Store the present verdicts
+    #[arg(long)]
+    update: bool,
+    /// The number of threads [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+}
+
+/// What follows `// kbprove:`.
+#[derive(Parser)]
+#[command(no_binary_name = true, disable_help_flag = true)]
+struct Header {
+    #[command(flatten)]
+    check: super::check::Arguments,
+}
+
+pub fn run(arguments: Arguments, sources: &mut Sources) -> Result<Status, Diagnostic> {
+    let path = arguments.directory.join(FILE_NAME);
+    let stored = path.exists().then(|| sources.read(&path).and_then(|file| Snapshot::parse(file, sources))).transpose()?;
+    let present = take(&arguments, sources)?;
+    let files = counted(present.0.len(), "file");
+    if stored.as_ref() == Some(&present) {
+        print(&format!("no change in {files}\n"))?;
+        return Ok(Status::Success);
+    }
+    print(&differences(stored.as_ref().unwrap_or(&Snapshot::default()), &present))?;
+    if !arguments.update {
+        let what = if stored.is_some() { "the verdicts differ from" } else { "there is no snapshot yet at" };
+        let command = format!("kbprove snapshot --update {}", arguments.directory.display());
+        print(&format!("{what} {}; `{command}` accepts them\n", path.display()))?;
+        return Ok(Status::Refuted);
+    }
+    // The old snapshot stays whole until the new one is.
+    let draft = path.with_extension("snapshot.new");
+    let written = std::fs::File::create(&draft).and_then(|mut file| file.write_all(present.to_string().as_bytes()));
+    written.and_then(|()| std::fs::rename(&draft, &path)).map_err(|error| Diagnostic::io("write", &path, &error))?;
+    print(&format!("stored the verdicts of {files} in {}\n", path.display()))?;
+    Ok(Status::Success)
+}
+
+fn take(arguments: &Arguments, sources: &mut Sources) -> Result<Snapshot, Diagnostic> {
+    let root = &arguments.directory;
+    std::fs::read_dir(root).map_err(|error| Diagnostic::io("read the folder", root, &error))?;
+    let mut paths = Vec::new();
+    for entry in walkdir::WalkDir::new(root).sort_by_file_name() {
+        let path = entry.map_err(|error| Diagnostic::new(error.to_string()))?.into_path();
+        paths.extend((path.extension().is_some_and(|it| it == "c") && path.is_file()).then_some(path));
+    }
+    let (mut snapshot, progress) = (Snapshot::default(), Progress::new(false));
+    for (done, path) in paths.iter().enumerate() {
+        progress.show(done, paths.len());
+        *sources = Sources::default();
+        let file = sources.read(path)?;
+        let Some(mut check) = header(file, sources)? else { continue };
+        let folder = path.parent().unwrap_or(root);
+        let axioms = find_axioms(&check.axioms.take().unwrap_or_default(), folder, root);
+        let files: Vec<_> = std::iter::once(path.clone()).chain(check.files.iter().map(|it| folder.join(it))).collect();
+        let lower::Options { include_directories, system_directories, includes, build_directory, .. } = &mut check.options.source;
+        let near = includes.iter_mut().filter(|it| folder.join(it).exists());
+        for path in include_directories.iter_mut().chain(system_directories).chain(build_directory).chain(near) {
+            *path = folder.join(&path);
+        }
+        check.options.jobs = arguments.jobs.or(check.options.jobs);
+        let first_line = Span::new(file, sources[file].line_range(1));
+        let report = verify::check(&axioms, &files, &check.options, sources, &|_, _| {})
+            .map_err(|error| Diagnostic { span: error.span.or(Some(first_line)), ..error })?;
+        let name = path.strip_prefix(root).unwrap_or(path).display().to_string().replace(char::is_control, "?");
+        snapshot.0.insert(name.trim().to_owned(), report.snapshot_lines());
+    }
+    if snapshot.0.is_empty() {
+        let message = format!("no C file under {} starts with `// kbprove: AXIOMS FLAGS`", root.display());
+        return Err(Diagnostic::new(message).with_help("give a file a first line such as `// kbprove: dll --memory-safety`"));
+    }
+    Ok(snapshot)
+}
+
+fn header(file: FileId, sources: &Sources) -> Result<Option<super::check::Arguments>, Diagnostic> {
+    let comment = sources[file].line(1).trim_start().strip_prefix("//");
+    let Some(words) = comment.and_then(|it| it.trim_start().strip_prefix("kbprove:")) else { return Ok(None) };
+    let error = |message: &str| Diagnostic::at(Span::new(file, sources[file].line_range(1)), message);
+    let words = shlex::split(words).ok_or_else(|| error("a quotation is not closed"))?;
+    if words.is_empty() {
+        return Err(error("the axioms are missing").with_help("name a .ax file or a shipped set, such as `dll`"));
+    }
+    let header = Header::try_parse_from(lower::normalise_arguments(words));
+    let complaint = |why: clap::Error| error(why.to_string().lines().next().unwrap_or_default().trim_start_matches("error: "));
+    header.map(|header| Some(header.check)).map_err(complaint)
+}
+
+/// Looks in the file's folder and in those above it, as far as the parent of `root`, and in an `axioms` folder in each.
+/// Failing that, `dll.ax` is the shipped `dll`.
+fn find_axioms(name: &Path, folder: &Path, root: &Path) -> PathBuf {
+    let folders = folder.ancestors().take_while(|it| it.starts_with(root)).map(Path::to_owned).chain([root.join("..")]);
+    let found = folders.flat_map(|it| [it.join(name), it.join("axioms").join(name)]).find(|it| it.is_file());
+    let set = name.to_str().and_then(|name| shipped::find(name.trim_end_matches(".ax")));
+    found.or(set.map(|set| set.name.into())).unwrap_or_else(|| name.to_owned())
+}
+
+fn differences(stored: &Snapshot, present: &Snapshot) -> String {
+    let colour = wants_colour();
+    let style = |hue: AnsiColor| if colour { hue.on_default() } else { Style::new() };
+    let mut text = String::new();
+    for name in stored.0.keys().chain(present.0.keys()).collect::<BTreeSet<_>>() {
+        let (old, new) = (stored.0.get(name), present.0.get(name));
+        text += &match (old, new) {
+            _ if old == new => continue,
+            (None, _) => format!("{name} (new)\n"),
+            (_, None) => format!("{name} (gone)\n"),
+            _ => format!("{name}\n"),
+        };
+        let (old, new) = (old.map_or(&[][..], Vec::as_slice), new.map_or(&[][..], Vec::as_slice));
+        for change in similar::capture_diff_slices(Algorithm::Myers, old, new).iter().flat_map(|it| it.iter_changes(old, new)) {
+            let (sign, style) = match change.tag() {
+                ChangeTag::Equal => continue,
+                ChangeTag::Delete => ('-', style(AnsiColor::Red)),
+                ChangeTag::Insert => ('+', style(AnsiColor::Green)),
+            };
+            text += &format!("  {style}{sign} {}{style:#}\n", change.value());
+        }
+    }
+    text
+}
