@@ -1,21 +1,45 @@
 //! Arguments, printing and exit status. One file for each command.
 
+mod check;
 mod compile;
+mod files;
+mod manual;
 mod query;
 mod sl;
+mod snapshot;
 
+use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
 use crate::base::{Diagnostic, Sources};
+use crate::lower;
 
+const EXAMPLES: &str = "Examples:
+  kbprove dll list.c                         Check list.c against the shipped axioms of circular lists
+  kbprove my.ax list.c --memory-safety       Use your own axioms, and rule out memory errors too
+  kbprove dll list.c --explain               Print the proofs
+  kbprove dll list.c --counterexamples out   Write pictures and a C program for each failing run
+  kbprove list_head -p build --format sarif  Check a project, for a code-scanning service
+
+Exit status:
+  0  valid
+  1  something is refuted
+  2  bad input or usage
+  3  nothing is refuted, but something is unknown";
+
+/// Proves that C code keeps a linked structure's axioms and its own assertions, or shows a run in which it does not
 #[derive(Parser)]
-#[command(name = "kbprove", version, about)]
+#[command(name = "kbprove", version, after_help = EXAMPLES, arg_required_else_help = true)]
+#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
+    #[command(flatten)]
+    check: check::Arguments,
 }
 
 #[derive(Subcommand)]
@@ -23,6 +47,16 @@ enum Command {
     Compile(compile::Arguments),
     Query(query::Arguments),
     Sl(sl::Arguments),
+    Snapshot(snapshot::Arguments),
+    /// Print the script with which a shell completes kbprove's arguments
+    #[command(after_help = "Example:\n  kbprove completions bash > ~/.local/share/bash-completion/completions/kbprove")]
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page, in roff
+    #[command(after_help = "Example:\n  kbprove man | man -l -")]
+    Man {
+        /// The command whose page is wanted
+        command: Option<String>,
+    },
 }
 
 /// The exit statuses of every command.
@@ -35,10 +69,11 @@ pub enum Status {
 }
 
 pub fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments = Arguments::parse_from(command_first(lower::normalise_arguments(std::env::args_os())));
     let mut sources = Sources::default();
     let status = run(arguments, &mut sources).unwrap_or_else(|error| {
-        anstream::eprintln!("{}", error.render(&sources, true));
+        // If standard error is closed too, the status is all that can be reported.
+        let _ = writeln!(anstream::stderr(), "{}", error.render(&sources, true));
         Status::BadInput
     });
     ExitCode::from(status as u8)
@@ -49,8 +84,32 @@ fn run(arguments: Arguments, sources: &mut Sources) -> Result<Status, Diagnostic
         Some(Command::Compile(arguments)) => compile::run(arguments, sources),
         Some(Command::Query(arguments)) => query::run(arguments, sources),
         Some(Command::Sl(arguments)) => sl::run(arguments, sources),
-        None => Err(Diagnostic::new("no command given")),
+        Some(Command::Snapshot(arguments)) => snapshot::run(arguments, sources),
+        Some(Command::Completions { shell }) => manual::completions(shell),
+        Some(Command::Man { command }) => manual::man(command.as_deref()),
+        None => check::run(arguments.check, sources),
     }
+}
+
+/// Lets options come before a command's name, as in `kbprove -j 2 query dll`, by moving the name to the front.
+fn command_first(mut words: Vec<OsString>) -> Vec<OsString> {
+    let is_option = |word: &OsString| word.as_encoded_bytes().starts_with(b"-");
+    let is_command = |word: &OsString| word.to_str().is_some_and(Command::has_subcommand) && !Path::new(word).is_file();
+    if words.get(1).is_some_and(is_option)
+        && let Some(position) = words.iter().position(is_command).filter(|&it| it > 1)
+    {
+        // Where it is the value of an option, as in `--function query`, the line is a check as it stands.
+        let check = Arguments::try_parse_from(&words).map(|it| it.check.axioms);
+        if !check.is_ok_and(|axioms| axioms.is_none_or(|it| it != words[position])) {
+            words[1..=position].rotate_right(1);
+        }
+    }
+    words
+}
+
+/// Whether standard output is a terminal that shows colour, and `NO_COLOR` is not set.
+pub fn wants_colour() -> bool {
+    anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never
 }
 
 /// Writes to standard output. A reader that has gone away, as `head` does, is no error.
