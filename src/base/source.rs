@@ -92,6 +92,10 @@ impl Sources {
         Ok(self.add(path.display().to_string(), Self::decode(&bytes)))
     }
 
+    pub fn find(&self, name: &str) -> Option<FileId> {
+        self.files.entries().find(|(_, file)| file.name == name).map(|(id, _)| id)
+    }
+
     pub fn text(&self, span: Span) -> &str {
         self[span.file].text.get(span.range()).unwrap_or_default()
     }

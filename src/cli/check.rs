@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Status, print, wants_colour};
 use crate::base::{Diagnostic, Sources};
-use crate::report::{TextStyle, Verdict};
+use crate::report::{Build, TextStyle, Verdict};
 use crate::syntax::shipped;
 use crate::verify;
 
@@ -57,7 +57,8 @@ pub fn run(mut arguments: Arguments, sources: &mut Sources) -> Result<Status, Di
     arguments.options.export = arguments.export.is_some();
     arguments.options.explain |= matches!(arguments.format, Format::Html);
     let progress = Progress::new(arguments.quiet);
-    let report = verify::check(&axioms, &arguments.files, &arguments.options, sources, &|done, all| progress.show(done, all));
+    let report =
+        verify::check(&axioms, &arguments.files, &arguments.options, sources, &|done, all| progress.show(done, all));
     drop(progress);
     let report = report?;
 
@@ -65,7 +66,7 @@ pub fn run(mut arguments: Arguments, sources: &mut Sources) -> Result<Status, Di
         super::files::write(directory, report.smt_files(sources))?;
     }
     if let Some(directory) = &arguments.counterexamples {
-        super::files::write(directory, report.counterexample_files(sources))?;
+        super::files::write(directory, report.counterexample_files(sources, &build(&arguments)))?;
     }
     print(&match arguments.format {
         Format::Text => report.to_text(sources, TextStyle { colour: wants_colour(), quiet: arguments.quiet }),
@@ -80,6 +81,25 @@ pub fn run(mut arguments: Arguments, sources: &mut Sources) -> Result<Status, Di
     })
 }
 
+fn build(arguments: &Arguments) -> Build {
+    let options = arguments.options.source.clone();
+    let directives = options.directives();
+    let mut flags = Vec::from_iter(options.standard.map(|standard| format!("-std={standard}")));
+    if !options.functions.is_empty() {
+        // The functions that were not checked may call what nothing defines.
+        flags.extend(["-ffunction-sections".into(), "-Wl,--gc-sections".into()]);
+    }
+    Build {
+        files: arguments.files.clone(),
+        include_directories: [options.include_directories, options.system_directories].concat(),
+        directives,
+        includes: options.includes,
+        flags,
+        allocators: options.allocators,
+        deallocators: options.deallocators,
+    }
+}
+
 /// Catches arguments in the wrong order, which would otherwise be reported as syntax errors.
 fn check_order(axioms: &Path, arguments: &Arguments) -> Result<(), Diagnostic> {
     let has_extension = |path: &Path, any: &[&str]| path.extension().is_some_and(|own| any.iter().any(|it| own == *it));
@@ -88,7 +108,9 @@ fn check_order(axioms: &Path, arguments: &Arguments) -> Result<(), Diagnostic> {
     };
     let (first, misplaced) = (axioms.display(), arguments.files.iter().find(is_axioms).map(|path| path.display()));
     let (message, help) = match (has_extension(axioms, &["c", "h", "i"]), misplaced) {
-        (true, Some(set)) => ("the axioms come first, and then the C files".into(), format!("try `kbprove {set} {first}`")),
+        (true, Some(set)) => {
+            ("the axioms come first, and then the C files".into(), format!("try `kbprove {set} {first}`"))
+        }
         (true, None) => (
             format!("`{first}` is a C file, but the first argument names the axioms"),
             format!("try `kbprove dll {first}` for circular lists, or `kbprove none {first}` for no axioms"),

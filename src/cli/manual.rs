@@ -16,7 +16,9 @@ pub fn man(name: Option<&str>) -> Result<Status, Diagnostic> {
     let mut main = Arguments::command().disable_help_subcommand(true);
     main.build();
     let command = match name {
-        Some(name) => main.find_subcommand(name).ok_or_else(|| Diagnostic::new(format!("there is no command `{name}`")))?,
+        Some(name) => {
+            main.find_subcommand(name).ok_or_else(|| Diagnostic::new(format!("there is no command `{name}`")))?
+        }
         None => &main,
     };
     let mut page = Vec::new();

@@ -50,7 +50,9 @@ enum Command {
     Snapshot(snapshot::Arguments),
     /// Print the script with which a shell completes kbprove's arguments
     #[command(after_help = "Example:\n  kbprove completions bash > ~/.local/share/bash-completion/completions/kbprove")]
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        shell: clap_complete::Shell,
+    },
     /// Print the manual page, in roff
     #[command(after_help = "Example:\n  kbprove man | man -l -")]
     Man {

@@ -48,7 +48,8 @@ struct Header {
 
 pub fn run(arguments: Arguments, sources: &mut Sources) -> Result<Status, Diagnostic> {
     let path = arguments.directory.join(FILE_NAME);
-    let stored = path.exists().then(|| sources.read(&path).and_then(|file| Snapshot::parse(file, sources))).transpose()?;
+    let stored =
+        path.exists().then(|| sources.read(&path).and_then(|file| Snapshot::parse(file, sources))).transpose()?;
     let present = take(&arguments, sources)?;
     let files = counted(present.0.len(), "file");
     if stored.as_ref() == Some(&present) {
@@ -87,7 +88,8 @@ fn take(arguments: &Arguments, sources: &mut Sources) -> Result<Snapshot, Diagno
         let folder = path.parent().unwrap_or(root);
         let axioms = find_axioms(&check.axioms.take().unwrap_or_default(), folder, root);
         let files: Vec<_> = std::iter::once(path.clone()).chain(check.files.iter().map(|it| folder.join(it))).collect();
-        let lower::Options { include_directories, system_directories, includes, build_directory, .. } = &mut check.options.source;
+        let lower::Options { include_directories, system_directories, includes, build_directory, .. } =
+            &mut check.options.source;
         let near = includes.iter_mut().filter(|it| folder.join(it).exists());
         for path in include_directories.iter_mut().chain(system_directories).chain(build_directory).chain(near) {
             *path = folder.join(&path);
@@ -101,7 +103,9 @@ fn take(arguments: &Arguments, sources: &mut Sources) -> Result<Snapshot, Diagno
     }
     if snapshot.0.is_empty() {
         let message = format!("no C file under {} starts with `// kbprove: AXIOMS FLAGS`", root.display());
-        return Err(Diagnostic::new(message).with_help("give a file a first line such as `// kbprove: dll --memory-safety`"));
+        return Err(
+            Diagnostic::new(message).with_help("give a file a first line such as `// kbprove: dll --memory-safety`")
+        );
     }
     Ok(snapshot)
 }
@@ -115,7 +119,8 @@ fn header(file: FileId, sources: &Sources) -> Result<Option<super::check::Argume
         return Err(error("the axioms are missing").with_help("name a .ax file or a shipped set, such as `dll`"));
     }
     let header = Header::try_parse_from(lower::normalise_arguments(words));
-    let complaint = |why: clap::Error| error(why.to_string().lines().next().unwrap_or_default().trim_start_matches("error: "));
+    let complaint =
+        |why: clap::Error| error(why.to_string().lines().next().unwrap_or_default().trim_start_matches("error: "));
     header.map(|header| Some(header.check)).map_err(complaint)
 }
 
@@ -141,7 +146,9 @@ fn differences(stored: &Snapshot, present: &Snapshot) -> String {
             _ => format!("{name}\n"),
         };
         let (old, new) = (old.map_or(&[][..], Vec::as_slice), new.map_or(&[][..], Vec::as_slice));
-        for change in similar::capture_diff_slices(Algorithm::Myers, old, new).iter().flat_map(|it| it.iter_changes(old, new)) {
+        for change in
+            similar::capture_diff_slices(Algorithm::Myers, old, new).iter().flat_map(|it| it.iter_changes(old, new))
+        {
             let (sign, style) = match change.tag() {
                 ChangeTag::Equal => continue,
                 ChangeTag::Delete => ('-', style(AnsiColor::Red)),

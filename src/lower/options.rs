@@ -39,6 +39,18 @@ pub struct Options {
 /// Marks an item of [`Options::macros`] that undefines. Both kinds share one list because their order matters.
 pub(super) const UNDEFINE: &str = "!";
 
+impl Options {
+    /// [`Self::macros`] as lines of C.
+    pub fn directives(&self) -> Vec<String> {
+        let directive = |text: &String| match (text.strip_prefix(UNDEFINE), text.split_once('=')) {
+            (Some(name), _) => format!("#undef {name}"),
+            (None, Some((name, value))) => format!("#define {name} {value}"),
+            (None, None) => format!("#define {text} 1"),
+        };
+        self.macros.iter().map(directive).collect()
+    }
+}
+
 /// Rewrites gcc's spellings that clap cannot read: `-std=c11`, `-include f`, `-isystem d` and `-U name`.
 pub fn normalise_arguments<T: Into<OsString>>(arguments: impl IntoIterator<Item = T>) -> Vec<OsString> {
     let mut arguments = arguments.into_iter().map(Into::into);

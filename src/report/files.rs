@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Obligation, Report, picture};
+use super::{Build, Obligation, Report, picture, reproducer};
 use crate::base::Sources;
 
 impl Report {
@@ -11,14 +11,15 @@ impl Report {
         let file = |(stem, obligation): (String, &Obligation)| {
             let about = format!("{}: {}", sources.locate(obligation.claim.site), obligation.headline());
             let verdict = obligation.verdict().name();
-            let text = format!("; {} ({verdict})\n{}", about.replace(char::is_control, " "), obligation.smt_lib.as_ref()?);
+            let text =
+                format!("; {} ({verdict})\n{}", about.replace(char::is_control, " "), obligation.smt_lib.as_ref()?);
             Some((stem + ".smt2", text))
         };
         self.stems(sources, |_| true).into_iter().filter_map(file).collect()
     }
 
-    /// Two pictures for each refuted obligation.
-    pub fn counterexample_files(&self, sources: &Sources) -> Vec<(String, String)> {
+    /// Two pictures and a C program for each refuted obligation.
+    pub fn counterexample_files(&self, sources: &Sources, build: &Build) -> Vec<(String, String)> {
         let mut files = Vec::new();
         for (stem, obligation) in self.stems(sources, |it| it.counterexample().is_some()) {
             let Some(counterexample) = obligation.counterexample() else { continue };
@@ -28,6 +29,13 @@ impl Report {
             let caption: Vec<_> = [Some(title), failure.summary.clone(), facts].into_iter().flatten().collect();
             files.push((format!("{stem}.svg"), picture::svg(counterexample, &caption)));
             files.push((format!("{stem}.dot"), picture::dot(counterexample, &caption)));
+            if let Some(program) = &self.program {
+                let name = format!("{stem}.c");
+                files.push((
+                    name.clone(),
+                    reproducer::write(obligation, counterexample, program, sources, build, &name),
+                ));
+            }
         }
         files
     }

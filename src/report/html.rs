@@ -40,7 +40,11 @@ impl Page<'_> {
         writeln!(self.out, "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">")?;
         writeln!(self.out, r#"<meta name="viewport" content="width=device-width, initial-scale=1">"#)?;
         writeln!(self.out, "<title>kbprove: {verdict}</title>\n<style>\n{}</style>", include_str!("page.css"))?;
-        writeln!(self.out, r#"<h1><span class="{class} verdict">{verdict}</span><small>{}</small></h1>"#, report.tally())?;
+        writeln!(
+            self.out,
+            r#"<h1><span class="{class} verdict">{verdict}</span><small>{}</small></h1>"#,
+            report.tally()
+        )?;
 
         let warnings = report.warnings.iter().map(|it| format!("{} {}", prose(&it.message), self.link(it.span)));
         self.list("Warnings", warnings.collect())?;
@@ -51,9 +55,12 @@ impl Page<'_> {
         }
         self.obligations(report, "Proved", Verdict::Proved)?;
         let inferred = report.inferred.iter().filter(|it| !it.conjuncts.is_empty());
-        let inferred = inferred.map(|it| format!("{}<pre class=\"code\">{}</pre>", self.link(Some(it.site)), escape(&it.acsl())));
+        let inferred =
+            inferred.map(|it| format!("{}<pre class=\"code\">{}</pre>", self.link(Some(it.site)), escape(&it.acsl())));
         self.list("Inferred invariants", inferred.collect())?;
-        let binding = |(axiom, structs): &(String, Vec<String>)| format!("<code>{}</code> on {}", escape(axiom), escape(&structs.join(", ")));
+        let binding = |(axiom, structs): &(String, Vec<String>)| {
+            format!("<code>{}</code> on {}", escape(axiom), escape(&structs.join(", ")))
+        };
         self.list("Axioms", report.bindings.iter().map(binding).collect())?;
         self.list("Assumptions", report.assumptions.iter().map(|it| prose(it)).collect())?;
         writeln!(self.out, "</html>")
@@ -67,7 +74,8 @@ impl Page<'_> {
     }
 
     fn is_shown(&self, file: FileId, line: usize, lines: usize) -> bool {
-        let is_near = |marks: &BTreeMap<_, _>| marks.range(line.saturating_sub(CONTEXT)..=line + CONTEXT).next().is_some();
+        let is_near =
+            |marks: &BTreeMap<_, _>| marks.range(line.saturating_sub(CONTEXT)..=line + CONTEXT).next().is_some();
         self.marks.get(&file).is_some_and(|marks| lines <= LONGEST_WHOLE_FILE || is_near(marks))
     }
 
@@ -89,8 +97,11 @@ impl Page<'_> {
             if !self.is_shown(id, line, lines) {
                 continue;
             }
-            let (class, mark) = match self.marks[&id].get(&line).map(|&(verdict, position)| (verdict.name(), position)) {
-                Some((name, position)) => (format!(" class=\"{name}\""), format!("<a href=\"#o{position}\">{name}</a>")),
+            let (class, mark) = match self.marks[&id].get(&line).map(|&(verdict, position)| (verdict.name(), position))
+            {
+                Some((name, position)) => {
+                    (format!(" class=\"{name}\""), format!("<a href=\"#o{position}\">{name}</a>"))
+                }
                 None => Default::default(),
             };
             let cells = format!(r#"<td class="verdict">{mark}<td class="number">{line}<td>{}"#, escape(text));
@@ -109,7 +120,10 @@ impl Page<'_> {
             let (headline, place) = (prose(&obligation.headline()), self.link(Some(obligation.claim.site)));
             writeln!(self.out, r#"<details id="o{position}" class="{name}"{open}>"#)?;
             let engine = format!(r#"<span class="dim">({})</span>"#, obligation.engine.name());
-            writeln!(self.out, r#"<summary><span class="verdict">{name}</span> {headline} {place} {engine}</summary>"#)?;
+            writeln!(
+                self.out,
+                r#"<summary><span class="verdict">{name}</span> {headline} {place} {engine}</summary>"#
+            )?;
             self.finding(obligation)?;
             writeln!(self.out, "</details>")?;
         }
@@ -120,7 +134,9 @@ impl Page<'_> {
         let indent = |depth: usize, text: &str| format!("{}{}", "  ".repeat(depth.min(16)), escape(text));
         let rows: Vec<[String; 3]> = match &obligation.finding {
             Finding::Proved { explanation } => {
-                let rows = explanation.iter().map(|it| [indent(it.depth, &it.text), escape(&it.reason).into(), self.link(it.span)]);
+                let rows = explanation
+                    .iter()
+                    .map(|it| [indent(it.depth, &it.text), escape(&it.reason).into(), self.link(it.span)]);
                 rows.collect()
             }
             Finding::Unknown(doubt) => {
@@ -135,7 +151,11 @@ impl Page<'_> {
                 writeln!(self.out, "<p>{}", prose(&obligation.reason().unwrap_or_default()))?;
                 writeln!(self.out, r#"<div class="scroll">{}</div>"#, picture::svg(counterexample, &[]))?;
                 let row = |line: run::RunLine| {
-                    [self.link(line.span), indent(line.depth as usize, line.code(self.sources)), escape(&line.notes.join("; ")).into()]
+                    [
+                        self.link(line.span),
+                        indent(line.depth as usize, line.code(self.sources)),
+                        escape(&line.notes.join("; ")).into(),
+                    ]
                 };
                 run::lines(counterexample, self.sources).into_iter().map(row).collect()
             }

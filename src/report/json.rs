@@ -47,15 +47,23 @@ struct Refutation<'a> {
 impl Report {
     pub fn to_json(&self, sources: &Sources) -> String {
         let locate = |span: Option<Span>| span.map(|span| sources.locate(span));
-        let inferred = self.inferred.iter().map(|it| {
-            json!({ "function": it.function, "location": sources.locate(it.site), "conjuncts": it.conjuncts })
-        });
+        let inferred = self.inferred.iter().map(
+            |it| json!({ "function": it.function, "location": sources.locate(it.site), "conjuncts": it.conjuncts }),
+        );
         let document = Document {
             schema: 1,
             verdict: self.verdict().overall().to_lowercase(),
             assumptions: &self.assumptions,
-            bindings: self.bindings.iter().map(|(axiom, structs)| json!({ "axiom": axiom, "structs": structs })).collect(),
-            warnings: self.warnings.iter().map(|it| json!({ "message": it.message, "location": locate(it.span) })).collect(),
+            bindings: self
+                .bindings
+                .iter()
+                .map(|(axiom, structs)| json!({ "axiom": axiom, "structs": structs }))
+                .collect(),
+            warnings: self
+                .warnings
+                .iter()
+                .map(|it| json!({ "message": it.message, "location": locate(it.span) }))
+                .collect(),
             inferred_invariants: inferred.collect(),
             obligations: self.obligations.iter().map(|obligation| entry(obligation, sources)).collect(),
         };
@@ -90,9 +98,7 @@ fn entry<'a>(obligation: &'a Obligation, sources: &'a Sources) -> Entry<'a> {
 }
 
 fn refutation<'a>(counterexample: &'a Counterexample, sources: &'a Sources) -> Refutation<'a> {
-    let step = |line: run::RunLine| {
-        json!({ "location": line.span.map(|span| sources.locate(span)), "depth": line.depth, "notes": line.notes })
-    };
+    let step = |line: run::RunLine| json!({ "location": line.span.map(|span| sources.locate(span)), "depth": line.depth, "notes": line.notes });
     Refutation {
         before: counterexample.before(),
         run: run::lines(counterexample, sources).into_iter().map(step).collect(),

@@ -4,6 +4,7 @@ mod files;
 mod html;
 mod json;
 mod picture;
+mod reproducer;
 mod run;
 mod sarif;
 mod snapshot;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+pub use reproducer::Build;
 pub use snapshot::Snapshot;
 pub use text::TextStyle;
 
@@ -124,8 +126,10 @@ impl Report {
     /// Such as `4 obligations: 3 proved, 1 refuted`.
     pub fn tally(&self) -> String {
         let count = |verdict| self.obligations.iter().filter(|it| it.verdict() == verdict).count();
-        let counts = [Verdict::Proved, Verdict::Refuted, Verdict::Unknown].map(|verdict| (count(verdict), verdict.name()));
-        let parts: Vec<_> = counts.iter().filter(|it| it.0 > 0).map(|(count, name)| format!("{count} {name}")).collect();
+        let counts =
+            [Verdict::Proved, Verdict::Refuted, Verdict::Unknown].map(|verdict| (count(verdict), verdict.name()));
+        let parts: Vec<_> =
+            counts.iter().filter(|it| it.0 > 0).map(|(count, name)| format!("{count} {name}")).collect();
         match self.obligations.len() {
             0 => "no obligations".into(),
             total => format!("{}: {}", counted(total, "obligation"), parts.join(", ")),
@@ -158,7 +162,11 @@ impl Obligation {
             Finding::Refuted(counterexample) => {
                 let failure = counterexample.failure();
                 let summary = failure.summary.clone().unwrap_or_else(|| format!("`{}` is false", self.statement));
-                Some(if failure.facts.is_empty() { summary } else { format!("{summary}: {}", failure.facts.join(", ")) })
+                Some(if failure.facts.is_empty() {
+                    summary
+                } else {
+                    format!("{summary}: {}", failure.facts.join(", "))
+                })
             }
         }
     }

@@ -53,17 +53,25 @@ pub fn svg(counterexample: &Counterexample, caption: &[String]) -> String {
     let mut draw = || -> Result {
         for (row, line) in caption.iter().enumerate() {
             let weight = if row == 0 { "bold" } else { "normal" };
-            writeln!(body, r#"<text x="{MARGIN}" y="{}" font-weight="{weight}">{}</text>"#, MARGIN + row * ROW + 12, escape(line))?;
+            writeln!(
+                body,
+                r#"<text x="{MARGIN}" y="{}" font-weight="{weight}">{}</text>"#,
+                MARGIN + row * ROW + 12,
+                escape(line)
+            )?;
         }
         for (title, heap) in panels(counterexample) {
             let end = panel(&mut body, title, heap, right, top)?;
             (right, bottom) = (end.0 + 3 * MARGIN, bottom.max(end.1));
         }
-        let key = format!(r#"<tspan fill="{BLAMED}">read by the failing check</tspan>   <tspan fill="{CHANGED}">changed by the run</tspan>"#);
+        let key = format!(
+            r#"<tspan fill="{BLAMED}">read by the failing check</tspan>   <tspan fill="{CHANGED}">changed by the run</tspan>"#
+        );
         writeln!(body, r#"<text x="{MARGIN}" y="{}" font-size="11" xml:space="preserve">{key}</text>"#, bottom + MARGIN)
     };
     draw().expect("a string takes all that is written to it");
-    let width = caption.iter().map(|line| length(line) + 2 * MARGIN).chain([right - 2 * MARGIN, 360]).max().unwrap_or(0);
+    let width =
+        caption.iter().map(|line| length(line) + 2 * MARGIN).chain([right - 2 * MARGIN, 360]).max().unwrap_or(0);
     let height = bottom + 2 * MARGIN;
     format!(
         r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="ui-monospace, Menlo, Consolas, monospace" font-size="13" fill="{INK}">
@@ -74,7 +82,13 @@ pub fn svg(counterexample: &Counterexample, caption: &[String]) -> String {
 }
 
 /// Draws one heap from a top left corner, and gives the opposite corner.
-fn panel(out: &mut String, title: &str, heap: &Heap, left: usize, top: usize) -> std::result::Result<(usize, usize), std::fmt::Error> {
+fn panel(
+    out: &mut String,
+    title: &str,
+    heap: &Heap,
+    left: usize,
+    top: usize,
+) -> std::result::Result<(usize, usize), std::fmt::Error> {
     let variables_of = |target| heap.variables.iter().filter(move |it| it.target == target);
     let tags = heap.variables.iter().filter(|it| it.target.is_some()).map(|it| length(&it.name) + 3 * LANE);
     let x = left + tags.max().unwrap_or(0);
@@ -90,11 +104,21 @@ fn panel(out: &mut String, title: &str, heap: &Heap, left: usize, top: usize) ->
         let (rows, middle) = (rows(object), |row: usize| y + row * ROW + ROW / 2);
         let height = rows.len() * ROW;
         writeln!(out, r#"<rect x="{x}" y="{y}" width="{width}" height="{ROW}" fill="{HEADER}"/>"#)?;
-        writeln!(out, r#"<rect x="{x}" y="{y}" width="{width}" height="{height}" rx="3" fill="none" stroke="{INK}"/>"#)?;
+        writeln!(
+            out,
+            r#"<rect x="{x}" y="{y}" width="{width}" height="{height}" rx="3" fill="none" stroke="{INK}"/>"#
+        )?;
         for (row, text) in rows.iter().enumerate() {
             let field = row.checked_sub(1).and_then(|it| object.fields.get(it));
-            let (fill, weight) = (field.map_or(INK, colour), if field.is_some_and(|it| !it.is_blamed) { "normal" } else { "bold" });
-            writeln!(out, r#"<text x="{}" y="{}" fill="{fill}" font-weight="{weight}">{}</text>"#, x + LETTER, middle(row) + 4, escape(text))?;
+            let (fill, weight) =
+                (field.map_or(INK, colour), if field.is_some_and(|it| !it.is_blamed) { "normal" } else { "bold" });
+            writeln!(
+                out,
+                r#"<text x="{}" y="{}" fill="{fill}" font-weight="{weight}">{}</text>"#,
+                x + LETTER,
+                middle(row) + 4,
+                escape(text)
+            )?;
         }
         for (row, variable) in variables_of(Some(index)).enumerate() {
             let (end, from) = (x - 5 * LANE / 2, middle(row));
@@ -137,9 +161,13 @@ fn pointers(out: &mut String, heap: &Heap, tops: &[usize], edge: usize) -> std::
         lanes[lane].push((low, high));
         let (turn, bend) = (edge + (lane + 1) * LANE + 4, if from < to { 6 } else { -6 });
         let (stroke, thickness) = (colour(field), if field.is_blamed { 2.5 } else { 1.2 });
-        let route = format!("M{} {from}H{turn}q6 0 6 {bend}V{}q0 {bend} -6 {bend}H{}", edge - 8, to as i64 - bend, edge + 7);
+        let route =
+            format!("M{} {from}H{turn}q6 0 6 {bend}V{}q0 {bend} -6 {bend}H{}", edge - 8, to as i64 - bend, edge + 7);
         let line = format!(r#"<path d="{route}" fill="none" stroke="{stroke}" stroke-width="{thickness}"/>"#);
-        let ends = format!(r#"<circle cx="{}" cy="{from}" r="3" fill="{stroke}"/><path d="M{edge} {to}l9 -4v8z" fill="{stroke}"/>"#, edge - 8);
+        let ends = format!(
+            r#"<circle cx="{}" cy="{from}" r="3" fill="{stroke}"/><path d="M{edge} {to}l9 -4v8z" fill="{stroke}"/>"#,
+            edge - 8
+        );
         paths.push((field.is_blamed, field.is_changed, line + &ends));
     }
     // What matters most is drawn last, on top.
@@ -164,12 +192,16 @@ pub fn dot(counterexample: &Counterexample, caption: &[String]) -> String {
                 let text = label(&run::assignment(field));
                 format!(r#"<tr><td port="f{row}" align="left"><font color="{}">{text}</font></td></tr>"#, colour(field))
             };
-            let head = format!(r#"<tr><td port="head" bgcolor="{HEADER}"><b>{}</b></td></tr>"#, label(&heading(object)));
+            let head =
+                format!(r#"<tr><td port="head" bgcolor="{HEADER}"><b>{}</b></td></tr>"#, label(&heading(object)));
             let cells: String = object.fields.iter().enumerate().map(cell).collect();
             lines.push(format!(r#"    {prefix}{index} [label=<<table border="0" cellborder="1" cellspacing="0">{head}{cells}</table>>];"#));
             for (row, field) in object.fields.iter().enumerate() {
-                let style = format!(r#"color="{}", penwidth={}"#, colour(field), if field.is_blamed { 2.5 } else { 1.0 });
-                lines.extend(field.target.map(|to| format!("    {prefix}{index}:f{row} -> {prefix}{to}:head [{style}];")));
+                let style =
+                    format!(r#"color="{}", penwidth={}"#, colour(field), if field.is_blamed { 2.5 } else { 1.0 });
+                lines.extend(
+                    field.target.map(|to| format!("    {prefix}{index}:f{row} -> {prefix}{to}:head [{style}];")),
+                );
             }
         }
         for (index, variable) in heap.variables.iter().enumerate() {

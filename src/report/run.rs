@@ -60,6 +60,7 @@ pub fn title(object: &HeapObject) -> String {
 /// Whether the run has left the objects as it found them.
 pub fn is_unchanged(counterexample: &Counterexample) -> bool {
     let (before, after) = (&counterexample.before().objects, &counterexample.after().objects);
-    let same = |(old, new): (&HeapObject, &HeapObject)| old.name == new.name && !new.fields.iter().any(|it| it.is_changed);
+    let same =
+        |(old, new): (&HeapObject, &HeapObject)| old.name == new.name && !new.fields.iter().any(|it| it.is_changed);
     before.len() == after.len() && before.iter().zip(after).all(same)
 }

@@ -30,7 +30,8 @@ impl Report {
             Some(json!({ "ruleId": "vacuity", "level": "warning", "message": message(&warning.message), "locations": locations }))
         });
         let unplaced = self.warnings.iter().filter(|warning| warning.span.is_none());
-        let notifications: Vec<_> = unplaced.map(|it| json!({ "level": "warning", "message": message(&it.message) })).collect();
+        let notifications: Vec<_> =
+            unplaced.map(|it| json!({ "level": "warning", "message": message(&it.message) })).collect();
         let rules = RULES.map(|(id, text)| json!({ "id": id, "shortDescription": { "text": text } }));
         let log = json!({
             "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
@@ -67,7 +68,8 @@ fn result(obligation: &Obligation, sources: &Sources) -> Value {
         }
         Finding::Unknown(doubt) => {
             text = format!("{text}\n{}", doubt.next_step);
-            result["relatedLocations"] = doubt.span.iter().map(|&span| location(span, sources, Some(&doubt.cause))).collect();
+            result["relatedLocations"] =
+                doubt.span.iter().map(|&span| location(span, sources, Some(&doubt.cause))).collect();
         }
         Finding::Proved { .. } => {}
     }
@@ -77,9 +79,18 @@ fn result(obligation: &Obligation, sources: &Sources) -> Value {
 
 fn start(obligation: &Obligation, counterexample: &Counterexample) -> String {
     let objects = counterexample.before().objects.iter().map(|object| {
-        format!("\n{}: {}", run::title(object), object.fields.iter().map(run::assignment).collect::<Vec<_>>().join(", "))
+        format!(
+            "\n{}: {}",
+            run::title(object),
+            object.fields.iter().map(run::assignment).collect::<Vec<_>>().join(", ")
+        )
     });
-    format!("on entry to {}({}){}", obligation.function, run::variables(counterexample.before()), objects.collect::<String>())
+    format!(
+        "on entry to {}({}){}",
+        obligation.function,
+        run::variables(counterexample.before()),
+        objects.collect::<String>()
+    )
 }
 
 fn flow(counterexample: &Counterexample, sources: &Sources) -> Vec<Value> {
@@ -98,7 +109,8 @@ fn location(span: Span, sources: &Sources, text: Option<&str>) -> Value {
     let (start, end) = (sources.locate(span), sources.locate(Span { start: span.end.max(span.start), ..span }));
     let scheme = if Path::new(&start.file).is_absolute() { "file://" } else { "" };
     let uri = format!("{scheme}{}", utf8_percent_encode(start.file.trim_start_matches("./"), OUTSIDE_PATHS));
-    let region = json!({ "startLine": start.line, "startColumn": start.column, "endLine": end.line, "endColumn": end.column });
+    let region =
+        json!({ "startLine": start.line, "startColumn": start.column, "endLine": end.line, "endColumn": end.column });
     let mut location = json!({ "physicalLocation": { "artifactLocation": { "uri": uri }, "region": region } });
     if let Some(text) = text {
         location["message"] = message(text);

@@ -26,10 +26,12 @@ impl Report {
     /// In an order that moving functions or statements does not change, but that tells equal statements apart.
     pub fn snapshot_lines(&self) -> Vec<String> {
         let functions = self.program.iter().flat_map(|program| program.functions.iter());
-        let starts: BTreeMap<Span, &str> = functions.filter(|it| it.body.is_some()).map(|it| (it.span, it.name.as_str())).collect();
+        let starts: BTreeMap<Span, &str> =
+            functions.filter(|it| it.body.is_some()).map(|it| (it.span, it.name.as_str())).collect();
         let line = |obligation: &Obligation| {
             let Obligation { function, statement, claim, .. } = obligation;
-            let around = starts.range(..=claim.site).next_back().filter(|it| it.0.file == claim.site.file).map(|it| *it.1);
+            let around =
+                starts.range(..=claim.site).next_back().filter(|it| it.0.file == claim.site.file).map(|it| *it.1);
             let within = around.filter(|it| it != function).map(|it| format!(" > {it}")).unwrap_or_default();
             // Layout is no part of a statement.
             let statement = statement.split_whitespace().collect::<Vec<_>>().join(" ");

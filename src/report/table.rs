@@ -36,7 +36,9 @@ impl Printer<'_> {
 
             let width = full.iter().map(|it| place(it).chars().count()).max().unwrap_or(0);
             let is_access = |it: &Obligation| it.claim.kind == ClaimKind::Memory && it.verdict() == Verdict::Proved;
-            for row in full.chunk_by(|a, b| is_access(a) && is_access(b) && a.engine == b.engine && place(a) == place(b)) {
+            for row in
+                full.chunk_by(|a, b| is_access(a) && is_access(b) && a.engine == b.engine && place(a) == place(b))
+            {
                 self.row_start(row[0].verdict(), row[0].engine.name(), row[0].kind())?;
                 write!(self.out, "{:width$}  ", place(row[0]))?;
                 match row.len() {

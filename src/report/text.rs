@@ -46,13 +46,19 @@ impl Printer<'_> {
         }
         for obligation in report.obligations.iter().filter(|it| it.verdict() != Verdict::Proved) {
             let (place, colour) = (self.sources.locate(obligation.claim.site), self.colour_of(obligation.verdict()));
-            writeln!(self.out, "{place}: {colour}{}{colour:#}: {}", obligation.verdict().name(), obligation.headline())?;
+            writeln!(
+                self.out,
+                "{place}: {colour}{}{colour:#}: {}",
+                obligation.verdict().name(),
+                obligation.headline()
+            )?;
         }
         Ok(())
     }
 
     fn full(&mut self, report: &Report) -> Result {
-        let bindings = report.bindings.iter().map(|(axiom, structs)| (axiom.clone(), format!("on {}", structs.join(", "))));
+        let bindings =
+            report.bindings.iter().map(|(axiom, structs)| (axiom.clone(), format!("on {}", structs.join(", "))));
         self.section("axioms", bindings.collect())?;
         self.section("assumptions", report.assumptions.iter().map(|it| (it.clone(), String::new())).collect())?;
         if !report.obligations.is_empty() {
@@ -173,7 +179,8 @@ impl Printer<'_> {
         writeln!(self.out, "  {bold}on entry{bold:#} to {}({})", obligation.function, run::variables(before))?;
         self.heap(before)?;
         let lines = run::lines(counterexample, sources);
-        let place = |span: Span| if span.file == claim.site.file { sources.line(span).to_string() } else { self.line(span) };
+        let place =
+            |span: Span| if span.file == claim.site.file { sources.line(span).to_string() } else { self.line(span) };
         let places: Vec<String> = lines.iter().map(|line| line.span.map_or("...".into(), place)).collect();
         let width = places.iter().map(|it| it.chars().count()).max().unwrap_or(0);
         let row = |(line, place): (&run::RunLine, String)| match line.span {

@@ -16,7 +16,7 @@ pub(super) type Finding<'p> = Result<Option<Fault<'p>>, Unknown>;
 
 /// Objects to which the axioms do not apply.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Exempt {
+pub struct Exempt {
     /// With no type, everything in the range is exempt.
     pub parts: Vec<(Range<u64>, Option<TypeId>)>,
 }

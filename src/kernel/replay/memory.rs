@@ -13,7 +13,6 @@ use crate::logic::bits::Sign;
 #[derive(Debug, Clone, Default)]
 pub struct Memory {
     regions: BTreeMap<u64, Region>,
-    /// How many regions have begun their lives.
     pub(super) births: u32,
 }
 
@@ -84,6 +83,11 @@ pub(super) fn width(types: &Types, ty: TypeId) -> u32 {
 }
 
 impl Memory {
+    /// How many regions have begun their lives.
+    pub fn births(&self) -> u32 {
+        self.births
+    }
+
     /// By address.
     pub fn regions(&self) -> std::collections::btree_map::Values<'_, u64, Region> {
         self.regions.values()

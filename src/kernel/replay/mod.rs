@@ -17,6 +17,7 @@ mod start;
 mod trace;
 mod witness;
 
+pub use claims::Exempt;
 pub use contents::{Unknown, Value};
 pub use describe::{Counterexample, Culprit, Evidence, Failure, Heap, HeapObject, Names, RunStep, Slot};
 pub use memory::{Memory, Origin, Region};

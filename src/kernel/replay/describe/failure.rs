@@ -1,12 +1,10 @@
 //! Why the claim is false: the values of its parts, and the cells that it reads.
 
-use std::ops::Range;
-
 use super::super::eval::Lvalue;
 use super::super::machine::Machine;
 use super::super::memory::Cell;
 use super::super::outcome::{Access, Fault};
-use super::super::{Origin, Value};
+use super::super::{Exempt, Origin, Value};
 use super::Names;
 use crate::base::Span;
 use crate::ir::*;
@@ -35,10 +33,8 @@ impl Failure {
 pub enum Culprit {
     /// The claim's own condition.
     Condition,
-    /// The axioms, of all objects but those that lie in these ranges.
-    Axioms {
-        exempt: Vec<(Range<u64>, Option<TypeId>)>,
-    },
+    /// The axioms, of all objects but these.
+    Axioms(Exempt),
     /// An access to this address.
     Access(u64),
     /// A scalar, in the region at this address, that should not have changed.
@@ -52,7 +48,7 @@ pub(super) struct Diagnosis {
     pub failure: Failure,
     pub culprit: Culprit,
     pub cells: Vec<Cell>,
-    pub instances: Vec<u128>,
+    pub instances: Vec<(LocalId, u128)>,
 }
 
 pub(super) fn diagnose<'p>(machine: &mut Machine<'p, '_>, names: &Names, fault: &Fault<'p>) -> Diagnosis {
@@ -75,10 +71,7 @@ pub(super) fn diagnose<'p>(machine: &mut Machine<'p, '_>, names: &Names, fault: 
             examiner.examine(&axiom.holds);
             examiner.found.failure.axiom = Some(axiom.span);
             let subject = names.pointer(program, subject, axiom.subject, births);
-            (
-                Some(format!("the axiom `{}` is false of {subject}", axiom.text)),
-                Culprit::Axioms { exempt: exempt.parts.clone() },
-            )
+            (Some(format!("the axiom `{}` is false of {subject}", axiom.text)), Culprit::Axioms(exempt.clone()))
         }
         Fault::Access { address, manner, place } => {
             place.into_iter().for_each(|place| examiner.examine_place(place));
@@ -195,7 +188,7 @@ impl<'p> Examiner<'_, 'p, '_> {
             }
             &ForAll(variable, ref body) => {
                 if let Ok((_, Some(instance))) = self.machine.for_all(variable, body) {
-                    self.found.instances.push(instance);
+                    self.found.instances.push((variable, instance));
                     self.machine.scope.quantified.push((variable, Ok(instance)));
                     self.examine(body);
                     self.machine.scope.quantified.pop();

@@ -13,7 +13,7 @@ pub use story::RunStep;
 use super::machine::Machine;
 use super::outcome::Fault;
 use super::{Decision, Memory, Value};
-use crate::ir::{Claim, FunctionId};
+use crate::ir::{Claim, FunctionId, LocalId};
 
 /// A run that has been seen to fail. Only this module can make one.
 #[derive(Debug)]
@@ -38,9 +38,12 @@ pub struct Evidence {
     pub names: Names,
     /// The function that was running or being called at the failure, and how many calls of it had begun.
     pub last_call: (FunctionId, u64),
+    /// The values of that function's locals.
+    pub locals: Vec<Value>,
+    pub called: Vec<FunctionId>,
     pub culprit: Culprit,
     /// The values of quantified variables that show the failure.
-    pub instances: Vec<u128>,
+    pub instances: Vec<(LocalId, u128)>,
 }
 
 impl Counterexample {
@@ -62,6 +65,8 @@ impl Counterexample {
             after: machine.memory.clone(),
             names,
             last_call: (running, trace.calls.get(&running).copied().unwrap_or(0) + u64::from(running == entry)),
+            locals: machine.frame().locals.to_vec(),
+            called: trace.calls.into_keys().collect(),
             culprit: diagnosis.culprit,
             instances: diagnosis.instances,
         };
