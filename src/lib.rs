@@ -24,4 +24,6 @@ pub mod sl;
 #[doc(hidden)]
 pub mod syntax;
 #[doc(hidden)]
+pub mod vc;
+#[doc(hidden)]
 pub mod verify;

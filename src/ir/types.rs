@@ -95,6 +95,10 @@ impl Types {
         TypeId::new(self.interned.insert_full(ty).0)
     }
 
+    pub fn find(&self, ty: Type) -> Option<TypeId> {
+        self.interned.get_index_of(&ty).map(TypeId::new)
+    }
+
     pub fn ids(&self) -> impl Iterator<Item = TypeId> + use<> {
         (0..self.interned.len()).map(TypeId::new)
     }

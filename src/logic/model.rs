@@ -1,6 +1,7 @@
 //! Values for the symbols, and what terms then come to.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
@@ -29,12 +30,12 @@ impl Model {
         self.value(terms, term, &mut evaluated)
     }
 
-    /// Every argument at which `function` was given a value, in order, with that value.
-    pub fn table(&self, function: Symbol) -> Vec<(u128, u128)> {
-        let entries = self.values.iter().filter(|((symbol, _), _)| *symbol == function);
-        let mut table: Vec<_> = entries.map(|(&(_, argument), &value)| (argument, value)).collect();
-        table.sort_unstable();
-        table
+    /// For each symbol, every argument at which it was given a value, in order, with that value.
+    pub fn tables(&self) -> BTreeMap<Symbol, Vec<(u128, u128)>> {
+        let mut tables = BTreeMap::<Symbol, Vec<_>>::new();
+        self.values.iter().for_each(|(&(symbol, argument), &value)| tables.entry(symbol).or_default().push((argument, value)));
+        tables.values_mut().for_each(|table| table.sort_unstable());
+        tables
     }
 
     /// Whether `body` holds with this address for its variable. `open` lists the subterms that hold it, in order.

@@ -1,0 +1,367 @@
+//! Integers, and pointers where they are used as numbers.
+
+use rustc_hash::FxHashMap;
+
+use super::BlurKind;
+use super::generator::Generator;
+use super::memory::{Provenance, Storage, kind_of};
+use crate::ir::{Type, TypeId, address};
+use crate::logic::bits::{Operator, Sign};
+use crate::logic::{Declaration, Node, Sort, Symbol, Term};
+
+#[derive(Debug, Default)]
+pub struct Numbers {
+    ranges: FxHashMap<(Term, Sign), Option<(i128, i128)>>,
+    /// Real addresses are not the model's own, so a proof converts with two unknown functions that undo each other.
+    conversions: Option<(Symbol, Symbol)>,
+    /// The pointer that each integer was made from.
+    pointers: indexmap::IndexMap<Term, Term, rustc_hash::FxBuildHasher>,
+    /// Bits of a converted pointer have been looked at.
+    needs_alignment: bool,
+}
+
+impl Generator<'_> {
+    pub(super) fn with_constant(&mut self, operator: Operator, term: Term, value: u128) -> Term {
+        let constant = self.terms.constant(self.terms.sort(term), value);
+        self.terms.binary(operator, term, constant)
+    }
+
+    pub(super) fn truth_to_integer(&mut self, truth: Term, sort: Sort) -> Term {
+        let (one, zero) = (self.terms.constant(sort, 1), self.terms.constant(sort, 0));
+        self.terms.ite(truth, one, zero)
+    }
+
+    /// Bounds on the number that a term stands for. Nothing if they do not fit.
+    fn range(&mut self, term: Term, sign: Sign) -> Option<(i128, i128)> {
+        if let Some(&range) = self.numbers.ranges.get(&(term, sign)) {
+            return range;
+        }
+        let width = self.terms.sort(term).width();
+        let (least, greatest) = sign.extremes(width);
+        let whole = Some((sign.number(least, width), sign.number(greatest, width))).filter(|(low, high)| low <= high)?;
+        let narrower = self.narrower_range(term, sign, width).filter(|it| whole.0 <= it.0 && it.1 <= whole.1);
+        *self.numbers.ranges.entry((term, sign)).or_insert(narrower.or(Some(whole)))
+    }
+
+    /// What the term would range over if it could not wrap.
+    fn narrower_range(&mut self, term: Term, sign: Sign, width: u32) -> Option<(i128, i128)> {
+        match self.terms.node(term) {
+            Node::Constant(value) => Some((sign.number(value, width), sign.number(value, width))),
+            Node::Ite(_, a, b) => self.range(a, sign).zip(self.range(b, sign)).map(|(a, b)| (a.0.min(b.0), a.1.max(b.1))),
+            Node::Resize(inner, a) if self.terms.sort(a) != Sort::Pointer => self.range(a, inner),
+            Node::Offset(base, step) => {
+                let step = Sign::Signed.number(step.into(), width);
+                let base = self.range(base, sign)?;
+                self.exact_range(Operator::Add, base, (step, step))
+            }
+            Node::Binary(operator, a, b) => {
+                let (a, b) = (self.range(a, sign)?, self.range(b, sign)?);
+                match operator {
+                    Operator::And if b.0 >= 0 => Some((0, b.1)),
+                    Operator::Remainder(own) if own == sign && b.0 > 0 => Some((if a.0 >= 0 { 0 } else { 1 - b.1 }, b.1 - 1)),
+                    _ => self.exact_range(operator, a, b),
+                }
+            }
+            _ => None,
+        }
+    }
+
+    fn exact_range(&self, operator: Operator, a: (i128, i128), b: (i128, i128)) -> Option<(i128, i128)> {
+        let apply = match operator {
+            Operator::Add => i128::checked_add,
+            Operator::Subtract => i128::checked_sub,
+            Operator::Multiply => i128::checked_mul,
+            _ => return None,
+        };
+        let corners = [apply(a.0, b.0)?, apply(a.0, b.1)?, apply(a.1, b.0)?, apply(a.1, b.1)?];
+        Some((corners.into_iter().min()?, corners.into_iter().max()?))
+    }
+
+    pub(super) fn less(&mut self, sign: Sign, a: Term, b: Term) -> Term {
+        match self.range(a, sign).zip(self.range(b, sign)) {
+            Some((a, b)) if a.1 < b.0 => Term::TRUE,
+            Some((a, b)) if a.0 >= b.1 => Term::FALSE,
+            _ => self.compare_sums(Some(sign), a, b).unwrap_or_else(|| self.terms.less(sign, a, b)),
+        }
+    }
+
+    /// Compares `(wide) x + k`, which an annotation writes for `x + k`, in the width of `x`, where normal forms know it.
+    fn compare_sums(&mut self, order: Option<Sign>, a: Term, b: Term) -> Option<Term> {
+        let narrow = |term: Term| {
+            let (base, step) = self.terms.split_offset(term);
+            let Node::Resize(sign, inner) = self.terms.node(base) else { return None };
+            let (from, to) = (self.terms.sort(inner), self.terms.sort(term).width());
+            let step = Sign::Signed.number(step.into(), to);
+            (from != Sort::Pointer && (8..to).contains(&from.width()) && step.abs() < 64).then_some((sign, inner, step))
+        };
+        let ((sign, x, step_x), (other_sign, y, step_y)) = (narrow(a)?, narrow(b)?);
+        let gap = step_x - step_y;
+        if sign != other_sign || self.terms.sort(x) != self.terms.sort(y) || gap == 0 || order == Some(Sign::Unsigned) {
+            return None;
+        }
+        let (sum, overflows) = (self.terms.offset(x, gap as u64), self.passes_end(sign, x, gap));
+        let compared = order.map_or_else(|| None, |_| Some(self.terms.less(sign, sum, y)));
+        let compared = compared.unwrap_or_else(|| self.terms.equal(sum, y));
+        Some(self.terms.ite(overflows, Term::from_bool(order.is_some() && gap < 0), compared))
+    }
+
+    /// Whether `term + step` lies outside the numbers of its sort.
+    fn passes_end(&mut self, sign: Sign, term: Term, step: i128) -> Term {
+        let sort = self.terms.sort(term);
+        let (least, greatest) = sign.extremes(sort.width());
+        let edge = self.terms.constant(sort, if step > 0 { greatest } else { least }.wrapping_sub(step as u128));
+        if step > 0 { self.less(sign, edge, term) } else { self.less(sign, term, edge) }
+    }
+
+    pub(super) fn equal(&mut self, a: Term, b: Term) -> Term {
+        match (self.terms.sort(a), self.pointer_behind(a), self.pointer_behind(b)) {
+            (Sort::Pointer, ..) => self.same_pointer(a, b),
+            (Sort::Bool, ..) => self.terms.equal(a, b),
+            (_, Some(a), Some(b)) => self.same_pointer(a, b),
+            (_, Some(pointer), None) if self.terms.value(b) == Some(0) => self.is_null(pointer),
+            _ => match self.range(a, Sign::Signed).zip(self.range(b, Sign::Signed)) {
+                Some((a, b)) if a.1 < b.0 || b.1 < a.0 => Term::FALSE,
+                _ => self.compare_sums(None, a, b).unwrap_or_else(|| self.terms.equal(a, b)),
+            },
+        }
+    }
+
+    /// Blocks lie apart in the model, but really one may start where another ends, or where a dead local was.
+    fn same_pointer(&mut self, a: Term, b: Term) -> Term {
+        let blocks = [a, b].map(|it| self.terms.value(it).and_then(|_| Some((it, self.block_of(it)?))));
+        if let [Some((a, first)), Some((b, second))] = blocks
+            && first.start != second.start
+            && !self.is_searching()
+        {
+            for (pointer, area) in [(a, first), (b, second)] {
+                let (offset, reach) = (self.distance_within(pointer, area.start), self.reach(pointer));
+                let is_dead = self.is_live(kind_of(self.types, area.ty), area.start) == Term::FALSE;
+                if offset == area.size && !self.types.is_raw(area.ty) || is_dead && self.storage(reach) == Some(Storage::Stack) {
+                    return self.coin("the addresses coincide");
+                }
+            }
+        }
+        self.terms.equal(a, b)
+    }
+
+    fn block_of(&mut self, pointer: Term) -> Option<super::memory::Area> {
+        let reach = self.reach(pointer);
+        self.enclosing(reach)
+    }
+
+    /// `a - b` in bytes.
+    pub(super) fn distance(&mut self, a: Term, b: Term) -> Term {
+        let [(root_a, from_a), (root_b, from_b)] = [a, b].map(|pointer| self.root_of(pointer));
+        let (a, b) = if root_a == root_b { (from_a, from_b) } else { (self.pointer_to_integer(a), self.pointer_to_integer(b)) };
+        self.terms.binary(Operator::Subtract, a, b)
+    }
+
+    pub(super) fn pointer_less(&mut self, a: Term, b: Term) -> Term {
+        let [(root_a, from_a), (root_b, from_b)] = [a, b].map(|pointer| self.root_of(pointer));
+        if root_a == root_b {
+            return self.less(Sign::Signed, from_a, from_b);
+        }
+        let (a, b) = (self.pointer_to_integer(a), self.pointer_to_integer(b));
+        self.terms.less(Sign::Unsigned, a, b)
+    }
+
+    /// The block or opaque pointer from which a pointer is made, and how far it lies from there.
+    fn root_of(&mut self, pointer: Term) -> (Term, Term) {
+        let (base, offset) = self.terms.split_offset(pointer);
+        if let Some((first, scaled)) = self.scaled_index(base) {
+            let (root, before) = self.root_of(first);
+            let sum = self.terms.binary(Operator::Add, scaled, before);
+            return (root, self.terms.offset(sum, offset));
+        }
+        let (root, offset) = match self.terms.value(base).map(|address| address::split(address as u64)) {
+            Some((block, offset)) => (self.pointer(block), offset as u64),
+            None => (base, offset),
+        };
+        (root, self.long(offset))
+    }
+
+    fn conversions(&mut self) -> (Symbol, Symbol) {
+        let mut declare = |name: &str, sort| self.terms.declare(Declaration { name: name.into(), sort, below: None });
+        *self.numbers.conversions.get_or_insert_with(|| (declare("(uintptr_t)%", Sort::Int(64)), declare("(void *)%", Sort::Pointer)))
+    }
+
+    pub(super) fn pointer_to_integer(&mut self, pointer: Term) -> Term {
+        if let Some(address) = self.terms.value(pointer).filter(|&it| !is_modelled_address(it as u64)) {
+            return self.long(address as u64);
+        }
+        self.escape(pointer);
+        let (root, offset) = self.root_of(pointer);
+        let number = match self.terms.node(root) {
+            Node::Apply(function, number) if self.numbers.conversions.is_some_and(|it| it.1 == function) => number,
+            _ if self.is_searching() => self.terms.resize(Sign::Unsigned, root, Sort::Int(64)),
+            _ => {
+                let function = self.conversions().0;
+                self.terms.apply(function, root)
+            }
+        };
+        if self.terms.value(number).is_none() && !self.terms.has_bound(root) {
+            self.numbers.pointers.insert(number, root);
+        }
+        self.terms.binary(Operator::Add, number, offset)
+    }
+
+    fn pointer_behind(&mut self, number: Term) -> Option<Term> {
+        let (base, offset) = self.terms.split_offset(number);
+        let pointer = *self.numbers.pointers.get(&base)?;
+        Some(self.terms.offset(pointer, offset))
+    }
+
+    pub(super) fn integer_to_pointer(&mut self, number: Term) -> Term {
+        match self.terms.node(number) {
+            _ if let Some(pointer) = self.pointer_behind(number) => pointer,
+            Node::Constant(address) if !is_modelled_address(address as u64) => {
+                let pointer = self.pointer(address as u64);
+                self.memory.poisons.extend((pointer != Term::NULL).then_some(pointer));
+                pointer
+            }
+            Node::Ite(condition, a, b) if [a, b].iter().all(|&it| !matches!(self.terms.node(it), Node::Ite(..))) => {
+                let (a, b) = (self.integer_to_pointer(a), self.integer_to_pointer(b));
+                self.terms.ite(condition, a, b)
+            }
+            _ => {
+                let function = self.conversions().1;
+                let pointer = match self.is_searching() {
+                    true => self.terms.resize(Sign::Unsigned, number, Sort::Pointer),
+                    false => self.terms.apply(function, number),
+                };
+                if !self.terms.has_bound(number) {
+                    self.adopt(pointer, TypeId::VOID_POINTER, Provenance::Run);
+                    self.numbers.pointers.insert(number, pointer);
+                }
+                pointer
+            }
+        }
+    }
+
+    /// That the conversions undo each other, and that objects are aligned.
+    pub(super) fn state_conversions(&mut self) {
+        let Some((to_integer, to_pointer)) = self.numbers.conversions.filter(|_| !self.is_searching()) else { return };
+        let constants: Vec<Term> = self.memory.poisons.iter().copied().chain([Term::NULL]).collect();
+        let constants = constants.into_iter().map(|it| (self.terms.resize(Sign::Unsigned, it, Sort::Int(64)), it));
+        let pairs: Vec<(Term, Term)> = constants.collect();
+        for (number, pointer) in pairs.into_iter().chain(self.numbers.pointers.clone()) {
+            let (there, back) = (self.terms.apply(to_integer, pointer), self.terms.apply(to_pointer, number));
+            for fact in [self.terms.equal(there, number), self.terms.equal(back, pointer)] {
+                self.add_fact(fact);
+            }
+            let is_original = self.terms.node(number) == Node::Apply(to_integer, pointer);
+            if let Some(alignment) = self.alignment(pointer).filter(|_| self.numbers.needs_alignment && is_original) {
+                let (low, zero) = (self.with_constant(Operator::And, number, (alignment - 1).into()), self.long(0));
+                let fact = self.terms.equal(low, zero);
+                self.add_fact(fact);
+            }
+        }
+    }
+
+    fn alignment(&mut self, pointer: Term) -> Option<u64> {
+        if let Node::Ite(_, a, b) = self.terms.node(pointer) {
+            return Some(self.alignment(a)?.min(self.alignment(b)?));
+        }
+        let ty = match self.block_of(pointer).filter(|area| area.start == pointer) {
+            _ if pointer == Term::NULL => return Some(16),
+            Some(area) => area.ty,
+            None => self.memory.entry_pointee(&self.terms, pointer)?,
+        };
+        Some(self.types.record(self.types.element(ty)).map_or(self.types.size(self.types.element(ty)), |it| it.align).max(1))
+    }
+
+    pub(super) fn convert(&mut self, value: Term, from: TypeId, to: TypeId) -> Term {
+        let sort = self.sort(to);
+        match (self.types[from], self.types[to]) {
+            (Type::Pointer(_), Type::Pointer(pointee)) => {
+                self.note_cast(value, pointee);
+                value
+            }
+            (Type::Pointer(_), _) => {
+                let number = self.pointer_to_integer(value);
+                self.terms.resize(Sign::Unsigned, number, sort)
+            }
+            (_, Type::Pointer(pointee)) => {
+                let number = self.convert(value, from, TypeId::LONG);
+                let pointer = self.integer_to_pointer(number);
+                self.note_cast(pointer, pointee);
+                pointer
+            }
+            (Type::Bool, _) if sort != Sort::Bool => self.truth_to_integer(value, sort),
+            _ => self.terms.resize(self.types.sign(from), value, sort),
+        }
+    }
+
+    pub(super) fn arithmetic(&mut self, operator: Operator, a: Term, b: Term, ty: TypeId) -> Term {
+        self.numbers.needs_alignment |= !self.numbers.pointers.is_empty() && !matches!(operator, Operator::Add | Operator::Subtract);
+        let result = self.terms.binary(operator, a, b);
+        let is_undefined = self.is_undefined(operator, (a, b), result, self.types.sign(ty));
+        match self.refine(is_undefined) {
+            Term::FALSE => result,
+            _ if self.is_searching() && self.reading.is_code => {
+                let is_defined = self.terms.implies(self.reading.guard, !is_undefined);
+                self.assume(is_defined, "nothing overflows");
+                result
+            }
+            _ => {
+                let anything = self.terms.fresh("overflow", self.terms.sort(a), None);
+                self.findings.blurs.push(super::Blur {
+                    path: self.now.path,
+                    span: self.span,
+                    kind: BlurKind::Overflow(is_undefined),
+                    value: Some(anything),
+                    variables: Vec::new(),
+                });
+                self.terms.ite(is_undefined, anything, result)
+            }
+        }
+    }
+
+    fn is_undefined(&mut self, operator: Operator, (a, b): (Term, Term), result: Term, sign: Sign) -> Term {
+        let sort = self.terms.sort(a);
+        let (zero, width) = (self.terms.constant(sort, 0), sort.width());
+        match operator {
+            Operator::ShiftLeft | Operator::ShiftRight(_) => {
+                let width = self.terms.constant(sort, width.into());
+                !self.less(Sign::Unsigned, b, width)
+            }
+            Operator::Divide(_) | Operator::Remainder(_) => {
+                let (least, minus_one) = (self.terms.constant(sort, 1 << (width - 1)), self.terms.constant(sort, u128::MAX));
+                let overflows = [self.equal(a, least), self.equal(b, minus_one), Term::from_bool(sign == Sign::Signed)];
+                let (overflows, by_zero) = (self.terms.all(overflows), self.equal(b, zero));
+                self.terms.or(overflows, by_zero)
+            }
+            Operator::Add | Operator::Subtract | Operator::Multiply if sign == Sign::Signed => {
+                let (least, greatest) = (-1i128 << (width - 1), i128::MAX >> (128 - width));
+                let exact = self.range(a, sign).zip(self.range(b, sign)).and_then(|(a, b)| self.exact_range(operator, a, b));
+                let number = |term| self.terms.value(term).map(|it| sign.number(it, width)).filter(|_| width <= 64);
+                match (operator, number(a), number(b)) {
+                    _ if exact.is_some_and(|(low, high)| least <= low && high <= greatest) => Term::FALSE,
+                    (_, Some(_), Some(_)) => Term::TRUE,
+                    (Operator::Add, _, Some(step)) => self.passes_end(sign, a, step),
+                    (Operator::Add, Some(step), _) => self.passes_end(sign, b, step),
+                    (Operator::Subtract, _, Some(step)) => self.passes_end(sign, a, -step),
+                    (Operator::Multiply, ..) if width > 64 => self.coin("overflow"),
+                    (Operator::Multiply, ..) => {
+                        let [a, b, result] = [a, b, result].map(|it| self.terms.resize(sign, it, Sort::Int(2 * width)));
+                        let exact = self.terms.binary(operator, a, b);
+                        !self.terms.equal(exact, result)
+                    }
+                    // The result lies on the wrong side of `a`.
+                    _ => {
+                        let is_negative = self.less(sign, b, zero);
+                        let moved_down = if operator == Operator::Add { (result, a) } else { (a, result) };
+                        let moved_down = self.terms.less(sign, moved_down.0, moved_down.1);
+                        !self.terms.equal(is_negative, moved_down)
+                    }
+                }
+            }
+            _ => Term::FALSE,
+        }
+    }
+}
+
+/// Whether an object can lie there. Such numbers mean different places to the program and to the model.
+fn is_modelled_address(address: u64) -> bool {
+    address as i64 >= address::LOWEST_OBJECT as i64
+}

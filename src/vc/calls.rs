@@ -1,0 +1,285 @@
+//! Calls: finding the callee, frames, inlining, recursion, and code that we cannot see.
+
+use rustc_hash::FxHashMap;
+
+use super::generator::{Frame, Generator};
+use super::memory::{Access, BYTE, Class, Event, Provenance, Storage};
+use super::{BlurKind, Mode};
+use crate::base::{Id, OutOfBudget, Span};
+use crate::ir::{Expr, ExprKind, FunctionId, LocalId, TypeId, address};
+use crate::logic::Term;
+
+/// Recursion that constants decide is followed this deep.
+const DEEPEST: usize = 1100;
+
+#[derive(Debug, Clone)]
+pub enum Argument {
+    Scalar(Term, TypeId),
+    Aggregate(Vec<Access>, Option<Span>, TypeId),
+    /// Any value of the parameter's type.
+    Any(Provenance),
+}
+
+impl<'a> Generator<'a> {
+    pub(super) fn arguments(&mut self, expressions: &[Expr]) -> Vec<Argument> {
+        let argument = |expression: &Expr| match &expression.kind {
+            ExprKind::Read(place) if self.types.is_aggregate(place.ty) => {
+                Argument::Aggregate(self.accesses(place).to_vec(), place.fault_site(), place.ty)
+            }
+            _ if self.types.is_aggregate(expression.ty) => Argument::Any(Provenance::Run),
+            _ => Argument::Scalar(self.value(expression), expression.ty),
+        };
+        expressions.iter().map(argument).collect()
+    }
+
+    pub(super) fn call(&mut self, result: Option<LocalId>, callee: &Expr, arguments: &[Expr]) -> Result<(), OutOfBudget> {
+        let (pointer, arguments) = (self.value(callee), self.arguments(arguments));
+        let is_null = self.is_null(pointer);
+        if pointer == Term::NULL || self.terms.value(pointer).is_none() {
+            self.demand(!is_null, Some(self.span));
+        }
+        let cases = self.alternatives(pointer, 64).unwrap_or_else(|| vec![(Term::TRUE, pointer)]);
+        let (before, here, mut after) = (self.now.clone(), (self.site, self.span), Vec::new());
+        for (condition, pointer) in cases.into_iter().filter(|&(_, pointer)| pointer != Term::NULL) {
+            (self.now, (self.site, self.span)) = (before.clone(), here);
+            self.take(condition);
+            let address = self.terms.value(pointer).map(|it| it as u64).filter(|it| it % address::BLOCK == 0);
+            let function = address.and_then(|it| address::index_in(address::FUNCTIONS, self.program.functions.len(), it));
+            match function.map(FunctionId::new) {
+                _ if !self.now.is_reached => {}
+                Some(function) if self.suits(function, result, &arguments) => self.call_function(function, result, &arguments)?,
+                Some(_) => self.call_blindly("a call through a pointer of the wrong type", result, &arguments),
+                None => self.call_blindly("a call through a pointer whose target is not known", result, &arguments),
+            }
+            after.push(self.now.clone());
+        }
+        (self.site, self.span) = here;
+        self.resume(after);
+        Ok(())
+    }
+
+    fn suits(&self, function: FunctionId, result: Option<LocalId>, arguments: &[Argument]) -> bool {
+        let callee = &self.program.functions[function];
+        let agree = |a, b| a == b || !self.types.is_aggregate(a) && !self.types.is_aggregate(b) && self.sort(a) == self.sort(b);
+        let fits = |(&parameter, argument): (&LocalId, &Argument)| match *argument {
+            Argument::Scalar(_, ty) | Argument::Aggregate(_, _, ty) => agree(callee.locals[parameter].ty, ty),
+            Argument::Any(_) => true,
+        };
+        let returns = |ours: LocalId| callee.result.is_some_and(|it| agree(callee.locals[it].ty, self.function().locals[ours].ty));
+        arguments.len() >= callee.parameters.len() && callee.parameters.iter().zip(arguments).all(fits) && result.is_none_or(returns)
+    }
+
+    fn call_function(&mut self, function: FunctionId, result: Option<LocalId>, arguments: &[Argument]) -> Result<(), OutOfBudget> {
+        let callee = &self.program.functions[function];
+        // Further arguments are reached through `va_arg`, which is not followed.
+        self.hand_over(&arguments[callee.parameters.len()..]);
+        match (&callee.contract, &callee.body) {
+            (Some(contract), _) => self.call_by_contract(function, contract, result, arguments),
+            (None, Some(_)) => self.inline(function, result, arguments, false),
+            (None, None) => {
+                self.call_unseen(format!("`{}`", callee.name), result, arguments);
+                Ok(())
+            }
+        }
+    }
+
+    /// Runs the body, or if that would recurse without end, stands in for it.
+    pub(super) fn inline(
+        &mut self,
+        function: FunctionId,
+        result: Option<LocalId>,
+        arguments: &[Argument],
+        is_quiet: bool,
+    ) -> Result<(), OutOfBudget> {
+        let active = || self.frames.iter().filter(|frame| frame.function == function && !frame.is_contract);
+        if let Some(changes) = active().find_map(|frame| frame.summary.clone()) {
+            self.hand_over(arguments);
+            self.apply(&changes);
+            self.any_result(result);
+            self.blur(BlurKind::Recursion(function), self.span, None);
+            return Ok(());
+        }
+        let tests: Vec<u64> = active().map(|frame| frame.open_branches).chain([self.open_branches]).collect();
+        let open_levels = tests.windows(2).filter(|pair| pair[0] != pair[1]).count() as u32;
+        match self.settings.mode {
+            Mode::Search { turns } if open_levels > turns || tests.len() > DEEPEST => {
+                (self.findings.is_bounded, self.now.is_reached) = (true, false);
+            }
+            Mode::Prove(_) if open_levels > 0 || tests.len() > DEEPEST => self.summarise(function, result, arguments, is_quiet)?,
+            _ => {
+                self.push_frame(function, arguments, is_quiet);
+                self.run_body()?;
+                self.pop_frame(result);
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks the body once for all deeper calls, from a state that stands for all of theirs, and finds what they change.
+    fn summarise(&mut self, function: FunctionId, result: Option<LocalId>, arguments: &[Argument], is_quiet: bool) -> Result<(), OutOfBudget> {
+        self.hand_over(arguments);
+        let (horizon, checkpoint, mut changes) = (self.horizon(), self.checkpoint(&[]), self.no_changes());
+        let (before, here) = (self.now.clone(), (self.site, self.span));
+        // The locals of the calls in between are objects that the run does not know of.
+        changes.grows = self.program.functions[function].locals.iter().any(|local| local.in_memory);
+        loop {
+            self.apply(&changes);
+            self.landmark("the recursion goes deeper");
+            self.blur(BlurKind::Recursion(function), here.1, None);
+            let first = self.memory.history.next_version();
+            self.push_frame(function, &vec![Argument::Any(Provenance::Run); arguments.len()], is_quiet);
+            self.frame_mut().summary = Some(changes.clone());
+            self.run_body()?;
+            self.lose_result();
+            self.pop_frame(None);
+            (self.site, self.span) = here;
+            let observed = self.observe(changes.clone(), first, horizon);
+            if observed == changes {
+                break;
+            }
+            changes = observed;
+            self.roll_back(&checkpoint);
+        }
+        self.now = before;
+        self.apply(&changes);
+        self.any_result(result);
+        self.blur(BlurKind::Recursion(function), self.span, None);
+        Ok(())
+    }
+
+    pub(super) fn lose_result(&mut self) {
+        let function = self.function();
+        let Some(local) = function.result else { return };
+        match (function.locals[local].in_memory, self.now.variables.get(self.slot(local))) {
+            (true, Some(address)) => self.escape(address),
+            (false, Some(value)) => self.hand_over(&[Argument::Scalar(value, function.locals[local].ty)]),
+            (_, None) => {}
+        }
+    }
+
+    /// Notes that code which the run does not follow gets these values.
+    pub(super) fn hand_over(&mut self, arguments: &[Argument]) {
+        for argument in arguments {
+            match *argument {
+                Argument::Scalar(value, ty) if let Some(pointee) = self.types.pointee(ty) => {
+                    self.escape(value);
+                    self.lose_track(value, pointee);
+                }
+                Argument::Aggregate(..) => self.escape_all_held(),
+                _ => {}
+            }
+        }
+    }
+
+    fn call_blindly(&mut self, what: &str, result: Option<LocalId>, arguments: &[Argument]) {
+        self.hand_over(arguments);
+        self.unmodelled(what, true);
+        self.any_result(result);
+    }
+
+    pub(super) fn call_unseen(&mut self, name: String, result: Option<LocalId>, arguments: &[Argument]) {
+        self.hand_over(arguments);
+        let first = self.memory.history.next_version();
+        self.havoc_everything(true);
+        let value = self.any_result(result);
+        self.decide_effects(value, first, None);
+        self.blur(BlurKind::Unseen(name), self.span, None);
+    }
+
+    /// Returns the value, or of an aggregate its address.
+    pub(super) fn any_result(&mut self, result: Option<LocalId>) -> Option<Term> {
+        let (id, local) = (result?, &self.function().locals[result?]);
+        if local.in_memory {
+            let access = self.local_access(id);
+            self.scramble(&[access]);
+        } else {
+            let value = self.any_value("result", local.ty, Provenance::Run);
+            self.set_variable(id, value);
+        }
+        self.now.variables.get(self.slot(id))
+    }
+
+    pub(super) fn push_frame(&mut self, function: FunctionId, arguments: &[Argument], is_quiet: bool) {
+        let callee = &self.program.functions[function];
+        self.frames.push(Frame {
+            function,
+            base: self.frames.last().map_or(0, |frame| frame.base + self.program.functions[frame.function].locals.len()),
+            call: self.site,
+            on_entry: self.now.clone(),
+            is_quiet: is_quiet || self.frames.last().is_some_and(|frame| frame.is_quiet),
+            is_contract: false,
+            open_branches: self.open_branches,
+            waiting: FxHashMap::default(),
+            returned: Vec::new(),
+            joins: Vec::new(),
+            join_count: 0,
+            stack: Vec::new(),
+            summary: None,
+        });
+        for (id, local) in callee.locals.entries().filter(|(_, local)| local.in_memory) {
+            let shape = self.area(Term::NULL, local.ty, Class::Alone);
+            let area = self.new_block(shape, Storage::Stack, format!("&{}", local.name));
+            self.now.variables.set(self.slot(id), Some(area.start));
+            self.frame_mut().stack.push(area);
+            if callee.result == Some(id) || callee.parameters.contains(&id) {
+                self.begin_life(area, false);
+            }
+        }
+        for (&id, argument) in callee.parameters.iter().zip(arguments) {
+            let parameter = &callee.locals[id];
+            match argument {
+                Argument::Scalar(value, ty) => {
+                    let value = self.convert(*value, *ty, parameter.ty);
+                    self.set_variable(id, value);
+                }
+                Argument::Aggregate(accesses, site, _) => {
+                    let target = self.local_access(id);
+                    self.assign_aggregate((&[target], None), (accesses, *site));
+                }
+                Argument::Any(provenance) if parameter.in_memory => {
+                    let area = self.local_area(id);
+                    self.fill_with_values(area, &parameter.name, *provenance);
+                }
+                Argument::Any(provenance) => {
+                    let value = self.any_value(&parameter.name, parameter.ty, *provenance);
+                    self.set_variable(id, value);
+                }
+            }
+        }
+        self.frame_mut().on_entry = self.now.clone();
+    }
+
+    /// Ends the lives of the frame's objects. `\result` and the parameters are spared unless `all` is set.
+    pub(super) fn retire_locals(&mut self, all: bool) {
+        let function = self.function();
+        let spared = function.parameters.iter().chain(&function.result).filter(|&&it| !all && function.locals[it].in_memory);
+        let spared: Vec<Option<Term>> = spared.map(|&local| self.now.variables.get(self.slot(local))).collect();
+        for area in self.frame().stack.clone() {
+            if !spared.contains(&Some(area.start)) && self.is_live(BYTE, area.start) != Term::FALSE {
+                self.record_life(Event::Died(super::memory::Area { condition: Term::TRUE, ..area }));
+            }
+        }
+    }
+
+    /// Hands the result to the caller's local.
+    pub(super) fn pop_frame(&mut self, target: Option<LocalId>) {
+        let callee = self.function();
+        let source = callee.result.filter(|_| self.now.is_reached && target.is_some());
+        let value = source.map(|local| (self.variable(local), callee.locals[local].ty));
+        let frame = self.frames.pop().expect("a function is running");
+        if let (Some(target), Some((value, ty))) = (target, value) {
+            if self.types.is_aggregate(ty) {
+                let target = self.local_access(target);
+                self.assign_aggregate((&[target], None), (&[Access::through(value, ty)], None));
+            } else {
+                let value = self.convert(value, ty, self.function().locals[target].ty);
+                self.set_variable(target, value);
+            }
+        }
+        let slots = frame.base..frame.base + callee.locals.len();
+        self.frames.push(frame);
+        self.retire_locals(true);
+        self.frames.pop();
+        slots.for_each(|slot| self.now.variables.set(slot, None));
+    }
+}

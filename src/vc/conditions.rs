@@ -1,0 +1,122 @@
+//! What must be proved of one entry, and what helps to prove it, explain it or refute it.
+
+use rustc_hash::FxHashMap;
+
+use super::paths::{PathId, Paths};
+use super::script::Script;
+use crate::base::Span;
+use crate::ir::{Claim, FunctionId, TypeId};
+use crate::logic::axiom::AxiomId;
+use crate::logic::{Hypotheses, Term, Terms, UniversalId};
+
+#[derive(Debug)]
+pub struct Conditions {
+    pub terms: Terms,
+    pub hypotheses: Hypotheses,
+    pub paths: Paths,
+    pub findings: Findings,
+    /// Instances that no trigger would find.
+    pub instances: Vec<(UniversalId, Term)>,
+    /// What to call the addresses of objects, and values that the program holds in variables.
+    pub names: FxHashMap<Term, String>,
+    /// The type of object at which each opaque pointer points.
+    pub pointees: FxHashMap<Term, TypeId>,
+    /// Only when searching.
+    pub script: Option<Script>,
+}
+
+/// What running the function has turned up, in the order of the run.
+#[derive(Debug, Default)]
+pub struct Findings {
+    pub goals: Vec<Goal>,
+    pub guesses: Vec<Guess>,
+    pub blurs: Vec<Blur>,
+    /// Places where every run that gets there dereferences NULL or something that is not live.
+    pub faults: Vec<(PathId, Span)>,
+    /// The dereferences, for finding those that must fail for a deeper reason.
+    pub dereferences: Vec<Dereference>,
+    /// The functions whose contracts were taken for true.
+    pub trusted: Vec<FunctionId>,
+    /// The functions whose bodies were run with their claims checked.
+    pub visited: Vec<FunctionId>,
+    /// The axioms in each state in which they were assumed.
+    pub axioms: Vec<AssumedAxioms>,
+    /// The path just after the `requires`, unless that is plainly false.
+    pub start: Option<PathId>,
+    /// Some run was cut off at the bound of a search.
+    pub is_bounded: bool,
+    /// The most branches that joined before one assertion.
+    pub joins: usize,
+}
+
+/// A formula that must hold at the end of a path.
+#[derive(Debug, Clone, Copy)]
+pub struct Check {
+    pub path: PathId,
+    pub formula: Term,
+}
+
+/// One of the times that a run meets a claim.
+#[derive(Debug, Clone)]
+pub struct Goal {
+    pub claim: Claim,
+    pub check: Check,
+    /// Of a claim about the axioms: which one this is.
+    pub axiom: Option<AxiomId>,
+    /// The same assertion at earlier joins. Those that hold turn a proof over all paths into one step for each join.
+    pub stones: Vec<Check>,
+}
+
+/// A possible invariant. The hypotheses say that it holds at the head of its loop if `selector` is true.
+#[derive(Debug, Clone)]
+pub struct Guess {
+    pub selector: Term,
+    pub on_entry: Check,
+    /// Nothing if no run comes round again.
+    pub after_turn: Option<Check>,
+    /// As ACSL. Nothing if it cannot be written there, as the axioms cannot.
+    pub text: Option<String>,
+    pub function: FunctionId,
+    pub site: Span,
+    /// If the user wrote it.
+    pub claim: Option<Claim>,
+}
+
+/// A point from which the formulas allow more than the program can do.
+#[derive(Debug, Clone)]
+pub struct Blur {
+    pub path: PathId,
+    pub span: Span,
+    pub kind: BlurKind,
+    /// The value that stands for what is not known, if that is all.
+    pub value: Option<Term>,
+    /// The named scalars just afterwards.
+    pub variables: Vec<(String, Term)>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum BlurKind {
+    Unmodelled(String),
+    /// When it happens.
+    Overflow(Term),
+    Loop,
+    Recursion(FunctionId),
+    Contract(FunctionId),
+    /// Code that we cannot see: a function, or a description.
+    Unseen(String),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Dereference {
+    pub before: PathId,
+    pub after: PathId,
+    pub span: Span,
+}
+
+#[derive(Debug, Clone)]
+pub struct AssumedAxioms {
+    /// By position in `Program::axioms`.
+    pub universals: Vec<UniversalId>,
+    /// By position in `Program::links`: the step, taken from the bound variable.
+    pub links: Vec<Term>,
+}

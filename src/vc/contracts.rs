@@ -1,0 +1,181 @@
+//! Calls of functions that have contracts.
+
+use super::calls::Argument;
+use super::generator::Generator;
+use super::memory::{Area, Class, Source, Storage, kind_of};
+use super::{BlurKind, Mode};
+use crate::base::OutOfBudget;
+use crate::ir::{Claim, ClaimKind, Contract, Footprint, FunctionId, LocalId};
+use crate::logic::Term;
+
+/// Once the run has made this many terms, a contract is used even where the body would say more.
+const MOST_TERMS_FOR_INLINING: usize = 50_000;
+
+impl<'a> Generator<'a> {
+    pub(super) fn call_by_contract(
+        &mut self,
+        function: FunctionId,
+        contract: &'a Contract,
+        result: Option<LocalId>,
+        arguments: &[Argument],
+    ) -> Result<(), OutOfBudget> {
+        let (runs_body, here) = (self.runs_body(function, contract), (self.site, self.span));
+        let is_trusted = !self.settings.distrusted.contains(&function);
+        self.hand_over(arguments);
+        self.push_frame(function, arguments, false);
+        let unreachable = self.establish(contract, arguments);
+
+        if runs_body && self.now.is_reached {
+            // A frame of its own, which recursion counts. This one stays to read the contract in.
+            let frame = self.frames.len() - 1;
+            self.frames[frame].is_contract = true;
+            self.inline(function, self.function().result, arguments, true)?;
+            (self.site, self.span) = here;
+        } else if self.now.is_reached {
+            self.stand_in(function, contract);
+        }
+        if self.now.is_reached && (!runs_body || is_trusted && !self.is_searching()) {
+            if !self.findings.trusted.contains(&function) {
+                self.findings.trusted.push(function);
+            }
+            for clause in &contract.ensures {
+                let holds = self.annotation(&clause.condition);
+                self.assume(holds, "the callee ensures it");
+            }
+            let exempt = [unreachable, self.detached_areas(&contract.detached_on_exit)].concat();
+            self.assume_consistent(&exempt);
+        }
+        self.pop_frame(result);
+        if !runs_body {
+            self.blur(BlurKind::Contract(function), self.span, None);
+        }
+        Ok(())
+    }
+
+    fn runs_body(&self, function: FunctionId, contract: &Contract) -> bool {
+        let is_recursive = self.frames.iter().any(|frame| frame.function == function);
+        self.program.functions[function].body.is_some()
+            && match self.settings.mode {
+                Mode::Search { .. } => true,
+                Mode::Prove(_) if self.settings.distrusted.contains(&function) => true,
+                Mode::Prove(_) if is_recursive || self.terms.node_count() > MOST_TERMS_FOR_INLINING => false,
+                // An `assigns` does not say what is allocated or freed.
+                Mode::Prove(it) => it.opens_contracts || contract.assigns.is_none() || self.outline.manages_memory(function),
+            }
+    }
+
+    /// Claims, and then assumes, all that the callee needs. Returns the objects that it cannot reach.
+    fn establish(&mut self, contract: &Contract, arguments: &[Argument]) -> Vec<Area> {
+        let site = self.span;
+        for (position, clause) in contract.requires.iter().enumerate() {
+            let holds = self.annotation(&clause.condition);
+            self.claim(Claim::of_clause(ClaimKind::Requires, site, clause, position), holds);
+            self.assume(holds, "the call requires it");
+        }
+        let loose = self.unseen_detached(arguments);
+        let unreachable = [self.hidden_objects(), loose.clone()].concat();
+        let exempt = [unreachable.clone(), self.detached_areas(&contract.detached_on_entry)].concat();
+        let claim = Claim::new(ClaimKind::Requires, site);
+        self.claim_axioms(claim, &exempt);
+        for area in loose {
+            let holds = self.nothing_reaches(area, &unreachable);
+            self.claim(claim, holds);
+        }
+        if self.settings.memory_safety {
+            let mut formulas = self.nothing_dangles(&exempt);
+            for argument in arguments {
+                if let Argument::Scalar(value, ty) = *argument {
+                    formulas.push(self.is_sound_pointer(self.now.heap.life, value, ty));
+                }
+            }
+            let holds = self.terms.all(formulas);
+            let holds = self.anywhere(holds);
+            self.claim(Claim::new(ClaimKind::Memory, site), holds);
+        }
+        self.assume_consistent(&exempt);
+        unreachable
+    }
+
+    /// The objects that were detached on entry, in the runs in which they have been neither stored nor passed.
+    fn unseen_detached(&mut self, arguments: &[Argument]) -> Vec<Area> {
+        let mut areas = self.detached.clone();
+        areas.retain(|area| !self.has_escaped(area.start) && self.outline.has_axioms(area.ty));
+        for area in &mut areas {
+            for argument in arguments {
+                if let Argument::Scalar(value, ty) = *argument
+                    && let Some(pointee) = self.types.pointee(ty)
+                {
+                    let around = self.area(value, pointee, Class::Any);
+                    let is_inside = self.holds_object(*area, kind_of(self.types, pointee), value);
+                    let is_around = self.holds_object(around, kind_of(self.types, area.ty), area.start);
+                    area.condition = self.terms.all([area.condition, !is_inside, !is_around]);
+                }
+            }
+        }
+        areas
+    }
+
+    /// Assumes the axioms, and with memory safety that nothing dangles.
+    fn assume_consistent(&mut self, exempt: &[Area]) {
+        if self.program.axioms.is_empty() && !self.settings.memory_safety {
+            return;
+        }
+        let landmark = self.landmark("the call is reached");
+        self.assume_axioms(exempt, landmark);
+        if self.settings.memory_safety {
+            let mut formulas = self.nothing_dangles(exempt);
+            let result = self.function().result.and_then(|it| Some((self.now.variables.get(self.slot(it))?, it)));
+            formulas.extend(result.map(|(value, it)| self.is_sound_pointer(self.now.heap.life, value, self.function().locals[it].ty)));
+            formulas.into_iter().for_each(|body| self.assume_everywhere(landmark, body, "nothing dangles at a call"));
+        }
+    }
+
+    pub(super) fn assume_everywhere(&mut self, guard: Term, body: Term, reason: &'static str) {
+        let guarded = self.terms.implies(guard, body);
+        match self.terms.has_bound(guarded) {
+            true => drop(self.add_universal(guarded, crate::logic::Origin::Memory(reason), None)),
+            false => self.add_fact(guarded),
+        }
+    }
+
+    /// Changes all that the contract lets the callee change.
+    fn stand_in(&mut self, function: FunctionId, contract: &Contract) {
+        let callee = &self.program.functions[function];
+        let returned = callee.result.map(|result| callee.locals[result].ty);
+        let has_pointer = |ty| self.types.contains(ty, &|part| self.types.pointee(part).is_some());
+        let passes_pointers = returned.is_some_and(has_pointer)
+            || contract.assigns.iter().flatten().any(|item| match item {
+                Footprint::Place(place) => has_pointer(place.ty),
+                Footprint::Range { pointer, .. } => self.types.pointee(pointer.ty).is_some_and(has_pointer),
+            })
+            || contract.assigns.is_none();
+        let manages = self.outline.manages_memory(function);
+        let allocates = passes_pointers && (manages || self.outline.calls_bodiless(function));
+
+        let places = contract.assigns.iter().flatten().filter_map(|it| if let Footprint::Place(place) = it { Some(place) } else { None });
+        let places: Vec<_> = places.map(|place| self.as_annotation(|this| this.accesses(place)).0).collect();
+        let ranges: Vec<Area> = self.footprint(contract.assigns.as_deref().unwrap_or(&[]));
+        let created = returned.and_then(|ty| self.types.pointee(ty)).filter(|&ty| self.is_searching() && self.types.size(ty) > 0);
+        let created = created.map(|ty| {
+            let shape = Area { condition: self.coin("it returns a new object"), ..self.area(Term::NULL, ty, Class::Alone) };
+            self.new_block(shape, Storage::Heap, "new object".into())
+        });
+        let first = self.memory.history.next_version();
+        if let Some(area) = created {
+            self.begin_life(area, false);
+            self.escape(area.start);
+        } else if !self.is_searching() {
+            self.havoc_life(manages, allocates);
+        }
+        if contract.assigns.is_none() {
+            self.havoc_everything(false);
+        }
+        self.as_annotation(|this| places.iter().for_each(|accesses| this.scramble(accesses)));
+        let epoch = self.memory.new_epoch();
+        for area in ranges.into_iter().filter(|area| area.repeats) {
+            self.fill(area, |_, _| Source::Anything(epoch));
+        }
+        let value = self.any_result(callee.result);
+        self.decide_effects(value, first, created);
+    }
+}

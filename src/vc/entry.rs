@@ -1,0 +1,92 @@
+//! What an entry may assume at its start, and what it owes at its end.
+
+use super::calls::Argument;
+use super::generator::Generator;
+use super::memory::{EpochId, Event, Provenance, Version};
+use crate::base::OutOfBudget;
+use crate::ir::{Claim, ClaimKind, Contract, FunctionId};
+use crate::logic::Term;
+
+impl Generator<'_> {
+    pub(super) fn run_entry(&mut self, entry: FunctionId) -> Result<(), OutOfBudget> {
+        let (function, none) = (&self.program.functions[entry], Contract::default());
+        let contract = function.contract.as_ref().unwrap_or(&none);
+        self.span = function.span;
+        self.begin(entry, contract);
+        self.findings.start = self.now.is_reached.then_some(self.now.path);
+        self.run_body()?;
+        self.span = function.span;
+        if self.now.is_reached {
+            self.end(contract);
+        }
+        self.state_conversions();
+        self.state_laws();
+        Ok(())
+    }
+
+    fn begin(&mut self, entry: FunctionId, contract: &Contract) {
+        let function = &self.program.functions[entry];
+        self.memory.is_fresh = function.is_main();
+        self.take_census(EpochId::ENTRY);
+        if function.is_main() || self.is_searching() {
+            // A counterexample has to say what these hold, whether or not the function names them.
+            let members = self.program.globals.entries().filter(|(_, global)| self.outline.has_axioms(global.ty));
+            members.for_each(|(global, _)| drop(self.global_address(global)));
+        }
+        self.push_frame(entry, &vec![Argument::Any(Provenance::Parameter); function.parameters.len()], false);
+
+        let mut given: Vec<_> = function.parameters.iter().map(|&it| (self.variable(it), function.locals[it].ty)).collect();
+        for event in self.memory.history.events_since(Version::default()) {
+            self.parameter_events += 1;
+            if let Event::Store(cell, value) = event {
+                given.push((value, self.memory.regions[cell.region].ty));
+            }
+        }
+        for (value, ty) in given {
+            let is_sound = self.is_sound_pointer(Version::default(), value, ty);
+            self.add_fact(is_sound);
+        }
+
+        self.detached = self.detached_areas(&contract.detached_on_entry);
+        if !function.is_main() {
+            let heap = std::mem::take(&mut self.now.heap);
+            self.assume_axioms(&self.detached.clone(), Term::TRUE);
+            self.now.heap = heap;
+        }
+        for clause in &contract.requires {
+            self.span = clause.span;
+            let holds = self.annotation(&clause.condition);
+            self.assume(holds, "it is required");
+        }
+        self.assignable = contract.assigns.as_ref().map(|items| self.footprint(items));
+    }
+
+    fn end(&mut self, contract: &Contract) {
+        let (function, site) = (self.function(), self.span);
+        self.retire_locals(false);
+        for (position, clause) in contract.ensures.iter().enumerate() {
+            let holds = self.annotation(&clause.condition);
+            self.claim(Claim::of_clause(ClaimKind::Ensures, site, clause, position), holds);
+        }
+        let exempt = self.detached_areas(&contract.detached_on_exit);
+        let result = function.result.filter(|&it| !function.locals[it].in_memory);
+        let result = result.and_then(|it| Some((self.now.variables.get(self.slot(it))?, function.locals[it].ty)));
+        self.retire_locals(true);
+
+        self.claim_axioms(Claim::new(ClaimKind::Preserves, site), &exempt);
+        if let Some(footprint) = self.assignable.clone() {
+            for body in self.frame_holds(&footprint) {
+                let holds = self.anywhere(body);
+                self.claim(Claim::new(ClaimKind::Assigns, site), holds);
+            }
+        }
+        if self.settings.memory_safety {
+            let mut formulas = self.nothing_dangles(&exempt);
+            formulas.extend(result.map(|(value, ty)| self.is_sound_pointer(self.now.heap.life, value, ty)));
+            for body in formulas {
+                let holds = self.anywhere(body);
+                self.claim(Claim::new(ClaimKind::Memory, site), holds);
+            }
+        }
+    }
+}

@@ -1,0 +1,303 @@
+//! Runs the blocks and instructions of the function on top of the stack.
+
+use super::flow::Unit;
+use super::generator::Generator;
+use super::memory::{Access, Area, Class, Event};
+use super::{BlurKind, Check};
+use crate::base::OutOfBudget;
+use crate::ir::{
+    BlockId, Claim, ClaimKind, Expr, ExprKind, InstructionKind, LocalId, Place, PlaceKind, Site, Terminator, TypeId,
+};
+use crate::logic::{Node, Term};
+
+impl<'a> Generator<'a> {
+    /// Afterwards the present state is that of the runs that have returned.
+    pub(super) fn run_body(&mut self) -> Result<(), OutOfBudget> {
+        let function = self.frame().function;
+        if !self.frame().is_quiet && !self.findings.visited.contains(&function) {
+            self.findings.visited.push(function);
+        }
+        self.send(BlockId::START);
+        self.run_units(self.outline.units(function))?;
+        let returned = std::mem::take(&mut self.frame_mut().returned);
+        self.resume(returned);
+        Ok(())
+    }
+
+    pub(super) fn run_units(&mut self, units: &'a [Unit]) -> Result<(), OutOfBudget> {
+        units.iter().try_for_each(|unit| match unit {
+            Unit::Block(block) if self.gather(*block) => self.run_block(*block, 0),
+            Unit::Block(_) => Ok(()),
+            Unit::Loop(cycle) => self.run_loop(cycle),
+        })
+    }
+
+    fn send(&mut self, block: BlockId) {
+        if self.now.is_reached {
+            let state = self.now.clone();
+            self.frame_mut().waiting.entry(block).or_default().push(state);
+        }
+    }
+
+    /// Resumes with the states that wait for a block, and says whether there are any.
+    pub(super) fn gather(&mut self, block: BlockId) -> bool {
+        let states = self.frame_mut().waiting.remove(&block).unwrap_or_default();
+        let is_join = states.len() > 1;
+        self.resume(states);
+        self.frame_mut().join_count += usize::from(is_join);
+        if is_join && !self.settings.stepped.is_empty() {
+            let state = self.now.clone();
+            self.frame_mut().joins.push(state);
+        }
+        self.now.is_reached
+    }
+
+    pub(super) fn run_block(&mut self, id: BlockId, skipped: usize) -> Result<(), OutOfBudget> {
+        let (function, block) = (self.frame().function, &self.function().body.as_ref().expect("it is running").blocks[id]);
+        for (index, instruction) in block.instructions.iter().enumerate().skip(skipped) {
+            (self.site, self.span) = (Site { function, block: id, index: index as u32 }, instruction.span);
+            self.run_instruction(&instruction.kind)?;
+            self.pay()?;
+            if !self.now.is_reached {
+                return Ok(());
+            }
+        }
+        self.span = block.span;
+        match block.terminator {
+            Terminator::Jump(target) => self.send(target),
+            Terminator::Branch(ref condition, then, otherwise) => self.branch(condition, then, otherwise),
+            Terminator::Return => {
+                let state = self.now.clone();
+                self.frame_mut().returned.push(state);
+            }
+            Terminator::Halt => {}
+        }
+        self.pay()
+    }
+
+    /// Pays for an instruction, and for the terms and the history that it took.
+    fn pay(&mut self) -> Result<(), OutOfBudget> {
+        let work = self.steps / 4 + self.terms.node_count() as u64;
+        self.budget.spend(1 + work - std::mem::replace(&mut self.paid, work))
+    }
+
+    fn branch(&mut self, condition: &Expr, then: BlockId, otherwise: BlockId) {
+        let before = self.constant_comparisons;
+        let condition = self.value(condition);
+        let condition = self.refine(condition);
+        if self.constant_comparisons > before || condition.as_bool().is_some() {
+            self.note_settled_test(then, otherwise);
+        }
+        if let Some(holds) = condition.as_bool() {
+            return self.send(if holds { then } else { otherwise });
+        }
+        self.open_branches += 1;
+        let (path, is_reached) = (self.now.path, self.now.is_reached);
+        for (condition, target) in [(condition, then), (!condition, otherwise)] {
+            (self.now.path, self.now.is_reached) = (path, is_reached);
+            self.take(condition);
+            self.send(target);
+        }
+    }
+
+    /// Takes one side of a split. The condition stays whole on the path, so that the join can tell the sides by it.
+    pub(super) fn take(&mut self, condition: Term) {
+        const REASON: &str = "this branch is taken";
+        if let Some(holds) = condition.as_bool() {
+            return self.now.is_reached &= holds;
+        }
+        self.extend_path(condition, REASON);
+        if let Node::And(a, b) = self.terms.node(condition)
+            && !condition.is_negated()
+        {
+            [a, b].into_iter().for_each(|part| self.assume(part, REASON));
+        }
+    }
+
+    /// Acts in just the runs that satisfy the condition.
+    pub(super) fn only_if(&mut self, condition: Term, act: impl FnOnce(&mut Self)) {
+        let condition = self.refine(condition);
+        if condition == Term::FALSE {
+            return;
+        }
+        let before = self.now.clone();
+        self.take(condition);
+        act(self);
+        let acted = std::mem::replace(&mut self.now, before);
+        self.take(!condition);
+        self.resume(vec![acted, self.now.clone()]);
+    }
+
+    /// Something happens that may do anything to memory. A search does not go on, since no replay could.
+    pub(super) fn unmodelled(&mut self, what: &str, may_free: bool) {
+        if self.is_searching() {
+            self.now.is_reached = false;
+            return;
+        }
+        self.havoc_everything(may_free);
+        self.blur(BlurKind::Unmodelled(what.into()), self.span, None);
+    }
+
+    /// All that is not hidden takes any value.
+    pub(super) fn havoc_everything(&mut self, may_free: bool) {
+        if may_free && !self.is_searching() {
+            self.havoc_life(true, true);
+        }
+        let epoch = self.memory.new_epoch();
+        self.record_everywhere(Event::Havoc(epoch, None));
+    }
+
+    fn run_instruction(&mut self, instruction: &'a InstructionKind) -> Result<(), OutOfBudget> {
+        match instruction {
+            InstructionKind::Assign(place, value) => self.assign(place, value),
+            InstructionKind::Zero(place) if self.types.is_aggregate(place.ty) => {
+                let accesses = self.accesses(place);
+                self.zero_aggregate((&accesses, place.fault_site()));
+            }
+            InstructionKind::Zero(place) => self.assign(place, &Expr::constant(0, place.ty)),
+            InstructionKind::Declare(local) if self.function().locals[*local].in_memory => {
+                let area = self.local_area(*local);
+                let epoch = self.begin_life(area, false);
+                self.decide_storage(area.start, vec![epoch]);
+            }
+            InstructionKind::Declare(local) | InstructionKind::Choose(local) => {
+                let declared = &self.function().locals[*local];
+                let value = self.garbage(&declared.name, declared.ty);
+                self.set_variable(*local, value);
+                self.decide_storage(value, Vec::new());
+            }
+            InstructionKind::Retire(local) if self.function().locals[*local].in_memory => {
+                let area = self.local_area(*local);
+                self.record_life(Event::Died(area));
+            }
+            InstructionKind::Retire(_) => {}
+            InstructionKind::Assume(condition) => {
+                let condition = self.value(condition);
+                self.assume(condition, "it is assumed");
+            }
+            InstructionKind::Assert(condition) => {
+                let value = self.value(condition);
+                self.assert(condition, value);
+            }
+            InstructionKind::AssertAnnotation(condition) => {
+                let value = self.annotation(condition);
+                self.assert(condition, value);
+            }
+            InstructionKind::Invariant { clauses, .. } => {
+                self.reading.loop_entry = Some(self.entry_of_loop(self.site.block));
+                for (position, clause) in clauses.iter().enumerate() {
+                    let value = self.annotation(&clause.condition);
+                    self.claim(Claim::of_clause(ClaimKind::Invariant, self.span, clause, position), value);
+                }
+                self.reading.loop_entry = None;
+            }
+            InstructionKind::Call { result, callee, arguments } => return self.call(*result, callee, arguments),
+            InstructionKind::Allocate { result, size, manner } => {
+                let size = self.value(size);
+                let address = self.allocate(size, *manner);
+                self.set_variable(*result, address);
+            }
+            InstructionKind::Free(pointer) => {
+                let (pointer, hint) = self.pointer_before_cast(pointer);
+                self.free(pointer, hint);
+            }
+            InstructionKind::Relocate { new, old } => {
+                let (new, old) = (self.value(new), self.pointer_before_cast(old));
+                self.relocate(new, old);
+            }
+            InstructionKind::SetBytes { target, byte, count } => {
+                let (target, count) = (self.pointer_before_cast(target), self.value(count));
+                let byte = byte.as_ref().map(|byte| self.value(byte));
+                self.set_bytes(target, byte, count);
+                if byte.is_none() {
+                    self.blur(BlurKind::Unmodelled("the bytes that this call writes".into()), self.span, None);
+                }
+            }
+            InstructionKind::CopyBytes { target, source, count } => {
+                let (target, source) = (self.pointer_before_cast(target), self.pointer_before_cast(source));
+                let count = self.value(count);
+                self.copy_bytes(target, source, count);
+            }
+            InstructionKind::Clobber(values) => {
+                let arguments = self.arguments(values);
+                self.call_unseen("an asm statement or a barrier".into(), None, &arguments);
+            }
+            InstructionKind::Unmodelled(what) => {
+                // It may use any variable in scope.
+                let slots = self.frame().base..self.frame().base + self.function().locals.len();
+                let values: Vec<Term> = slots.filter_map(|slot| self.now.variables.get(slot)).collect();
+                values.into_iter().for_each(|value| self.escape(value));
+                self.unmodelled(what, true);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn local_area(&mut self, local: LocalId) -> Area {
+        let start = self.now.variables.get(self.slot(local)).expect("frames lay out their memory");
+        self.area(start, self.function().locals[local].ty, Class::Alone)
+    }
+
+    pub(super) fn local_access(&mut self, local: LocalId) -> Access {
+        let area = self.local_area(local);
+        Access::through(area.start, area.ty)
+    }
+
+    /// A pointer, and what it pointed at before it was made a `void *`.
+    fn pointer_before_cast(&mut self, pointer: &Expr) -> (Term, TypeId) {
+        let mut typed = pointer;
+        while let ExprKind::Convert(inner) = &typed.kind
+            && typed.ty == TypeId::VOID_POINTER
+        {
+            typed = inner;
+        }
+        (self.value(pointer), self.types.pointee(typed.ty).unwrap_or(TypeId::VOID))
+    }
+
+    fn assign(&mut self, place: &Place, value: &Expr) {
+        match (&place.kind, &value.kind) {
+            (_, ExprKind::Read(source)) if self.types.is_aggregate(place.ty) => {
+                let (sources, targets) = (self.accesses(source), self.accesses(place));
+                self.assign_aggregate((&targets, place.fault_site()), (&sources, source.fault_site()));
+            }
+            _ if self.types.is_aggregate(place.ty) => {
+                let targets = self.accesses(place);
+                self.scramble(&targets);
+                self.blur(BlurKind::Unmodelled("the value of this aggregate".into()), self.span, None);
+            }
+            (PlaceKind::Local(local), _) if !self.function().locals[*local].in_memory => {
+                let value = self.value(value);
+                self.set_variable(*local, value);
+            }
+            _ => {
+                let (value, accesses) = (self.value(value), self.accesses(place));
+                self.write(&accesses, place.fault_site(), value);
+            }
+        }
+    }
+
+    fn assert(&mut self, condition: &Expr, value: Term) {
+        let claim = Claim::new(ClaimKind::Assert, self.span);
+        self.findings.joins = self.findings.joins.max(self.frame().join_count);
+        let stones = if self.settings.stepped.contains(&claim) { self.stones(condition) } else { Vec::new() };
+        if let Some(goal) = self.claim(claim, value) {
+            goal.stones = stones;
+        }
+        self.assume(value, "it was asserted");
+    }
+
+    /// The condition at each earlier join that all runs to this point pass.
+    fn stones(&mut self, condition: &Expr) -> Vec<Check> {
+        let mut joins = self.frame().joins.clone();
+        joins.retain(|join| self.paths.starts_with(self.now.path, join.path));
+        let now = self.now.clone();
+        let stone = |join| {
+            self.now = join;
+            let formula = self.annotation(condition);
+            self.check(formula)
+        };
+        let stones = joins.into_iter().map(stone).collect();
+        self.now = now;
+        stones
+    }
+}

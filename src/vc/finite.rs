@@ -1,0 +1,69 @@
+//! Confines the heap on entry to a few objects at known addresses, so that a model is a real heap.
+
+use super::memory::{BYTE, Kind, kind_of};
+use super::script::Script;
+use crate::ir::{Type, TypeId, Types, address};
+use crate::kernel::replay::Object;
+use crate::logic::{Hypotheses, Model, Origin, Sort, Term, Terms, Universal};
+
+/// How many parts of one kind an object shows.
+const MOST_PARTS: usize = 64;
+
+/// The objects that may exist, each with the formula that says that it does.
+#[derive(Debug)]
+pub struct FiniteHeap {
+    pub objects: Vec<(Term, Object)>,
+}
+
+impl FiniteHeap {
+    /// Adds hypotheses that allow up to `size` objects of each type that the run asks about.
+    pub fn new(types: &Types, script: &Script, size: usize, terms: &mut Terms, hypotheses: &mut Hypotheses) -> Self {
+        let mut objects = Vec::new();
+        let type_of = |kind: Kind| types.ids().find(|&ty| types[ty] != Type::Void && !matches!(types[ty], Type::Array(..)) && kind_of(types, ty) == kind);
+        for ty in script.lives.iter().filter_map(|&(kind, _)| type_of(kind)) {
+            let is_array = script.stepped.iter().any(|&stepped| kind_of(types, stepped) == kind_of(types, ty));
+            let mut previous = Term::TRUE;
+            for index in 0..if is_array { size.min(3) } else { size } {
+                let exists = terms.fresh("exists", Sort::Bool, None);
+                // Objects of one type are alike, so they are used in order, unless their lengths differ.
+                let count = if is_array && index + 1 == size.min(3) { size.max(1) as u64 } else { 1 };
+                hypotheses.facts.extend((count == 1).then(|| terms.implies(exists, previous)));
+                let address = address::ENTRY_OBJECTS + objects.len() as u64 * address::BLOCK;
+                objects.push((exists, Object { address, ty, count }));
+                previous = exists;
+            }
+        }
+
+        let globals = script.globals.iter().filter_map(|it| Some(Object { address: terms.value(it.start)? as u64, ty: it.ty, count: 1 }));
+        let all: Vec<(Term, Object)> = objects.iter().copied().chain(globals.map(|global| (Term::TRUE, global))).collect();
+        for &(kind, lives) in &script.lives {
+            let mut is_one = Term::FALSE;
+            for (exists, address) in all.iter().flat_map(|&(exists, it)| parts(types, it, kind).map(move |at| (exists, at))) {
+                let address = terms.constant(Sort::Pointer, address.into());
+                let (is_live, is_it) = (terms.apply(lives, address), terms.equal(Term::BOUND, address));
+                hypotheses.facts.push(terms.equal(is_live, exists));
+                is_one = terms.or(is_one, is_it);
+            }
+            let is_live = terms.apply(lives, Term::BOUND);
+            let body = terms.implies(is_live, is_one);
+            hypotheses.universals.push(Universal { body, origin: Origin::Memory("the heap is finite"), trigger: Some(is_live) });
+        }
+        Self { objects }
+    }
+
+    pub fn existing(&self, terms: &Terms, model: &Model) -> Vec<Object> {
+        self.objects.iter().filter(|(exists, _)| model.holds(terms, *exists)).map(|&(_, object)| object).collect()
+    }
+}
+
+/// The addresses in an object at which there is something of a kind. A `void *` may point at its start.
+fn parts(types: &Types, object: Object, kind: Kind) -> impl Iterator<Item = u64> {
+    let is_it = |ty: TypeId| !matches!(types[ty], Type::Array(..)) && kind_of(types, ty) == kind;
+    let first = || types.leaves(object.ty, 0..1024).into_iter().filter(|it| is_it(it.ty)).map(|it| it.offset).take(MOST_PARTS).collect();
+    let mut offsets = types.offsets_of(object.ty, &is_it, MOST_PARTS).unwrap_or_else(first);
+    if kind == BYTE && offsets.first() != Some(&0) {
+        offsets.push(0);
+    }
+    let size = types.size(object.ty);
+    (0..object.count).flat_map(move |index| offsets.clone().into_iter().map(move |at| object.address + index * size + at))
+}

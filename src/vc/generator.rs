@@ -1,0 +1,283 @@
+//! The machine that runs a function symbolically, and the few moves that all its parts make.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::arithmetic::Numbers;
+use super::conditions::{Blur, BlurKind, Check, Conditions, Findings, Goal};
+use super::memory::{Aliasing, Area, Memory};
+use super::loops::Unrolling;
+use super::paths::{Condition, PathId, Paths};
+use super::script::Decision;
+use super::state::State;
+use super::values::Reading;
+use super::{Mode, Outline, Settings};
+use crate::base::{Budget, Id, Span};
+use crate::ir::{BlockId, Claim, Function, FunctionId, LocalId, Program, Role, Site, Type, TypeId, Types};
+use crate::logic::{Hypotheses, Node, Origin, Sort, Term, Terms, Universal, UniversalId};
+
+pub struct Generator<'a> {
+    pub program: &'a Program,
+    pub types: &'a Types,
+    pub outline: &'a Outline<'a>,
+    pub settings: Settings<'a>,
+    pub budget: &'a mut Budget,
+    pub terms: Terms,
+    pub paths: Paths,
+    pub hypotheses: Hypotheses,
+    pub findings: Findings,
+    pub decisions: Vec<Decision>,
+    pub names: FxHashMap<Term, String>,
+    pub now: State,
+    pub frames: Vec<Frame>,
+    pub memory: Memory,
+    pub numbers: Numbers,
+    pub reading: Reading,
+    /// The objects that were detached on entry.
+    pub detached: Vec<Area>,
+    /// The instruction that is running.
+    pub site: Site,
+    pub span: Span,
+    /// What the entry may assign, if its contract says.
+    pub assignable: Option<Vec<Area>>,
+    /// The universal formulas that have been assumed, each with the path from which it holds.
+    pub assumed: FxHashMap<Term, PathId>,
+    pub unrollings: Vec<Unrolling<'a>>,
+    /// The loops that unrolling did not finish.
+    pub endless: FxHashSet<(FunctionId, BlockId)>,
+    /// How many events gave the entry's aggregate parameters their contents.
+    pub parameter_events: usize,
+    /// The events that lookups have passed, and how much work the budget has been charged.
+    pub steps: u64,
+    pub paid: u64,
+    /// So far: the branches that could go either way, and the comparisons of two constants.
+    pub open_branches: u64,
+    pub constant_comparisons: u64,
+}
+
+/// One activation of a function.
+pub struct Frame {
+    pub function: FunctionId,
+    /// Where its locals start among the variables.
+    pub base: usize,
+    pub call: Site,
+    pub on_entry: State,
+    /// Its contract has been established, so its own check as an entry covers its claims.
+    pub is_quiet: bool,
+    /// It only holds the parameters for a contract, while the body runs in the next frame.
+    pub is_contract: bool,
+    pub open_branches: u64,
+    /// The states that wait to run each block, and those that have returned.
+    pub waiting: FxHashMap<BlockId, Vec<State>>,
+    pub returned: Vec<State>,
+    /// The states just after its joins, if any assertion wants stones.
+    pub joins: Vec<State>,
+    pub join_count: usize,
+    /// What `alloca` has given it.
+    pub stack: Vec<Area>,
+    /// It stands for all the deeper activations of a recursion, whose effects are these.
+    pub summary: Option<super::changes::Changes>,
+}
+
+/// How much had been found before a trial run, such as one turn of a loop.
+pub struct Checkpoint {
+    lengths: [usize; 11],
+    state: State,
+    waiting: Vec<(BlockId, usize)>,
+}
+
+impl<'a> Generator<'a> {
+    pub fn new(outline: &'a Outline<'a>, settings: Settings<'a>, aliasing: Aliasing, budget: &'a mut Budget) -> Self {
+        let (program, function) = (outline.program, FunctionId::new(0));
+        Self {
+            program,
+            types: &program.types,
+            outline,
+            settings,
+            budget,
+            terms: Terms::default(),
+            paths: Paths::default(),
+            hypotheses: Hypotheses::default(),
+            findings: Findings::default(),
+            decisions: Vec::new(),
+            names: FxHashMap::default(),
+            now: State::default(),
+            frames: Vec::new(),
+            memory: Memory::new(aliasing),
+            numbers: Numbers::default(),
+            reading: Reading::default(),
+            detached: Vec::new(),
+            site: Site { function, block: BlockId::START, index: 0 },
+            span: program.functions[function].span,
+            steps: 0,
+            open_branches: 0,
+            constant_comparisons: 0,
+            paid: 0,
+            assignable: None,
+            assumed: FxHashMap::default(),
+            unrollings: Vec::new(),
+            endless: FxHashSet::default(),
+            parameter_events: 0,
+        }
+    }
+
+    pub fn finish(mut self) -> Conditions {
+        let script = self.is_searching().then(|| self.script());
+        let instances = self.index_instances();
+        let pointees = self.memory.pointees();
+        let Self { terms, hypotheses, paths, findings, names, .. } = self;
+        Conditions { terms, hypotheses, paths, findings, instances, names, pointees, script }
+    }
+
+    pub fn is_searching(&self) -> bool {
+        matches!(self.settings.mode, Mode::Search { .. })
+    }
+
+    pub fn frame(&self) -> &Frame {
+        self.frames.last().expect("a function is running")
+    }
+
+    pub fn frame_mut(&mut self) -> &mut Frame {
+        self.frames.last_mut().expect("a function is running")
+    }
+
+    pub fn function(&self) -> &'a Function {
+        &self.program.functions[self.frame().function]
+    }
+
+    pub fn slot(&self, local: LocalId) -> usize {
+        self.frame().base + local.index()
+    }
+
+    pub fn sort(&self, ty: TypeId) -> Sort {
+        match self.types[ty] {
+            Type::Bool => Sort::Bool,
+            Type::Pointer(_) => Sort::Pointer,
+            _ => Sort::Int(self.types.size(ty).clamp(1, 16) as u32 * 8),
+        }
+    }
+
+    pub fn long(&mut self, value: u64) -> Term {
+        self.terms.constant(Sort::Int(64), value.into())
+    }
+
+    pub fn pointer(&mut self, address: u64) -> Term {
+        self.terms.constant(Sort::Pointer, address.into())
+    }
+
+    pub fn coin(&mut self, name: &str) -> Term {
+        self.terms.fresh(name, Sort::Bool, None)
+    }
+
+    pub fn is_null(&mut self, pointer: Term) -> Term {
+        self.terms.equal(pointer, Term::NULL)
+    }
+
+    /// The term without the choices at its top that the path has already made.
+    pub fn refine(&self, mut term: Term) -> Term {
+        while let Node::Ite(condition, then, otherwise) = self.terms.node(term)
+            && let Some(value) = self.paths.value(self.now.path, condition)
+        {
+            term = if value { then } else { otherwise }.negated_if(term.is_negated());
+        }
+        let known = (self.terms.sort(term) == Sort::Bool).then(|| self.paths.value(self.now.path, term));
+        known.flatten().map_or(term, Term::from_bool)
+    }
+
+    /// Goes on with just the runs in which the formula holds.
+    pub fn assume(&mut self, formula: Term, reason: &'static str) {
+        let formula = self.refine(formula);
+        match (formula.as_bool(), self.terms.node(formula)) {
+            (Some(holds), _) => self.now.is_reached &= holds,
+            (None, Node::And(a, b)) if !formula.is_negated() => [a, b].into_iter().for_each(|it| self.assume(it, reason)),
+            (None, _) => self.extend_path(formula, reason),
+        }
+    }
+
+    pub fn extend_path(&mut self, formula: Term, reason: &'static str) {
+        self.now.path = self.paths.extend(self.now.path, Condition { formula, reason, span: Some(self.span) });
+    }
+
+    /// A formula that is true of the runs that get here, and that nothing else constrains. It guards hypotheses.
+    pub fn landmark(&mut self, name: &str) -> Term {
+        let landmark = self.coin(name);
+        self.extend_path(landmark, "");
+        landmark
+    }
+
+    pub fn add_fact(&mut self, fact: Term) {
+        self.hypotheses.facts.extend((fact != Term::TRUE).then_some(fact));
+    }
+
+    pub fn add_universal(&mut self, body: Term, origin: Origin, trigger: Option<Term>) -> UniversalId {
+        self.hypotheses.universals.push(Universal { body, origin, trigger })
+    }
+
+    pub fn check(&self, formula: Term) -> Check {
+        Check { path: self.now.path, formula: self.refine(formula) }
+    }
+
+    /// Records that the formula must hold here, unless another entry's check covers it.
+    pub fn claim(&mut self, claim: Claim, formula: Term) -> Option<&mut Goal> {
+        if !self.now.is_reached || self.frame().is_quiet {
+            return None;
+        }
+        self.findings.goals.push(Goal { claim, check: self.check(formula), axiom: None, stones: Vec::new() });
+        self.findings.goals.last_mut()
+    }
+
+    pub fn blur(&mut self, kind: BlurKind, span: Span, value: Option<Term>) {
+        let variables = if value.is_none() { self.named_values() } else { Vec::new() };
+        self.findings.blurs.push(Blur { path: self.now.path, span, kind, value, variables });
+    }
+
+    fn named_values(&self) -> Vec<(String, Term)> {
+        const MOST: usize = 24;
+        let named = self.function().locals.entries().filter(|(_, it)| it.role == Role::Named && !it.in_memory);
+        named.filter_map(|(id, it)| Some((it.name.clone(), self.now.variables.get(self.slot(id))?))).take(MOST).collect()
+    }
+
+    fn lengths(&self) -> [usize; 11] {
+        let Findings { goals, guesses, blurs, faults, dereferences, axioms, .. } = &self.findings;
+        let Hypotheses { facts, universals } = &self.hypotheses;
+        [
+            goals.len(),
+            guesses.len(),
+            blurs.len(),
+            faults.len(),
+            dereferences.len(),
+            axioms.len(),
+            facts.len(),
+            universals.len(),
+            self.memory.censuses.len(),
+            self.frame().returned.len(),
+            self.frame().joins.len(),
+        ]
+    }
+
+    /// `exits` are the blocks outside the trial run to which it may send states.
+    pub fn checkpoint(&self, exits: &[BlockId]) -> Checkpoint {
+        let waiting = exits.iter().map(|exit| (*exit, self.frame().waiting.get(exit).map_or(0, Vec::len))).collect();
+        Checkpoint { lengths: self.lengths(), state: self.now.clone(), waiting }
+    }
+
+    pub fn roll_back(&mut self, checkpoint: &Checkpoint) {
+        let [goals, guesses, blurs, faults, dereferences, axioms, facts, universals, censuses, returned, joins] =
+            checkpoint.lengths;
+        self.findings.goals.truncate(goals);
+        self.findings.guesses.truncate(guesses);
+        self.findings.blurs.truncate(blurs);
+        self.findings.faults.truncate(faults);
+        self.findings.dereferences.truncate(dereferences);
+        self.findings.axioms.truncate(axioms);
+        self.hypotheses.facts.truncate(facts);
+        self.hypotheses.universals.truncate(universals);
+        self.memory.censuses.truncate(censuses);
+        self.now = checkpoint.state.clone();
+        let frame = self.frame_mut();
+        frame.returned.truncate(returned);
+        frame.joins.truncate(joins);
+        for (exit, length) in &checkpoint.waiting {
+            frame.waiting.get_mut(exit).into_iter().for_each(|states| states.truncate(*length));
+        }
+    }
+}

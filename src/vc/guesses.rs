@@ -1,0 +1,135 @@
+//! Possible invariants of a loop. Each is assumed under a selector, and the caller drops those that it cannot prove.
+
+use rustc_hash::FxHashSet;
+
+use super::flow::Loop;
+use super::generator::Generator;
+use super::memory::Area;
+use super::state::State;
+use super::{Check, Guess, Guessing, Mode};
+use crate::base::Span;
+use crate::ir::{Claim, ClaimKind, InstructionKind};
+use crate::logic::{Origin, Term};
+
+/// A term's value on entry to the loop, at its head, and after a turn.
+pub type Thrice = [Term; 3];
+
+/// One turn of a loop that has been cut.
+pub struct Turn<'a> {
+    pub cycle: &'a Loop,
+    pub site: Span,
+    /// True of the runs that come to the head.
+    pub landmark: Term,
+    /// On entry, at the head, and on coming round again.
+    pub states: [State; 3],
+    pub written: Option<&'a InstructionKind>,
+}
+
+/// The guesses for one loop, as they are made.
+pub struct Guesser<'t, 'g, 'a> {
+    pub generator: &'g mut Generator<'a>,
+    pub turn: &'t Turn<'a>,
+    made: FxHashSet<Term>,
+}
+
+impl<'a> Generator<'a> {
+    pub(super) fn guess(&mut self, mut turn: Turn<'a>) {
+        if !turn.states[2].is_reached {
+            turn.states[2] = State { is_reached: false, ..turn.states[1].clone() };
+        }
+        self.reading.loop_entry = Some(turn.states[0].clone());
+        let level = if let Mode::Prove(strategy) = self.settings.mode { strategy.guessing } else { Guessing::Written };
+        let mut guesser = Guesser { generator: self, turn: &turn, made: FxHashSet::default() };
+        guesser.written();
+        guesser.universals();
+        if level > Guessing::Written {
+            guesser.templates(level);
+        }
+        self.reading.loop_entry = None;
+    }
+}
+
+impl<'a> Guesser<'_, '_, 'a> {
+    pub fn each<T>(&mut self, mut evaluate: impl FnMut(&mut Generator<'a>) -> T) -> [T; 3] {
+        self.turn.states.each_ref().map(|state| {
+            let now = std::mem::replace(&mut self.generator.now, state.clone());
+            let (value, _) = self.generator.as_annotation(&mut evaluate);
+            self.generator.now = now;
+            value
+        })
+    }
+
+    /// Guesses a formula, unless the loop cannot affect it or it is plainly false on entry.
+    pub fn offer(&mut self, formula: Thrice, text: impl FnOnce() -> Option<String>) {
+        let is_false = self.generator.paths.value(self.turn.states[0].path, formula[0]) == Some(false);
+        if !is_false && formula[1] != formula[0] && formula[1].as_bool().is_none() && self.made.insert(formula[1]) {
+            self.add(formula, text(), None, Origin::Annotation(self.turn.site));
+        }
+    }
+
+    fn add(&mut self, formula: Thrice, text: Option<String>, claim: Option<Claim>, origin: Origin) {
+        let (generator, [on_entry, _, after_turn]) = (&mut *self.generator, &self.turn.states);
+        let selector = generator.coin("the invariant holds");
+        let guard = generator.terms.and(self.turn.landmark, selector);
+        let assumed = generator.terms.implies(guard, formula[1]);
+        let is_open = formula.iter().any(|&it| generator.terms.has_bound(it));
+        if generator.terms.has_bound(assumed) {
+            generator.add_universal(assumed, origin, None);
+        } else {
+            generator.add_fact(assumed);
+        }
+        let mut check = |state: &State, formula| Check { path: state.path, formula: if is_open { generator.anywhere(formula) } else { formula } };
+        let (on_entry, after_turn) = (check(on_entry, formula[0]), after_turn.is_reached.then(|| check(after_turn, formula[2])));
+        let (function, site) = (generator.frame().function, self.turn.site);
+        generator.findings.guesses.push(Guess { selector, on_entry, after_turn, text, function, site, claim });
+    }
+
+    fn written(&mut self) {
+        let Some(InstructionKind::Invariant { clauses, .. }) = self.turn.written else { return };
+        for (position, clause) in clauses.iter().enumerate() {
+            let formula = self.each(|generator| generator.value(&clause.condition));
+            let claim = Claim::of_clause(ClaimKind::Invariant, self.turn.site, clause, position);
+            self.made.insert(formula[1]);
+            let claim = Some(claim).filter(|_| !self.generator.frame().is_quiet);
+            self.add(formula, Some(clause.text.clone()), claim, Origin::Annotation(clause.span));
+        }
+    }
+
+    /// The axioms, that nothing dangles, and the entry's `assigns`.
+    fn universals(&mut self) {
+        let written = match self.turn.written {
+            Some(InstructionKind::Invariant { detached, .. }) => self.each(|generator| generator.detached_areas(detached)),
+            _ => Default::default(),
+        };
+        let [hidden, ..] = self.each(Generator::hidden_objects);
+        let mut variants: Vec<Vec<Area>> = vec![Vec::new(), hidden.clone(), [hidden, self.generator.detached.clone()].concat()];
+        variants.dedup_by_key(|exempt| exempt.len());
+        for exempt in variants {
+            let mut exempts = written.each_ref().map(|written| [&written[..], &exempt[..]].concat()).into_iter().cycle();
+            let mut next = || exempts.next().expect("it is a cycle");
+            for axiom in &self.generator.program.axioms {
+                let body = self.each(|generator| generator.axiom_at(axiom, &next(), Term::BOUND));
+                self.offer_everywhere(body, Origin::Axiom(axiom.axiom));
+            }
+            if self.generator.settings.memory_safety {
+                let bodies = self.each(|generator| {
+                    let bodies = generator.nothing_dangles(&next());
+                    generator.terms.all(bodies)
+                });
+                self.offer_everywhere(bodies, Origin::Memory("nothing dangles at the head of the loop"));
+            }
+        }
+        if let Some(footprint) = self.generator.assignable.clone() {
+            let [on_entry, at_head, after_turn] = self.each(|generator| generator.frame_holds(&footprint));
+            for ((a, b), c) in on_entry.into_iter().zip(at_head).zip(after_turn) {
+                self.offer_everywhere([a, b, c], Origin::Memory("the loop keeps to the `assigns` clause"));
+            }
+        }
+    }
+
+    fn offer_everywhere(&mut self, body: Thrice, origin: Origin) {
+        if body[1] != body[0] && self.made.insert(body[1]) {
+            self.add(body, None, None, origin);
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Loops: unrolled where that is exact or a bound is asked for, and otherwise cut at their invariants.
+
+use super::flow::Loop;
+use super::generator::Generator;
+use super::guesses::Turn;
+use super::memory::Provenance;
+use super::state::State;
+use super::{BlurKind, Mode};
+use crate::base::OutOfBudget;
+use crate::ir::{BlockId, Instruction, InstructionKind, Role};
+
+/// A search follows a loop with a constant bound for at least this many turns.
+const CONSTANT_TURNS_IN_SEARCH: u32 = 1100;
+
+/// A loop that is being unrolled.
+pub struct Unrolling<'a> {
+    cycle: &'a Loop,
+    depth: usize,
+    on_entry: State,
+    /// In this turn, constants have decided a test for leaving it.
+    is_settled: bool,
+}
+
+impl<'a> Generator<'a> {
+    pub(super) fn run_loop(&mut self, cycle: &'a Loop) -> Result<(), OutOfBudget> {
+        // Runs that jump into the middle finish their turn first, and then come to the head like any other.
+        if self.frame().waiting.keys().any(|block| *block != cycle.head && cycle.blocks.contains(block)) {
+            self.run_units(&cycle.rest)?;
+        }
+        if !self.gather(cycle.head) {
+            return Ok(());
+        }
+        match self.settings.mode {
+            Mode::Search { turns } => {
+                let is_finished = self.unroll(cycle, CONSTANT_TURNS_IN_SEARCH.max(turns), turns)?;
+                self.findings.is_bounded |= !is_finished;
+            }
+            Mode::Prove(strategy) => {
+                let name = (self.frame().function, cycle.head);
+                if !self.endless.contains(&name) {
+                    let checkpoint = self.checkpoint(&cycle.exits);
+                    if self.unroll(cycle, strategy.constant_turns, strategy.open_turns)? {
+                        return Ok(());
+                    }
+                    self.roll_back(&checkpoint);
+                    self.endless.insert(name);
+                }
+                self.cut(cycle)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Says whether every run left the loop in time. The test that ends the last turn comes on top of the limits.
+    fn unroll(&mut self, cycle: &'a Loop, mut constant_turns: u32, mut open_turns: u32) -> Result<bool, OutOfBudget> {
+        let on_entry = self.now.clone();
+        self.unrollings.push(Unrolling { cycle, depth: self.frames.len(), on_entry, is_settled: false });
+        let is_finished = loop {
+            if !self.turn(cycle, 0)? {
+                break true;
+            }
+            let is_settled = std::mem::take(&mut self.unrollings.last_mut().expect("it was pushed").is_settled);
+            let left = if is_settled && constant_turns > 0 { &mut constant_turns } else { &mut open_turns };
+            let Some(fewer) = left.checked_sub(1) else { break false };
+            *left = fewer;
+        };
+        self.unrollings.pop();
+        Ok(is_finished)
+    }
+
+    /// Runs one turn, and resumes with the runs that come round again. Says whether there are any.
+    fn turn(&mut self, cycle: &'a Loop, skipped: usize) -> Result<bool, OutOfBudget> {
+        self.run_block(cycle.head, skipped)?;
+        self.run_units(&cycle.rest)?;
+        Ok(self.gather(cycle.head))
+    }
+
+    pub(super) fn note_settled_test(&mut self, then: BlockId, otherwise: BlockId) {
+        let depth = self.frames.len();
+        for unrolling in self.unrollings.iter_mut().rev().take_while(|it| it.depth == depth) {
+            unrolling.is_settled |= unrolling.cycle.blocks.contains(&then) != unrolling.cycle.blocks.contains(&otherwise);
+        }
+    }
+
+    /// The state in which the loop with this head was entered. A block that is on no cycle is entered just now.
+    pub(super) fn entry_of_loop(&self, head: BlockId) -> State {
+        let unrolling = self.unrollings.last().filter(|it| it.depth == self.frames.len() && it.cycle.head == head);
+        unrolling.map_or(&self.now, |it| &it.on_entry).clone()
+    }
+
+    /// Runs one turn from a state that stands for all of them.
+    fn cut(&mut self, cycle: &'a Loop) -> Result<(), OutOfBudget> {
+        let head = &self.function().body.as_ref().expect("it is running").blocks[cycle.head];
+        let written = head.instructions.first().filter(|it| matches!(it.kind, InstructionKind::Invariant { .. }));
+        let site = written.map_or(head.span, |written: &Instruction| written.span);
+        let (on_entry, horizon) = (self.now.clone(), self.horizon());
+        self.lose_variables(cycle, &on_entry);
+        let (checkpoint, mut changes) = (self.checkpoint(&cycle.exits), self.no_changes());
+        loop {
+            self.span = site;
+            self.apply(&changes);
+            for &id in &cycle.assigned {
+                let (local, slot) = (&self.function().locals[id], self.slot(id));
+                if !local.in_memory {
+                    let is_set = on_entry.variables.get(slot).is_some() && local.role != Role::Temporary;
+                    let value = is_set.then(|| self.any_value(&local.name, local.ty, Provenance::Run));
+                    self.now.variables.set(slot, value);
+                }
+            }
+            let landmark = self.landmark("the loop is reached");
+            self.blur(BlurKind::Loop, site, None);
+            let (at_head, first) = (self.now.clone(), self.memory.history.next_version());
+
+            let observed = if self.turn(cycle, usize::from(written.is_some()))? {
+                self.lose_variables(cycle, &on_entry);
+                self.observe(changes.clone(), first, horizon)
+            } else {
+                changes.clone()
+            };
+            if observed == changes {
+                self.span = site;
+                let states = [on_entry, at_head, self.now.clone()];
+                self.guess(Turn { cycle, site, landmark, states, written: written.map(|it| &it.kind) });
+                return Ok(());
+            }
+            changes = observed;
+            self.roll_back(&checkpoint);
+        }
+    }
+
+    /// The pointers in the variables that go from one turn to the next are about to be stood for by opaque ones.
+    fn lose_variables(&mut self, cycle: &Loop, on_entry: &State) {
+        for &id in &cycle.assigned {
+            let (local, slot) = (&self.function().locals[id], self.slot(id));
+            if let (Some(pointee), Some(value)) = (self.types.pointee(local.ty), self.now.variables.get(slot))
+                && !local.in_memory
+                && (local.role != Role::Temporary || on_entry.variables.get(slot).is_some())
+            {
+                self.escape(value);
+                self.lose_track(value, pointee);
+            }
+        }
+    }
+}

@@ -1,0 +1,336 @@
+//! From a place in the program to the cells that it really is.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::history::Reach;
+use super::origin::{Fit, Origin, Within};
+use super::{BYTE, Class, kind_of};
+use crate::base::Span;
+use crate::ir::{FieldId, Leaf, Place, PlaceKind, Type, TypeId, address};
+use crate::logic::Term;
+use crate::logic::bits::Sign;
+use crate::vc::BlurKind;
+use crate::vc::generator::Generator;
+
+/// An access that can land in at most this many places is split into cases, which keeps its addresses constant.
+const MOST_CASES: usize = 64;
+/// A declared array of at most this length is indexed by cases.
+const SHORT_ARRAY: u64 = 16;
+/// A dereference this close to NULL traps.
+const FIRST_PAGE: u64 = 4096;
+
+/// A place as the program sees it: a part of what a pointer of some type points at.
+#[derive(Debug, Clone, Copy)]
+pub struct Access {
+    pub condition: Term,
+    pointer: Term,
+    root: TypeId,
+    offset: u64,
+    pub ty: TypeId,
+    pub field: Option<FieldId>,
+    /// The innermost struct on the way to the place, and its offset.
+    inner: Option<(TypeId, u64)>,
+    /// It is an element of an array that has been found live, at an index that has been found in range.
+    is_checked: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Target {
+    Known(Within),
+    /// The text says what kind of pointer leads there.
+    Unknown(&'static str),
+}
+
+pub(super) type Targets = SmallVec<[(Term, Target); 1]>;
+
+impl Access {
+    pub fn through(pointer: Term, ty: TypeId) -> Self {
+        Self { condition: Term::TRUE, pointer, root: ty, offset: 0, ty, field: None, inner: None, is_checked: false }
+    }
+
+    pub fn select(self, id: FieldId, field: &crate::ir::Field) -> Self {
+        Self { offset: self.offset + field.offset, ty: field.ty, field: Some(id), inner: Some((self.ty, self.offset)), ..self }
+    }
+}
+
+impl Generator<'_> {
+    pub(in crate::vc) fn address_of(&mut self, place: &Place) -> Term {
+        match &place.kind {
+            PlaceKind::Local(local) => self.now.variables.get(self.slot(*local)).expect("frames lay out their memory"),
+            PlaceKind::Global(global) => self.global_address(*global),
+            PlaceKind::Dereference(pointer, _) => self.value(pointer),
+            PlaceKind::Field(outer, field) => {
+                let outer = self.address_of(outer);
+                self.terms.offset(outer, self.types[*field].offset)
+            }
+            PlaceKind::Index(array, index, _) => {
+                let (first, index) = (self.address_of(array), self.value(index));
+                self.advance(first, index, place.ty, Self::array_class_of(array))
+            }
+        }
+    }
+
+    fn array_class_of(array: &Place) -> Option<Class> {
+        match &array.kind {
+            PlaceKind::Field(_, field) => Some(Class::Field(*field)),
+            PlaceKind::Index(outer, ..) => Self::array_class_of(outer),
+            PlaceKind::Local(_) | PlaceKind::Global(_) => Some(Class::Alone),
+            PlaceKind::Dereference(..) => None,
+        }
+    }
+
+    /// The cases of a place in memory. It demands that each index is in range.
+    pub(in crate::vc) fn accesses(&mut self, place: &Place) -> SmallVec<[Access; 1]> {
+        match &place.kind {
+            PlaceKind::Field(outer, id) => self.accesses(outer).into_iter().map(|it| it.select(*id, &self.types[*id])).collect(),
+            PlaceKind::Index(array, index, span) => {
+                let (arrays, index) = (self.accesses(array), self.value(index));
+                self.note_index(index);
+                let Type::Array(_, length) = self.types[array.ty] else { unreachable!("only an array is indexed") };
+                // A struct's last array is often declared shorter than it is.
+                let is_last = |id: FieldId| self.types.records[self.types[id].record].fields.last() == Some(&id);
+                let is_stub = |length| length <= 1 && matches!(array.kind, PlaceKind::Field(_, id) if is_last(id));
+                let length = length.filter(|&length| !is_stub(length));
+                if let Some(length) = length {
+                    let (zero, length) = (self.long(0), self.long(length));
+                    let (below, within) = (self.less(Sign::Signed, index, zero), self.less(Sign::Signed, index, length));
+                    let in_range = self.terms.and(!below, within);
+                    self.demand(in_range, Some(*span));
+                }
+                arrays.into_iter().flat_map(|it| self.elements(it, array, index, length, place)).collect()
+            }
+            _ => smallvec![Access::through(self.address_of(place), place.ty)],
+        }
+    }
+
+    fn elements(&mut self, whole: Access, array: &Place, index: Term, length: Option<u64>, place: &Place) -> Vec<Access> {
+        let size = self.types.size(place.ty);
+        let at = |condition, index: u64| Access { condition, offset: whole.offset + index * size, ty: place.ty, ..whole };
+        let constant = self.terms.value(index).map(|index| index as u64).filter(|&it| it < address::BLOCK / 2);
+        match (constant, length) {
+            (Some(index), _) => vec![at(whole.condition, index)],
+            (None, Some(length @ ..=SHORT_ARRAY)) => {
+                let mut case = |position| {
+                    let position_term = self.long(position);
+                    let is_it = self.terms.equal(index, position_term);
+                    at(self.terms.and(whole.condition, is_it), position)
+                };
+                (0..length).map(&mut case).collect()
+            }
+            (None, _) => {
+                if length.is_some() {
+                    self.resolve(&[whole], array.fault_site());
+                }
+                let first = self.terms.offset(whole.pointer, whole.offset);
+                let element = self.advance(first, index, place.ty, Self::array_class_of(array));
+                vec![Access { condition: whole.condition, is_checked: length.is_some(), ..Access::through(element, place.ty) }]
+            }
+        }
+    }
+
+    /// Where the accesses land. It demands that they land in live objects.
+    pub(super) fn resolve(&mut self, accesses: &[Access], site: Option<Span>) -> Targets {
+        let (mut targets, mut all_valid) = (Targets::new(), Term::TRUE);
+        for &access in accesses {
+            for (case, pointer) in self.cases(access.pointer, access.root) {
+                let condition = self.terms.and(access.condition, case);
+                let (target, valid) = self.land(Access { pointer, ..access });
+                let valid = self.terms.implies(condition, valid);
+                all_valid = self.terms.and(all_valid, valid);
+                targets.extend(target.filter(|_| condition != Term::FALSE).map(|target| (condition, target)));
+            }
+        }
+        self.demand(all_valid, site);
+        // Where code goes on, the one target that is left must be the one.
+        if let [(condition, _)] = &mut targets[..]
+            && self.reading.is_code
+        {
+            *condition = Term::TRUE;
+        }
+        targets
+    }
+
+    /// The pointer, split into the ways in which it is made if that helps.
+    fn cases(&mut self, pointer: Term, ty: TypeId) -> SmallVec<[(Term, Term); 1]> {
+        let pointer = self.refine(pointer);
+        if self.terms.has_bound(pointer) {
+            return smallvec![(Term::TRUE, pointer)];
+        }
+        let splits = self.constant_count(pointer).is_some_and(|count| count > 1) || self.fit(pointer, 0, ty) > Fit::Conjured;
+        let cases = if splits { self.alternatives(pointer, MOST_CASES) } else { None };
+        let cases = cases.unwrap_or_else(|| vec![(Term::TRUE, pointer)]);
+        cases.into_iter().flat_map(|(condition, pointer)| self.positions(condition, pointer)).collect()
+    }
+
+    /// If the pointer is an element of a small known block: each place in the block where it can be.
+    fn positions(&mut self, condition: Term, pointer: Term) -> Vec<(Term, Term)> {
+        let (base, offset) = self.terms.split_offset(pointer);
+        let layout = self.memory.pointers.elements.get(&base).copied().and_then(|element| {
+            let (block, first) = address::split(self.terms.value(element.first)? as u64);
+            let size = self.enclosing(Reach::Block(block)).and_then(|area| self.terms.value(area.size))? as i64;
+            let (first, stride) = (first + offset as i64, element.stride.max(1) as i64);
+            // With one more at each end, which stand for all that lie outside.
+            let indices = (-first).div_euclid(stride) - 1..=(size - first).div_euclid(stride) + 1;
+            (size / stride <= MOST_CASES as i64).then_some((element.index, block, first, stride, indices))
+        });
+        let Some((index, block, first, stride, indices)) = layout else { return vec![(condition, pointer)] };
+        let case = |position: i64| {
+            let number = self.long(position as u64);
+            let is_it = match position {
+                _ if position == *indices.start() => !self.less(Sign::Signed, number, index),
+                _ if position == *indices.end() => !self.less(Sign::Signed, index, number),
+                _ => self.terms.equal(index, number),
+            };
+            (self.terms.and(condition, is_it), self.pointer(block.wrapping_add((first + position * stride) as u64)))
+        };
+        indices.clone().map(case).collect()
+    }
+
+    /// Where an access through an unsplit pointer lands, if anywhere, and when that is in a live object.
+    fn land(&mut self, access: Access) -> (Option<Target>, Term) {
+        let Access { pointer, root, offset, ty, field, .. } = access;
+        let address = self.terms.offset(pointer, offset);
+        let size = (self.types.bit_range(Leaf { offset: 0, ty, field }).end).div_ceil(8);
+        let as_declared = |this: &Self, class| match this.outline.has_union(root) && root != ty {
+            true => Within { start: pointer, ty: root, class, offset },
+            false => Within { start: address, ty, class: field.map_or(class, Class::Field), offset: 0 },
+        };
+        if self.terms.has_bound(pointer) {
+            return (Some(Target::Known(as_declared(self, Class::Any))), Term::TRUE);
+        }
+        let fit = self.fit(pointer, 0, root);
+        let (base, shift) = self.terms.split_offset(address);
+        let within = self.within(base, shift, size);
+        let mut target = match (fit, within) {
+            (Fit::Exact | Fit::Conjured, _) if field.is_some() || self.types.record(self.types.element(ty)).is_some() => {
+                Target::Known(as_declared(self, Class::Any))
+            }
+            (Fit::Exact | Fit::Conjured, _) => {
+                let class = self.scalar_class(address, ty).unwrap_or(Class::Any);
+                Target::Known(as_declared(self, class))
+            }
+            (_, Some(within)) => Target::Known(within),
+            // A scalar was cast to a struct that starts like it, so its neighbour may be a field of any struct.
+            _ if self.memory.pointers.containers.contains_key(&base) && !self.types.is_aggregate(ty) && !self.types.is_raw(ty) => {
+                let cell = Within { start: address, ty, class: Class::Any, offset: 0 };
+                return (Some(Target::Known(cell)), self.is_live(kind_of(self.types, ty), address));
+            }
+            _ => Target::Unknown(self.describe_pointer(base)),
+        };
+
+        if let Some(address) = self.terms.value(address).map(|address| address as u64) {
+            let is_trap = self.terms.value(pointer).is_some_and(|it| (it as i64).unsigned_abs() < FIRST_PAGE);
+            let Some(valid) = self.is_in_live_block(address, size) else {
+                let elsewhere = (Some(Target::Unknown("a constant address")), self.coin("valid"));
+                return if is_trap { (None, Term::FALSE) } else { elsewhere };
+            };
+            // Of a conjured struct only a part is there, and the block says which.
+            if let (Fit::Conjured, Some(within)) = (fit, within) {
+                target = Target::Known(within);
+            }
+            return (Some(target).filter(|_| valid != Term::FALSE), valid);
+        }
+        let is_conjured = fit == Fit::Conjured || self.is_conjured(base);
+        let (object, start) = match (target, within) {
+            _ if access.is_checked => return (Some(target), Term::TRUE),
+            (Target::Unknown(_), _) => {
+                let (is_null, unknown) = (self.is_null(pointer), self.coin("valid"));
+                let is_live = if size == 1 { self.is_live(BYTE, address) } else { unknown };
+                return (Some(target), self.terms.and(!is_null, is_live));
+            }
+            _ if is_conjured => {
+                let (object, at) = access.inner.filter(|_| self.types.record(ty).is_none()).unwrap_or((ty, offset));
+                (object, self.terms.offset(pointer, at))
+            }
+            (_, Some(within)) => (within.ty, within.start),
+            _ => (root, pointer),
+        };
+        let (is_null, is_live) = (self.is_null(start), self.is_live(kind_of(self.types, object), start));
+        let mut valid = self.terms.and(!is_null, is_live);
+        if offset + size > self.types.size(root) {
+            // Nothing says how long a flexible array is.
+            let is_long_enough = self.is_live(kind_of(self.types, ty), address);
+            valid = self.terms.and(valid, is_long_enough);
+        }
+        (Some(target), valid)
+    }
+
+    fn is_conjured(&self, base: Term) -> bool {
+        matches!(self.memory.pointers.origins.get(&base), Some(Origin::Object { fit: Fit::Conjured, .. }))
+    }
+
+    pub(super) fn describe_pointer(&self, base: Term) -> &'static str {
+        match self.memory.pointers.origins.get(&base) {
+            Some(Origin::Bytes(text)) => text,
+            Some(Origin::Object { .. }) => "a pointer that was cast to an unrelated type",
+            _ => "a pointer to memory of unknown type",
+        }
+    }
+
+    /// Nothing if the address is in no block at all.
+    pub(super) fn is_in_live_block(&mut self, address: u64, size: u64) -> Option<Term> {
+        let (block, offset) = address::split(address);
+        let area = self.enclosing(Reach::Block(block))?;
+        let Ok(offset) = u64::try_from(offset) else { return Some(Term::FALSE) };
+        let end = self.long(offset + size);
+        let overruns = self.terms.less(Sign::Unsigned, area.size, end);
+        let holds_one = self.terms.value(area.size).is_some_and(|size| size >= self.types.size(area.ty).max(1).into());
+        let is_live = self.is_live(if holds_one { kind_of(self.types, area.ty) } else { BYTE }, area.start);
+        Some(self.terms.and(!overruns, is_live))
+    }
+
+    pub(in crate::vc) fn read(&mut self, accesses: &[Access], site: Option<Span>) -> Term {
+        let Some(&Access { ty, field, .. }) = accesses.first() else { return self.garbage("nothing", TypeId::LONG) };
+        let targets = self.resolve(accesses, site);
+        let value = self.read_targets(&targets, Leaf { offset: 0, ty, field });
+        let value = self.terms.resize(self.types.sign(ty), value, self.sort(ty));
+        self.refine(value)
+    }
+
+    /// The scalar at `leaf.offset` from the targets, in the sort of its cell.
+    pub(super) fn read_targets(&mut self, targets: &[(Term, Target)], leaf: Leaf) -> Term {
+        let mut value = None;
+        for &(condition, target) in targets.iter().rev() {
+            let here = match target {
+                Target::Known(within) => self.read_leaf(within, leaf),
+                Target::Unknown(pointer) => {
+                    let value = self.unknown_leaf(leaf);
+                    self.blur(BlurKind::Unmodelled(format!("a read through {pointer}")), self.span, Some(value));
+                    value
+                }
+            };
+            value = Some(value.map_or(here, |rest| self.terms.ite(condition, here, rest)));
+        }
+        value.unwrap_or_else(|| self.unknown_leaf(leaf))
+    }
+
+    pub(in crate::vc) fn write(&mut self, accesses: &[Access], site: Option<Span>, value: Term) {
+        let Some(&Access { ty, field, .. }) = accesses.first() else { return };
+        let leaf = Leaf { offset: 0, ty, field };
+        let value = self.terms.resize(Sign::Unsigned, value, self.leaf_sort(leaf));
+        for (condition, target) in self.resolve(accesses, site) {
+            match target {
+                Target::Known(within) => self.write_leaf(condition, within, leaf, value),
+                Target::Unknown(pointer) => {
+                    self.types.pointee(ty).into_iter().for_each(|_| self.escape(value));
+                    self.write_unknown(condition, accesses, pointer);
+                }
+            }
+        }
+    }
+
+    pub(super) fn write_unknown(&mut self, condition: Term, accesses: &[Access], pointer: &str) {
+        accesses.iter().for_each(|access| self.escape(access.pointer));
+        self.only_if(condition, |this| this.unmodelled(&format!("a write through {pointer}"), false));
+    }
+
+    pub(in crate::vc) fn area_of(&mut self, access: Access) -> super::Area {
+        let start = self.start_of(access);
+        let class = access.field.map(Class::Field).or_else(|| self.scalar_class(start, access.ty)).unwrap_or(Class::Any);
+        super::Area { condition: access.condition, ..self.area(start, access.ty, class) }
+    }
+
+    pub(in crate::vc) fn start_of(&mut self, access: Access) -> Term {
+        self.terms.offset(access.pointer, access.offset)
+    }
+}

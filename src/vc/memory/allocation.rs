@@ -1,0 +1,187 @@
+//! The beginning and the end of objects' lives.
+
+use super::access::Target;
+use super::bulk::Contents;
+use super::history::Reach;
+use super::origin::{Origin, Within};
+use super::{Access, Area, BYTE, Class, EpochId, Event, Kind, Provenance, Source, Storage, kind_of};
+use crate::ir::{Allocation, Site, Type, TypeId};
+use crate::logic::{Node, Term};
+use crate::logic::bits::Sign;
+use crate::vc::BlurKind;
+use crate::vc::generator::Generator;
+
+/// A search lets `malloc` hand out one of this many latest freed addresses.
+const MOST_REUSED: usize = 6;
+
+impl Generator<'_> {
+    /// Makes an area live, with zeros or with anything in it. Returns the epoch of its contents.
+    pub(in crate::vc) fn begin_life(&mut self, area: Area, is_zeroed: bool) -> EpochId {
+        let epoch = self.memory.new_epoch();
+        self.memory.epochs[epoch].is_garbage = true;
+        // Nothing reads a new block that was not allocated, so its contents need no condition.
+        let is_new = self.terms.value(area.start).is_some();
+        let filled = Area { condition: if is_new { Term::TRUE } else { area.condition }, ..area };
+        self.fill(filled, |_, _| if is_zeroed { Source::Zero } else { Source::Anything(epoch) });
+        self.record_life(Event::Born(area));
+        epoch
+    }
+
+    pub(in crate::vc) fn allocate(&mut self, mut size: Term, manner: Allocation) -> Term {
+        let calls: Vec<Site> = self.frames.iter().map(|frame| frame.call).skip(1).chain([self.site]).collect();
+        let known = manner.ty.or_else(|| self.memory.aliasing.allocated.get(&calls).copied());
+        let ty = known.map(|ty| self.types.element(ty)).filter(|&ty| self.types.size(ty) > 0 && ty != TypeId::VOID);
+        let ty = ty.unwrap_or(TypeId::BYTE);
+        let is_flexible = self.types.contains(ty, &|part| matches!(self.types[part], Type::Array(_, None)));
+        let repeats = !is_flexible && (manner.is_array || !self.outline.has_axioms(ty));
+        // If every use of a block that is too small ended the run, all that follows would be proved for nothing.
+        if !self.settings.memory_safety && !self.is_searching() {
+            size = self.terms.value(size).map_or(size, |size| self.long((size as u64).max(self.types.size(ty))));
+        }
+
+        let succeeds = if manner.may_fail { self.coin("allocation succeeds") } else { Term::TRUE };
+        let shape = Area { condition: succeeds, start: Term::NULL, ty, class: Class::Alone, size, repeats };
+        let reused = (self.now.has_freed && !manner.on_stack).then(|| self.old_address(shape));
+        let storage = if manner.on_stack { Storage::Stack } else { Storage::Heap };
+        let mut area = self.new_block(shape, storage, format!("new{}", self.memory.blocks.len() + 1));
+        let mut address = area.start;
+        let mut epochs = Vec::new();
+        if let Some((reuses, old)) = reused {
+            let condition = self.terms.and(succeeds, reuses);
+            epochs.push(self.begin_life(Area { condition, start: old, ..shape }, manner.is_zeroed));
+            area.condition = self.terms.and(succeeds, !reuses);
+            address = self.terms.ite(reuses, old, address);
+        }
+        epochs.push(self.begin_life(area, manner.is_zeroed));
+        let block = self.memory.blocks.last_mut().expect("one was just made");
+        (block.alias, block.untyped) = (address, known.is_none().then_some(calls));
+        if manner.on_stack {
+            self.frame_mut().stack.push(area);
+        }
+        let result = self.terms.ite(succeeds, address, Term::NULL);
+        self.decide_storage(result, epochs);
+        result
+    }
+
+    /// Whether an allocation gets the address of something freed, and that address.
+    fn old_address(&mut self, shape: Area) -> (Term, Term) {
+        let (reuses, old) = (self.coin("an address is reused"), self.any_value("old address", TypeId::VOID_POINTER, Provenance::Run));
+        let origin = Origin::Object { ty: shape.ty, class: Class::Alone, fit: super::origin::Fit::Exact };
+        self.memory.pointers.origins.insert(old, origin);
+        let mut is_free = !self.is_null(old);
+        let mut parts = self.roles(shape.ty);
+        parts.retain(|part| self.types.is_aggregate(part.ty) || self.memory.aliasing.open.contains(&kind_of(self.types, part.ty)));
+        for (offset, ty) in parts.into_iter().map(|part| (part.offset, part.ty)).chain([(0, shape.ty)]) {
+            let part = self.terms.offset(old, offset);
+            let is_live = self.is_live(kind_of(self.types, ty), part);
+            is_free = self.terms.and(is_free, !is_live);
+        }
+        if self.is_searching() {
+            let latest: Vec<(Term, Kind)> = self.memory.freed.iter().rev().take(MOST_REUSED).copied().collect();
+            let mut is_one = Term::FALSE;
+            for (freed, kind) in latest {
+                let (is_it, is_live) = (self.terms.equal(old, freed), self.is_live(kind, freed));
+                let is_it = self.terms.and(is_it, !is_live);
+                is_one = self.terms.or(is_one, is_it);
+            }
+            is_free = self.terms.and(is_free, is_one);
+        }
+        let is_possible = self.terms.implies(reuses, is_free);
+        self.assume(is_possible, "an allocation overlaps nothing live");
+        (reuses, old)
+    }
+
+    pub(in crate::vc) fn free(&mut self, pointer: Term, hint: TypeId) {
+        let cases = self.alternatives(pointer, 32).unwrap_or_else(|| vec![(Term::TRUE, pointer)]);
+        let (mut all_valid, mut deaths, mut is_unknown) = (Term::TRUE, Vec::new(), Term::FALSE);
+        for (case, pointer) in cases {
+            let is_null = self.is_null(pointer);
+            let condition = self.terms.and(case, !is_null);
+            let (valid, area) = self.freed_area(pointer, hint);
+            let valid = self.terms.implies(condition, valid);
+            all_valid = self.terms.and(all_valid, valid);
+            if area.is_none_or(|it| self.terms.value(pointer).is_none() && self.memory.aliasing.stepped.contains(&it.ty)) {
+                is_unknown = self.terms.or(is_unknown, condition);
+            }
+            deaths.extend(area.map(|area| Area { condition, ..area }));
+        }
+        self.demand(all_valid, Some(self.span));
+        for area in deaths.into_iter().filter(|area| area.condition != Term::FALSE) {
+            self.memory.freed.push((area.start, kind_of(self.types, area.ty)));
+            self.now.has_freed = true;
+            let outer = self.outer_objects(area);
+            outer.into_iter().chain([area]).for_each(|area| self.record_life(Event::Died(area)));
+        }
+        if !self.is_searching() {
+            self.only_if(is_unknown, |this| {
+                this.escape(pointer);
+                this.havoc_life(true, false);
+                this.blur(BlurKind::Unmodelled("freeing an array, or memory of unknown type".into()), this.span, None);
+            });
+        }
+    }
+
+    /// When a pointer that is not NULL may be freed, and what then dies.
+    fn freed_area(&mut self, pointer: Term, hint: TypeId) -> (Term, Option<Area>) {
+        let reach = self.reach(pointer);
+        if let (Some(address), Reach::Block(start)) = (self.terms.value(pointer), reach) {
+            let block = self.block_at(reach).filter(|_| self.storage(reach) == Some(Storage::Heap) && address == start.into());
+            let Some(block) = block else { return (Term::FALSE, Some(Area { condition: Term::FALSE, ..self.area(pointer, hint, Class::Any) })) };
+            return (self.is_in_live_block(start, 0).unwrap_or(Term::FALSE), Some(self.memory.blocks[block].area));
+        }
+        let (base, offset) = self.terms.split_offset(pointer);
+        let container = self.memory.pointers.containers.get(&base).into_iter().flatten().find(|it| it.1 == offset as i64);
+        let ty = match (container, self.within(base, offset, 0)) {
+            _ if let Node::Ite(..) = self.terms.node(base) => Some(hint).filter(|&hint| !self.types.is_raw(hint)),
+            _ if let Some(&(ty, _)) = container => Some(ty),
+            (_, Some(Within { ty, offset: 0, .. })) => Some(ty),
+            // The middle of an object.
+            (_, Some(_)) => return (Term::FALSE, None),
+            _ => None,
+        };
+        let kind = ty.map_or(BYTE, |ty| kind_of(self.types, ty));
+        let mut valid = self.is_live(kind, pointer);
+        let stack = self.memory.blocks.iter().filter(|block| block.storage == Storage::Stack).map(|block| block.area);
+        let mut others: Vec<Area> = stack.collect();
+        others.extend(self.program.globals.ids().filter(|_| ty.is_some_and(|ty| !self.types.is_raw(ty))).map(|it| self.global_area(it)));
+        for area in others {
+            let is_there = self.holds_object(Area { condition: Term::TRUE, ..area }, kind, pointer);
+            valid = self.terms.and(valid, !is_there);
+        }
+        (valid, ty.map(|ty| self.area(pointer, ty, Class::Any)))
+    }
+
+    /// The structs that start with the freed object, and so die with it if they are there.
+    fn outer_objects(&mut self, area: Area) -> Vec<Area> {
+        let types = self.types;
+        let starts_with_it = |&ty: &TypeId| ty != area.ty && types.record(ty).is_some() && types.has_at(ty, 0, area.ty);
+        let outer = types.ids().filter(|_| self.terms.value(area.start).is_none()).filter(starts_with_it);
+        let outer: Vec<TypeId> = outer.collect();
+        let conditional = |ty| {
+            let is_there = self.is_live(kind_of(types, ty), area.start);
+            Area { condition: self.terms.and(area.condition, is_there), ..self.area(area.start, ty, Class::Any) }
+        };
+        outer.into_iter().map(conditional).collect()
+    }
+
+    /// The rest of `realloc`, once the new block exists.
+    pub(in crate::vc) fn relocate(&mut self, new: Term, (old, hint): (Term, TypeId)) {
+        let Some(block) = self.memory.blocks.last() else { return self.unmodelled("realloc", true) };
+        let area = Area { start: block.alias, ..block.area };
+        for (condition, old) in self.alternatives(old, 16).unwrap_or_else(|| vec![(Term::TRUE, old)]) {
+            let (base, offset) = self.terms.split_offset(old);
+            let Some(source) = self.within(base, offset, 0) else { continue };
+            let reach = self.reach(old);
+            // All of the new block is copied from an opaque one: what lies past its end is as unknown as garbage.
+            let old_size = self.enclosing(reach).map_or(area.size, |area| area.size);
+            let is_shorter = self.less(Sign::Unsigned, old_size, area.size);
+            let count = self.terms.ite(is_shorter, old_size, area.size);
+            let is_null = self.is_null(old);
+            let condition = self.terms.and(condition, !is_null);
+            let target = Target::Known(Within { start: area.start, ty: area.ty, class: Class::Alone, offset: 0 });
+            let contents = Contents::Copy([(Term::TRUE, Target::Known(source))].into());
+            self.write_bytes(&[(condition, target)], count, &contents, &[Access::through(new, area.ty)]);
+        }
+        self.free(old, hint);
+    }
+}

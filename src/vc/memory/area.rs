@@ -1,0 +1,157 @@
+//! Stretches of memory that hold objects of one type, and whether an address lies in one.
+
+use super::{BYTE, Cell, Class, Kind, kind_of};
+use crate::ir::{Type, TypeId};
+use crate::logic::bits::{Operator, Sign};
+use crate::logic::{Sort, Term};
+use crate::vc::generator::Generator;
+
+/// Up to this many places are listed as equations, which normal forms decide. More make a range, which needs Z3.
+const MOST_LISTED: usize = 48;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Area {
+    /// In other runs the area is empty.
+    pub condition: Term,
+    pub start: Term,
+    pub ty: TypeId,
+    /// If the type is a scalar or an array of them: the class of their cells.
+    pub class: Class,
+    /// In bytes.
+    pub size: Term,
+    /// Whether objects follow one another to the end. If not there is one, and then its flexible array or raw bytes.
+    pub repeats: bool,
+}
+
+impl Generator<'_> {
+    /// One object.
+    pub(in crate::vc) fn area(&mut self, start: Term, ty: TypeId, class: Class) -> Area {
+        let size = self.long(self.types.size(ty).max(1));
+        Area { condition: Term::TRUE, start, ty, class, size, repeats: false }
+    }
+
+    /// The type and class of every scalar in an object, once for each array.
+    pub(in crate::vc) fn classes(&self, ty: TypeId, class: Class) -> Vec<(TypeId, Class)> {
+        let ty = self.types.element(ty);
+        match self.types.record(ty) {
+            Some(record) => record.fields.iter().flat_map(|&it| self.classes(self.types[it].ty, Class::Field(it))).collect(),
+            None => vec![(if ty == TypeId::VOID { TypeId::BYTE } else { ty }, class)],
+        }
+    }
+
+    /// Whether the cell is one of the area's.
+    pub(in crate::vc) fn holds_cell(&mut self, area: Area, cell: Cell) -> Term {
+        if !self.reach(area.start).meets(self.reach(cell.address)) {
+            return Term::FALSE;
+        }
+        let kind = kind_of(self.types, self.memory.regions[cell.region].ty);
+        let mut offsets = Vec::new();
+        let is_listed = self.cell_offsets((area.ty, area.class), 0, (kind, cell.class), &mut offsets);
+        self.lies_at(area, is_listed.then_some(offsets), 1, cell.address)
+    }
+
+    /// Adds the offsets of the cells of a kind and class, and says whether that was all of them.
+    fn cell_offsets(&self, (ty, class): (TypeId, Class), at: u64, wanted: (Kind, Class), offsets: &mut Vec<u64>) -> bool {
+        match self.types[ty] {
+            Type::Record(record) => self.types.records[record].fields.iter().all(|&id| {
+                let field = &self.types[id];
+                let is_unreachable = wanted.1 == Class::Any && !field.is_addressable();
+                is_unreachable || self.cell_offsets((field.ty, Class::Field(id)), at + field.offset, wanted, offsets)
+            }),
+            Type::Array(element, length) => {
+                let (before, size) = (offsets.len(), self.types.size(element));
+                self.cell_offsets((element, class), at, wanted, offsets)
+                    && (offsets.len() == before
+                        || length.is_some_and(|length| {
+                            (1..length).all(|index| self.cell_offsets((element, class), at + index * size, wanted, offsets))
+                        }))
+            }
+            _ => {
+                offsets.extend((kind_of(self.types, ty) == wanted.0 && class.can_be(wanted.1)).then_some(at));
+                offsets.len() <= MOST_LISTED
+            }
+        }
+    }
+
+    /// Whether the area has an object of this kind at the address. Any of its bytes counts as a byte.
+    pub(in crate::vc) fn holds_object(&mut self, area: Area, kind: Kind, address: Term) -> Term {
+        if !self.reach(area.start).meets(self.reach(address)) {
+            return Term::FALSE;
+        }
+        let types = self.types;
+        if kind == BYTE {
+            let size = self.terms.value(area.size).filter(|&size| size <= MOST_LISTED as u128);
+            let bytes = Area { ty: TypeId::BYTE, repeats: true, ..area };
+            let inside = self.lies_at(bytes, size.map(|_| vec![0]), 1, address);
+            // Even an empty block can be freed.
+            let at_start = self.same_cell(area.start, address);
+            let at_start = self.terms.and(area.condition, at_start);
+            return self.terms.or(at_start, inside);
+        }
+        let test = |ty: TypeId| !matches!(types[ty], Type::Array(..)) && kind_of(types, ty) == kind;
+        if !types.contains(area.ty, &test) {
+            return Term::FALSE;
+        }
+        let size = if let Type::Record(record) = kind { types.records[record].size } else { 1 };
+        let is_flexible = types.contains(area.ty, &|ty| matches!(types[ty], Type::Array(_, None)) && types.contains(ty, &test));
+        let offsets = types.offsets_of(area.ty, &test, MOST_LISTED).filter(|_| !is_flexible);
+        self.lies_at(area, offsets, size, address)
+    }
+
+    /// Whether something of `size` bytes at the address lies in the area, at one of these offsets in one of its objects.
+    /// Without offsets, any will do.
+    fn lies_at(&mut self, area: Area, offsets: Option<Vec<u64>>, size: u64, address: Term) -> Term {
+        let stride = self.types.size(area.ty).max(1);
+        let count = if area.repeats { self.terms.value(area.size).map(|size| (size as u64).div_ceil(stride)) } else { Some(1) };
+        let distance = self.terms.binary(Operator::Subtract, address, area.start);
+        let inside = match (offsets, count, self.terms.value(distance)) {
+            (Some(offsets), ..) if offsets.is_empty() => Term::FALSE,
+            (offsets, _, Some(distance)) => {
+                let (distance, within) = (distance as u64, if area.repeats { distance as u64 % stride } else { distance as u64 });
+                let is_placed = (distance as i64) >= 0 && offsets.is_none_or(|offsets| offsets.contains(&within));
+                if is_placed { self.fits(area, distance + size) } else { Term::FALSE }
+            }
+            (Some(offsets), Some(count), _) if count.saturating_mul(offsets.len() as u64) <= MOST_LISTED as u64 => {
+                let mut any = Term::FALSE;
+                for offset in (0..count).flat_map(|index| offsets.iter().map(move |offset| index * stride + offset)) {
+                    let place = self.terms.offset(area.start, offset);
+                    let (is_there, fits) = (self.same_cell(place, address), self.fits(area, offset + size));
+                    let is_there = self.terms.and(is_there, fits);
+                    any = self.terms.or(any, is_there);
+                }
+                any
+            }
+            (offsets, ..) => {
+                let distance = self.distance_within(address, area.start);
+                let mut inside = self.terms.less(Sign::Unsigned, distance, area.size);
+                if let Some(offsets) = offsets.filter(|_| size > 1) {
+                    let stride = self.long(stride);
+                    let within = self.terms.binary(Operator::Remainder(Sign::Unsigned), distance, stride);
+                    let offsets: Vec<Term> = offsets.into_iter().map(|offset| self.long(offset)).collect();
+                    let placed: Vec<Term> = offsets.into_iter().map(|offset| self.terms.equal(within, offset)).collect();
+                    let is_placed = self.terms.any(placed);
+                    inside = self.terms.and(inside, is_placed);
+                }
+                inside
+            }
+        };
+        self.terms.and(area.condition, inside)
+    }
+
+    fn fits(&mut self, area: Area, end: u64) -> Term {
+        let end = self.long(end);
+        !self.terms.less(Sign::Unsigned, area.size, end)
+    }
+
+    /// `address - start` in the model's own addresses, which means something only if they lie in one block.
+    pub(in crate::vc) fn distance_within(&mut self, address: Term, start: Term) -> Term {
+        let (base, offset) = self.terms.split_offset(address);
+        if let Some((first, scaled)) = self.scaled_index(base) {
+            let before = self.distance_within(first, start);
+            let sum = self.terms.binary(Operator::Add, scaled, before);
+            return self.terms.offset(sum, offset);
+        }
+        let distance = self.terms.binary(Operator::Subtract, address, start);
+        self.terms.resize(Sign::Signed, distance, Sort::Int(64))
+    }
+}

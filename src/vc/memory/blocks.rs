@@ -1,0 +1,167 @@
+//! The objects whose addresses are known, and which of them unseen code could know of.
+
+use rustc_hash::FxHashSet;
+
+use super::history::Reach;
+use super::{Area, Cell, Class, EpochId};
+use crate::base::Id;
+use crate::ir::{GlobalId, Leaf, Site, Type, address};
+use crate::logic::Term;
+use crate::vc::generator::Generator;
+
+/// Beyond this many, hidden blocks are protected only where a pointer plainly points into one.
+const MOST_SHELTERED: usize = 32;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Storage {
+    Static,
+    Stack,
+    Heap,
+}
+
+/// A local or an allocation of this run.
+#[derive(Debug)]
+pub struct Block {
+    pub area: Area,
+    /// Where the program finds the object, which is elsewhere if `malloc` hands out an old address.
+    pub alias: Term,
+    pub storage: Storage,
+    /// If it is still waiting for a type: the chain of calls that made it.
+    pub untyped: Option<Vec<Site>>,
+    /// How many blocks had escaped before it did.
+    escaped: Option<usize>,
+    /// The pointers that were stored in it while it was hidden.
+    held: Vec<Term>,
+}
+
+#[derive(Debug, Default)]
+pub struct Escapes {
+    pub count: usize,
+    /// Every pointer that has been stored, passed to unseen code or turned into an integer, and its parts.
+    seen: FxHashSet<Term>,
+    /// The hidden blocks that hold pointers.
+    holders: Vec<usize>,
+}
+
+impl Generator<'_> {
+    /// Gives the area an address of its own. It is not yet live.
+    pub(in crate::vc) fn new_block(&mut self, area: Area, storage: Storage, name: String) -> Area {
+        let start = self.pointer(address::ALLOCATIONS + self.memory.blocks.len() as u64 * address::BLOCK);
+        let area = Area { start, ..area };
+        self.memory.blocks.push(Block { area, alias: start, storage, untyped: None, escaped: None, held: Vec::new() });
+        self.names.insert(start, name);
+        area
+    }
+
+    pub(in crate::vc) fn block_at(&self, reach: Reach) -> Option<usize> {
+        let Reach::Block(start) = reach else { return None };
+        address::index_in(address::ALLOCATIONS, self.memory.blocks.len(), start)
+    }
+
+    pub(in crate::vc) fn global_at(&self, reach: Reach) -> Option<GlobalId> {
+        let Reach::Block(start) = reach else { return None };
+        address::index_in(address::GLOBALS, self.program.globals.len(), start).map(GlobalId::new)
+    }
+
+    pub(in crate::vc) fn storage(&self, reach: Reach) -> Option<Storage> {
+        self.block_at(reach).map(|index| self.memory.blocks[index].storage).or(self.global_at(reach).map(|_| Storage::Static))
+    }
+
+    /// The whole of the known block that an address lies in.
+    pub(in crate::vc) fn enclosing(&mut self, reach: Reach) -> Option<Area> {
+        let block = self.block_at(reach).map(|index| self.memory.blocks[index].area);
+        block.or_else(|| self.global_at(reach).map(|global| self.global_area(global)))
+    }
+
+    pub(in crate::vc) fn global_area(&mut self, global: GlobalId) -> Area {
+        let (start, ty) = (self.pointer(address::of_global(global)), self.program.globals[global].ty);
+        let area = self.area(start, ty, Class::Alone);
+        // Its definition may be longer than its type shows.
+        let is_open = self.types.contains(ty, &|part| matches!(self.types[part], Type::Array(_, None)));
+        if is_open || self.types.size(ty) == 0 { Area { size: self.long(address::BLOCK / 4), ..area } } else { area }
+    }
+
+    pub(in crate::vc) fn global_address(&mut self, global: GlobalId) -> Term {
+        let start = self.pointer(address::of_global(global));
+        if self.memory.globals.insert(global) {
+            self.names.insert(start, format!("&{}", self.program.globals[global].name));
+        }
+        start
+    }
+
+    /// What the cell holds, if it is part of a constant global, or of any global that has its initial value.
+    pub(super) fn constant_cell(&mut self, cell: Cell, is_initial: bool) -> Option<Term> {
+        let (start, offset) = address::split(self.terms.value(cell.address)? as u64);
+        let global = &self.program.globals[self.global_at(Reach::Block(start))?];
+        let initial = global.initial.as_ref().filter(|_| offset >= 0 && (global.is_constant || is_initial))?;
+        let field = if let Class::Field(field) = cell.class { Some(field) } else { None };
+        let leaf = Leaf { offset: offset as u64, ty: self.memory.regions[cell.region].ty, field };
+        Some(self.initial_value(initial, leaf))
+    }
+
+    /// Notes that unseen code may know this pointer, and so all that it leads to.
+    pub(in crate::vc) fn escape(&mut self, pointer: Term) {
+        if !self.memory.escapes.seen.insert(pointer) {
+            return;
+        }
+        self.parts(pointer).into_iter().for_each(|part| self.escape(part));
+        if self.terms.value(pointer).is_some()
+            && let reach = self.reach(pointer)
+            && let Some(index) = self.block_at(reach)
+            && self.memory.blocks[index].escaped.is_none()
+        {
+            self.memory.blocks[index].escaped = Some(self.memory.escapes.count);
+            self.memory.escapes.count += 1;
+            std::mem::take(&mut self.memory.blocks[index].held).into_iter().for_each(|held| self.escape(held));
+        }
+    }
+
+    pub(in crate::vc) fn has_escaped(&self, pointer: Term) -> bool {
+        self.memory.escapes.seen.contains(&self.terms.split_offset(pointer).0)
+    }
+
+    pub(super) fn note_stored(&mut self, pointer: Term, address: Term) {
+        let reach = self.reach(address);
+        match self.block_at(reach).filter(|&index| self.memory.blocks[index].escaped.is_none()) {
+            Some(index) => {
+                self.memory.escapes.holders.extend(self.memory.blocks[index].held.is_empty().then_some(index));
+                self.memory.blocks[index].held.push(pointer);
+            }
+            None => self.escape(pointer),
+        }
+    }
+
+    /// Before cells of hidden blocks become opaque: what they held can no longer be followed.
+    pub(in crate::vc) fn escape_all_held(&mut self) {
+        for index in std::mem::take(&mut self.memory.escapes.holders) {
+            std::mem::take(&mut self.memory.blocks[index].held).into_iter().for_each(|held| self.escape(held));
+        }
+    }
+
+    /// The blocks that no unseen code knows of, as the program sees them.
+    pub(in crate::vc) fn hidden_areas(&self) -> impl Iterator<Item = Area> {
+        self.memory.blocks.iter().filter(|it| it.escaped.is_none()).map(|it| Area { start: it.alias, ..it.area })
+    }
+
+    /// Whether an address lies in a block that was hidden in an epoch or, `from_free`, that cannot be freed at all.
+    pub(super) fn is_sheltered(
+        &mut self,
+        epoch: EpochId,
+        reach: Reach,
+        from_free: bool,
+        holds: impl Fn(&mut Self, Area) -> Term,
+    ) -> Term {
+        let when = self.memory.epochs[epoch];
+        let shelters = |block: &Block| {
+            block.escaped.is_none_or(|escaped| escaped >= when.escapes) || (from_free && block.storage == Storage::Stack)
+        };
+        if let Reach::Block(_) = reach {
+            let is_sheltered = self.block_at(reach).is_some_and(|at| at < when.blocks && shelters(&self.memory.blocks[at]));
+            return Term::from_bool(is_sheltered || (from_free && self.global_at(reach).is_some()));
+        }
+        let blocks = self.memory.blocks[..when.blocks].iter().filter(|block| shelters(block));
+        let areas: Vec<Area> = blocks.take(MOST_SHELTERED).map(|block| block.area).collect();
+        let inside: Vec<Term> = areas.into_iter().map(|area| holds(self, area)).collect();
+        self.terms.any(inside)
+    }
+}

@@ -1,0 +1,302 @@
+//! Writing many cells at once: struct assignment, `memset` and `memcpy`.
+
+use smallvec::smallvec;
+
+use super::access::{Target, Targets};
+use super::history::Reach;
+use super::origin::{Fit, Within};
+use super::{Access, Area, Cell, Class, Provenance, Source, kind_of};
+use crate::base::Span;
+use crate::ir::{Leaf, Type, TypeId};
+use crate::logic::bits::{Operator, Sign};
+use crate::logic::{Node, Sort, Term};
+use crate::vc::BlurKind;
+use crate::vc::generator::Generator;
+
+/// A write of at most this many bytes goes cell by cell.
+const MOST_BYTES_LISTED: u64 = 1024;
+
+#[derive(Debug, Clone)]
+pub(super) enum Contents {
+    Byte(Term),
+    Copy(Targets),
+    /// Values that unseen code makes.
+    Anything,
+}
+
+impl Generator<'_> {
+    pub(in crate::vc) fn assign_aggregate(&mut self, target: (&[Access], Option<Span>), source: (&[Access], Option<Span>)) {
+        let source = self.resolve(source.0, source.1);
+        self.overwrite(target, &Contents::Copy(source));
+    }
+
+    pub(in crate::vc) fn zero_aggregate(&mut self, target: (&[Access], Option<Span>)) {
+        let zero = self.terms.constant(Sort::Int(8), 0);
+        self.overwrite(target, &Contents::Byte(zero));
+    }
+
+    /// Gives a place any contents, where it is valid.
+    pub(in crate::vc) fn scramble(&mut self, accesses: &[Access]) {
+        match accesses.first() {
+            Some(access) if !self.types.is_aggregate(access.ty) => {
+                let name = access.field.map_or("value".into(), |field| format!("new {}", self.types[field].name));
+                let value = self.any_value(&name, access.ty, Provenance::Run);
+                self.write(accesses, None, value);
+            }
+            _ => self.overwrite((accesses, None), &Contents::Anything),
+        }
+    }
+
+    /// Gives each scalar of a small object a value of its own. A large one keeps the garbage that it was born with.
+    pub(in crate::vc) fn fill_with_values(&mut self, area: Area, name: &str, provenance: Provenance) {
+        let (object, size) = (Within { start: area.start, ty: area.ty, class: area.class, offset: 0 }, self.types.size(area.ty));
+        for leaf in self.types.leaves(area.ty, 0..size.min(MOST_BYTES_LISTED)) {
+            let name = leaf.field.map_or(name.into(), |field| format!("{name}.{}", self.types[field].name));
+            let value = self.any_value(&name, leaf.ty, provenance);
+            let value = self.terms.resize(Sign::Unsigned, value, self.leaf_sort(leaf));
+            self.write_leaf(Term::TRUE, object, leaf, value);
+        }
+    }
+
+    fn overwrite(&mut self, (accesses, site): (&[Access], Option<Span>), contents: &Contents) {
+        let Some(access) = accesses.first() else { return };
+        let (targets, size) = (self.resolve(accesses, site), self.long(self.types.size(access.ty)));
+        self.write_bytes(&targets, size, contents, accesses);
+    }
+
+    /// `memset`, or with no byte a write of unknown bytes. `hint` is the type that the pointer had before it was cast.
+    pub(in crate::vc) fn set_bytes(&mut self, (pointer, hint): (Term, TypeId), byte: Option<Term>, count: Term) {
+        let targets = self.byte_targets(pointer, hint, count);
+        self.write_bytes(&targets, count, &byte.map_or(Contents::Anything, Contents::Byte), &[Access::through(pointer, hint)]);
+    }
+
+    pub(in crate::vc) fn copy_bytes(&mut self, target: (Term, TypeId), source: (Term, TypeId), count: Term) {
+        let (sources, targets) = (self.byte_targets(source.0, source.1, count), self.byte_targets(target.0, target.1, count));
+        self.write_bytes(&targets, count, &Contents::Copy(sources), &[Access::through(target.0, target.1)]);
+    }
+
+    /// Where `count` bytes from the pointer start. It demands that they are all live.
+    fn byte_targets(&mut self, pointer: Term, hint: TypeId, count: Term) -> Targets {
+        if self.terms.value(count) == Some(self.types.size(hint).into()) && !self.types.is_raw(hint) {
+            return self.resolve(&[Access::through(pointer, hint)], Some(self.span));
+        }
+        let cases = self.alternatives(pointer, 16).unwrap_or_else(|| vec![(Term::TRUE, pointer)]);
+        let (mut targets, mut all_valid) = (Targets::new(), Term::TRUE);
+        for (condition, pointer) in cases {
+            let (base, offset) = self.terms.split_offset(pointer);
+            let mut within = self.within(base, offset, 1);
+            if !self.types.is_raw(hint) && self.fit(pointer, 0, hint) == Fit::Exact && self.is_multiple(count, hint) {
+                // An array of these, unless a known struct goes on with other fields.
+                let class = self.scalar_class(pointer, hint).unwrap_or(Class::Any);
+                let spans_fields = within.is_some_and(|it| it.ty != hint && self.terms.value(count).is_some());
+                let is_small = self.terms.value(count).is_some_and(|count| count <= MOST_BYTES_LISTED.into());
+                if !(spans_fields && is_small) && within.is_none_or(|it| self.is_array_of(it, hint, count)) {
+                    within = Some(Within { start: pointer, ty: hint, class, offset: 0 });
+                }
+            }
+            let valid = self.are_live(pointer, within, count);
+            let valid = self.terms.implies(condition, valid);
+            all_valid = self.terms.and(all_valid, valid);
+            if pointer != Term::NULL {
+                targets.push((condition, within.map_or(Target::Unknown(self.describe_pointer(base)), Target::Known)));
+            }
+        }
+        let zero = self.long(0);
+        let is_empty = self.terms.equal(count, zero);
+        let valid = self.terms.or(is_empty, all_valid);
+        self.demand(valid, Some(self.span));
+        targets
+    }
+
+    /// Whether the object holds nothing but `ty`s for as far as `count` bytes from the offset go.
+    fn is_array_of(&self, within: Within, ty: TypeId, count: Term) -> bool {
+        let last = self.terms.value(count).map(|count| within.offset + (count as u64).saturating_sub(self.types.size(ty)));
+        let field_at = |offset| self.types.leaves(within.ty, offset..offset + 1).first().map(|leaf| leaf.field);
+        let is_in_array = field_at(within.offset).flatten().is_some_and(|it| matches!(self.types[self.types[it].ty], Type::Array(..)));
+        self.types.element(within.ty) == self.types.element(ty)
+            || last.map_or(is_in_array, |last| self.types.has_at(within.ty, last, ty) && field_at(last) == field_at(within.offset))
+    }
+
+    fn is_multiple(&self, count: Term, ty: TypeId) -> bool {
+        let size = u128::from(self.types.size(ty).max(1));
+        match self.terms.node(count) {
+            Node::Constant(count) => count % size == 0,
+            Node::Binary(Operator::Multiply, a, b) => self.is_multiple(a, ty) || self.is_multiple(b, ty),
+            _ => size == 1,
+        }
+    }
+
+    fn are_live(&mut self, pointer: Term, within: Option<Within>, count: Term) -> Term {
+        let reach = self.reach(pointer);
+        if let (Some(area), Reach::Block(block)) = (self.enclosing(reach), reach) {
+            let (offset, is_live) = (self.distance_within(pointer, area.start), self.is_in_live_block(block, 0));
+            let room = self.terms.binary(Operator::Subtract, area.size, offset);
+            let overruns = [(area.size, offset), (room, count)].map(|(a, b)| self.less(Sign::Unsigned, a, b));
+            return self.terms.all([!overruns[0], !overruns[1], is_live.unwrap_or(Term::FALSE)]);
+        }
+        let (is_null, is_long_enough) = (self.is_null(pointer), self.coin("long enough"));
+        let Some(within) = within else { return self.terms.and(!is_null, is_long_enough) };
+        let (size, kind) = (self.types.size(within.ty).max(1), kind_of(self.types, within.ty));
+        let objects = self.terms.value(count).map(|count| (within.offset + count as u64).div_ceil(size)).filter(|&it| it <= 16);
+        let room = self.long(size.saturating_sub(within.offset));
+        let overruns = self.less(Sign::Unsigned, room, count);
+        let mut valid = if objects.is_some() { Term::TRUE } else { self.terms.implies(overruns, is_long_enough) };
+        for index in 0..objects.unwrap_or(1) {
+            let start = self.terms.offset(within.start, index * size);
+            let is_live = self.is_live(kind, start);
+            valid = self.terms.and(valid, is_live);
+        }
+        self.terms.and(!is_null, valid)
+    }
+
+    pub(super) fn write_bytes(&mut self, targets: &[(Term, Target)], count: Term, contents: &Contents, by: &[Access]) {
+        let listed = self.terms.value(count).map(|count| count as u64).filter(|&count| count <= MOST_BYTES_LISTED);
+        // All is read before anything is written, since source and target may overlap.
+        let mut stores = Vec::new();
+        for &(condition, target) in targets {
+            match (target, listed) {
+                (Target::Known(within), Some(count)) if self.is_listable(within, count) => {
+                    stores.extend(self.new_cells(within, count, contents).into_iter().map(|store| (condition, store)));
+                }
+                (Target::Known(within), _) => self.fill_bytes(condition, within, count, contents, by),
+                (Target::Unknown(pointer), _) => {
+                    self.escape_contents(contents);
+                    self.write_unknown(condition, by, pointer);
+                }
+            }
+        }
+        stores.into_iter().for_each(|(condition, (cell, value))| self.store(condition, cell, value));
+    }
+
+    pub(in crate::vc) fn is_flexible(&self, ty: TypeId) -> bool {
+        self.types.contains(ty, &|part| matches!(self.types[part], Type::Array(_, None)))
+    }
+
+    /// Whether what lies past the end of the object is more of the same.
+    fn repeats(&mut self, within: Within) -> bool {
+        let reach = self.reach(within.start);
+        match self.enclosing(reach) {
+            _ if self.is_flexible(within.ty) => false,
+            Some(area) => area.repeats || area.ty != within.ty,
+            None => true,
+        }
+    }
+
+    fn is_listable(&mut self, within: Within, count: u64) -> bool {
+        let size = self.types.size(within.ty).max(1);
+        within.offset + count <= size || !self.repeats(within) || within.offset == 0
+    }
+
+    /// The objects that `count` bytes from `within` touch: each with the offset of those bytes that it starts at.
+    fn pieces(&mut self, within: Within, count: u64) -> Vec<(Within, u64)> {
+        let size = self.types.size(within.ty).max(1);
+        let objects = if self.repeats(within) { (within.offset + count).div_ceil(size) } else { 1 };
+        (0..objects).map(|index| (Within { start: self.terms.offset(within.start, index * size), ..within }, index * size)).collect()
+    }
+
+    fn new_cells(&mut self, within: Within, count: u64, contents: &Contents) -> Vec<(Cell, Term)> {
+        let (first, end) = (within.offset, within.offset + count);
+        let mut stores = Vec::new();
+        for (object, at) in self.pieces(within, count) {
+            for leaf in self.types.leaves(object.ty, first.saturating_sub(at)..end - at) {
+                let (cell, leaf) = (self.cell_of(object, leaf), Leaf { offset: at + leaf.offset, ..leaf });
+                let bytes = self.types.bit_range(leaf);
+                let bytes = bytes.start / 8..bytes.end.div_ceil(8);
+                let value = if first <= bytes.start && bytes.end <= end {
+                    self.leaf_of(contents, Leaf { offset: leaf.offset - first, ..leaf })
+                } else {
+                    let byte = |offset| Leaf { offset, ty: TypeId::BYTE, field: None };
+                    let written = bytes.start.max(first)..bytes.end.min(end);
+                    let parts: Vec<_> = written.map(|at| (byte(at), self.leaf_of(contents, byte(at - first)))).collect();
+                    let old = self.load(cell);
+                    self.assemble(leaf, Some(old), &parts)
+                };
+                stores.push((cell, value));
+            }
+        }
+        stores
+    }
+
+    fn leaf_of(&mut self, contents: &Contents, leaf: Leaf) -> Term {
+        let range = self.types.bit_range(leaf);
+        match contents {
+            Contents::Byte(byte) if self.terms.value(*byte) == Some(0) => self.terms.constant(self.leaf_sort(leaf), 0),
+            Contents::Byte(byte) if !range.is_empty() => {
+                let bytes = range.start / 8..range.end.div_ceil(8);
+                let parts: Vec<_> = bytes.map(|offset| (Leaf { offset, ty: TypeId::BYTE, field: None }, *byte)).collect();
+                self.assemble(leaf, None, &parts)
+            }
+            Contents::Copy(sources) => {
+                let mut stepped: Targets = smallvec![];
+                for &(condition, source) in sources {
+                    let Target::Known(within) = source else {
+                        stepped.push((condition, source));
+                        continue;
+                    };
+                    let (at, size) = (within.offset + leaf.offset, self.types.size(within.ty).max(1));
+                    let skipped = if at >= size && self.repeats(within) { at / size * size } else { 0 };
+                    let within = Within { start: self.terms.offset(within.start, skipped), offset: at - skipped, ..within };
+                    // A scalar that straddles two objects has a part that the first does not know, so that stays open.
+                    stepped.push((condition, Target::Known(within)));
+                }
+                self.read_targets(&stepped, Leaf { offset: 0, ..leaf })
+            }
+            _ => {
+                let value = self.any_value("new value", leaf.ty, Provenance::Run);
+                self.terms.resize(Sign::Unsigned, value, self.leaf_sort(leaf))
+            }
+        }
+    }
+
+    /// Writes a long or unknown number of bytes, as one event.
+    fn fill_bytes(&mut self, condition: Term, within: Within, size: Term, contents: &Contents, by: &[Access]) {
+        let start = self.terms.offset(within.start, within.offset);
+        let first = self.types.leaves(within.ty, within.offset..within.offset + 1).first().copied();
+        let array = first.filter(|leaf| leaf.offset == within.offset && !self.outline.has_union(within.ty));
+        let array = array.filter(|leaf| leaf.field.is_some_and(|it| matches!(self.types[self.types[it].ty], Type::Array(..))));
+        let (ty, class) = match array {
+            // A write of unknown length that starts in an array stays there, or C does not define it.
+            Some(leaf) if self.terms.value(size).is_none() && (within.offset > 0 || self.types.is_raw(by[0].ty)) => {
+                (leaf.ty, leaf.field.map_or(within.class, Class::Field))
+            }
+            _ if within.offset == 0 || !self.types.is_aggregate(self.types.element(within.ty)) && self.is_aligned(within) => {
+                (self.types.element(within.ty), within.class)
+            }
+            _ => {
+                self.escape_contents(contents);
+                return self.write_unknown(condition, by, "a long write into the middle of a struct");
+            }
+        };
+        let area = Area { condition, start, ty, class, size, repeats: !self.is_flexible(ty) };
+        let is_whole = self.is_multiple(size, ty) || self.is_flexible(ty) && self.terms.value(size).is_some();
+        match contents {
+            Contents::Byte(byte) if is_whole && self.terms.value(*byte) == Some(0) => self.fill(area, |_, _| Source::Zero),
+            Contents::Copy(sources)
+                if let [(_, Target::Known(from))] = sources[..]
+                    && is_whole
+                    && (self.types.element(from.ty), from.offset) == (ty, 0)
+                    && (from.class == class || self.types.is_aggregate(ty)) =>
+            {
+                self.escape_all_held();
+                self.fill(area, |this, region| Source::Copy(from.start, this.version(region)));
+            }
+            _ => {
+                self.escape_contents(contents);
+                let epoch = self.memory.new_epoch();
+                self.fill(area, |_, _| Source::Anything(epoch));
+                self.blur(BlurKind::Unmodelled("the contents that a long or variable write leaves".into()), self.span, None);
+            }
+        }
+    }
+
+    fn is_aligned(&self, within: Within) -> bool {
+        within.offset.is_multiple_of(self.types.size(self.types.element(within.ty)).max(1))
+    }
+
+    /// Copied pointers that are no longer followed may turn up anywhere.
+    fn escape_contents(&mut self, contents: &Contents) {
+        if let Contents::Copy(_) = contents {
+            self.escape_all_held();
+        }
+    }
+}

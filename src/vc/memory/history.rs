@@ -1,0 +1,142 @@
+//! What has happened to memory, as a graph of versions that grows by events and by the joins of branches.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Area, Cell, Class, EpochId, RegionId};
+use crate::base::{Id, IdVec, index_type};
+use crate::logic::Term;
+
+index_type!(pub Version);
+index_type!(RunId);
+
+/// Memory as it is on entry.
+impl Default for Version {
+    fn default() -> Self {
+        Version(0)
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Event {
+    Store(Cell, Term),
+    Fill(RegionId, Area, Source),
+    /// The cells hold anything, but those of hidden blocks. With a class: just those that it can stand for.
+    Havoc(EpochId, Option<Class>),
+    /// The cells of all that was not live in this version hold anything.
+    Vacancies(EpochId, Version),
+
+    Born(Area),
+    Died(Area),
+    /// Any heap object that is not hidden may have been freed.
+    Shrink(EpochId),
+    /// Any number of objects may have been allocated.
+    Grow(EpochId),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Source {
+    Zero,
+    Anything(EpochId),
+    /// What lay from this address on, in this version of the region.
+    Copy(Term, Version),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Change {
+    Start,
+    Event(Event, Version),
+    Merge(Term, Version, Version),
+}
+
+/// Where an address may lie.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    Block(u64),
+    Below(u64),
+    Anywhere,
+}
+
+impl Reach {
+    pub fn meets(self, other: Reach) -> bool {
+        match (self, other) {
+            (Reach::Block(a), Reach::Block(b)) => a == b,
+            (Reach::Block(block), Reach::Below(limit)) | (Reach::Below(limit), Reach::Block(block)) => {
+                (block as i64) < limit as i64
+            }
+            _ => true,
+        }
+    }
+}
+
+/// Consecutive events that each touch one known block. An index lets a lookup pass them all in one step.
+#[derive(Debug)]
+struct Run {
+    before: Version,
+    last: Version,
+    lowest: u64,
+}
+
+#[derive(Debug)]
+pub struct History {
+    changes: IdVec<Version, (Change, Option<RunId>)>,
+    runs: IdVec<RunId, Run>,
+    by_block: FxHashMap<(RunId, u64), SmallVec<[Version; 4]>>,
+}
+
+impl Default for History {
+    fn default() -> Self {
+        Self { changes: vec![(Change::Start, None)].into(), runs: IdVec::default(), by_block: FxHashMap::default() }
+    }
+}
+
+impl History {
+    pub fn next_version(&self) -> Version {
+        self.changes.next_id()
+    }
+
+    pub fn change(&self, version: Version) -> Change {
+        self.changes[version].0
+    }
+
+    /// Every event from this version on, whichever branch it lies on.
+    pub fn events_since(&self, first: Version) -> impl Iterator<Item = Event> {
+        self.changes.iter().skip(first.index()).filter_map(|(change, _)| match change {
+            Change::Event(event, _) => Some(*event),
+            _ => None,
+        })
+    }
+
+    pub fn merge(&mut self, condition: Term, then: Version, otherwise: Version) -> Version {
+        if then == otherwise { then } else { self.changes.push((Change::Merge(condition, then, otherwise), None)) }
+    }
+
+    pub fn push(&mut self, previous: Version, event: Event, reach: Reach) -> Version {
+        let version = self.next_version();
+        let Reach::Block(block) = reach else { return self.changes.push((Change::Event(event, previous), None)) };
+        let open = self.changes[previous].1.filter(|&run| self.runs[run].last == previous);
+        let id = open.unwrap_or_else(|| self.runs.push(Run { before: previous, last: version, lowest: block }));
+        let run = &mut self.runs[id];
+        (run.last, run.lowest) = (version, run.lowest.min(block));
+        self.by_block.entry((id, block)).or_default().push(version);
+        self.changes.push((Change::Event(event, previous), Some(id)))
+    }
+
+    /// The newest version, from this one back, whose change may matter to an address.
+    pub fn relevant(&self, mut version: Version, reach: Reach) -> Version {
+        while let Some(id) = self.changes[version].1 {
+            match reach {
+                Reach::Block(block) => {
+                    let touches = self.by_block.get(&(id, block)).map_or(&[][..], |versions| versions);
+                    if let Some(&touch) = touches[..touches.partition_point(|&touch| touch <= version)].last() {
+                        return touch;
+                    }
+                }
+                _ if reach.meets(Reach::Block(self.runs[id].lowest)) => return version,
+                _ => {}
+            }
+            version = self.runs[id].before;
+        }
+        version
+    }
+}

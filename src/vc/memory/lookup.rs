@@ -1,0 +1,192 @@
+//! What a cell holds, and whether an object is live: a walk back through the history that ends in an unknown function.
+
+use rustc_hash::FxHashMap;
+
+use super::history::{Change, Reach};
+use super::{Cell, Class, EpochId, Event, Kind, Memory, Provenance, Source, Storage, Version, kind_of};
+use crate::ir::{Type, address};
+use crate::logic::bits::Operator;
+use crate::logic::Term;
+use crate::vc::generator::Generator;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+enum Question {
+    Holds(Cell),
+    IsLive(Kind, Term),
+    /// It has been live ever since entry.
+    Survives(Kind, Term),
+}
+
+#[derive(Debug, Default)]
+pub struct Lookups {
+    at_joins: FxHashMap<(Version, Question), Term>,
+    /// The last answer to each question, so that asking again costs only the events since.
+    latest: FxHashMap<Question, (Version, Term)>,
+}
+
+impl Generator<'_> {
+    pub(in crate::vc) fn load(&mut self, cell: Cell) -> Term {
+        self.load_from(self.version(cell.region), cell)
+    }
+
+    pub(in crate::vc) fn load_from(&mut self, version: Version, cell: Cell) -> Term {
+        self.constant_cell(cell, false).unwrap_or_else(|| self.answer(version, Question::Holds(cell)))
+    }
+
+    pub(in crate::vc) fn is_live(&mut self, kind: Kind, address: Term) -> Term {
+        self.was_live(self.now.heap.life, kind, address)
+    }
+
+    pub(in crate::vc) fn was_live(&mut self, version: Version, kind: Kind, address: Term) -> Term {
+        self.answer(version, Question::IsLive(kind, address))
+    }
+
+    pub(in crate::vc) fn survives(&mut self, kind: Kind, address: Term) -> Term {
+        self.answer(self.now.heap.life, Question::Survives(kind, address))
+    }
+
+    /// The kind and address of the smallest object that has to be live for the cell to be.
+    pub(in crate::vc) fn owner(&mut self, cell: Cell) -> (Kind, Term) {
+        match cell.class {
+            Class::Field(id) if !matches!(self.types[self.types[id].ty], Type::Array(..)) => {
+                let field = &self.types[id];
+                (Type::Record(field.record), self.terms.offset(cell.address, field.offset.wrapping_neg()))
+            }
+            _ => (kind_of(self.types, self.memory.regions[cell.region].ty), cell.address),
+        }
+    }
+
+    fn answer(&mut self, newest: Version, question: Question) -> Term {
+        let (Question::Holds(Cell { address, .. }) | Question::IsLive(_, address) | Question::Survives(_, address)) = question;
+        let reach = self.reach(address);
+        let newest = self.memory.history.relevant(newest, reach);
+        let latest = self.memory.lookups.latest.get(&question).copied();
+        let (mut version, mut choices) = (newest, Vec::new());
+        let oldest = loop {
+            match self.memory.history.change(version) {
+                _ if let Some((_, answer)) = latest.filter(|latest| latest.0 == version) => break answer,
+                Change::Start => break self.on_entry(question),
+                Change::Merge(condition, then, otherwise) => {
+                    if let Some(&answer) = self.memory.lookups.at_joins.get(&(version, question)) {
+                        break answer;
+                    }
+                    let (then, otherwise) = (self.answer(then, question), self.answer(otherwise, question));
+                    let answer = self.terms.ite(condition, then, otherwise);
+                    self.memory.lookups.at_joins.insert((version, question), answer);
+                    break answer;
+                }
+                Change::Event(event, previous) => {
+                    self.steps += 1;
+                    match self.decides(event, question, reach) {
+                        Term::FALSE => {}
+                        Term::TRUE => break self.outcome(event, question),
+                        condition => choices.push((condition, self.outcome(event, question))),
+                    }
+                    version = self.memory.history.relevant(previous, reach);
+                }
+            }
+        };
+        let answer = choices.into_iter().rev().fold(oldest, |rest, (condition, value)| self.terms.ite(condition, value, rest));
+        self.memory.lookups.latest.insert(question, (newest, answer));
+        answer
+    }
+
+    /// When the event settles the question.
+    fn decides(&mut self, event: Event, question: Question, reach: Reach) -> Term {
+        match (event, question) {
+            (Event::Store(stored, _), Question::Holds(cell)) if stored.class.can_be(cell.class) => {
+                self.same_cell(stored.address, cell.address)
+            }
+            (Event::Fill(_, area, _), Question::Holds(cell)) => self.holds_cell(area, cell),
+            (Event::Havoc(epoch, class), Question::Holds(cell)) if class.is_none_or(|class| class.can_be(cell.class)) => {
+                let holds = |this: &mut Self, area| this.holds_cell(area, cell);
+                !self.is_sheltered(epoch, reach, false, holds)
+            }
+            (Event::Vacancies(..), Question::Holds(_)) if self.is_known_block(reach) => Term::FALSE,
+            (Event::Vacancies(_, life), Question::Holds(cell)) => {
+                let (kind, owner) = self.owner(cell);
+                !self.was_live(life, kind, owner)
+            }
+            (Event::Born(area), Question::IsLive(kind, address)) => self.holds_object(area, kind, address),
+            (Event::Died(area), Question::IsLive(kind, address) | Question::Survives(kind, address)) => {
+                // Freeing an opaque pointer demands that it is not one of these.
+                let is_safe = self.storage(reach).is_some_and(|it| it != Storage::Heap) && self.reach(area.start) != reach;
+                if is_safe { Term::FALSE } else { self.holds_object(area, kind, address) }
+            }
+            (Event::Shrink(epoch), Question::IsLive(kind, address) | Question::Survives(kind, address)) => {
+                let holds = |this: &mut Self, area| this.holds_object(area, kind, address);
+                let is_sheltered = self.is_sheltered(epoch, reach, true, holds);
+                let stayed = self.lives(epoch, kind, false);
+                let stayed = self.terms.apply(stayed, address);
+                self.terms.and(!is_sheltered, !stayed)
+            }
+            (Event::Grow(epoch), Question::IsLive(kind, address)) if !matches!(reach, Reach::Block(_)) => {
+                let came = self.lives(epoch, kind, true);
+                self.terms.apply(came, address)
+            }
+            _ => Term::FALSE,
+        }
+    }
+
+    /// A global, or a block of the run that cannot be freed. A heap block's address may come back as something else.
+    fn is_known_block(&self, reach: Reach) -> bool {
+        self.storage(reach).is_some_and(|storage| storage != Storage::Heap)
+    }
+
+    fn outcome(&mut self, event: Event, question: Question) -> Term {
+        let Question::Holds(cell) = question else { return Term::from_bool(matches!(event, Event::Born(_) | Event::Grow(_))) };
+        match event {
+            Event::Store(_, value) => value,
+            Event::Fill(_, _, Source::Zero) => self.terms.constant(self.memory.regions[cell.region].sort, 0),
+            Event::Fill(_, area, Source::Copy(from, version)) => {
+                let distance = self.distance_within(cell.address, area.start);
+                let address = self.terms.binary(Operator::Add, from, distance);
+                self.load_from(version, Cell { address, ..cell })
+            }
+            Event::Fill(_, _, Source::Anything(epoch)) | Event::Havoc(epoch, _) | Event::Vacancies(epoch, _) => {
+                self.unknown_contents(epoch, cell)
+            }
+            Event::Born(_) | Event::Died(_) | Event::Shrink(_) | Event::Grow(_) => unreachable!("they change no cell"),
+        }
+    }
+
+    pub(in crate::vc) fn unknown_contents(&mut self, epoch: EpochId, cell: Cell) -> Term {
+        let (function, region) = (self.contents(epoch, cell.region), self.memory.regions[cell.region]);
+        let argument = self.terms.offset(cell.address, region.bias.wrapping_neg());
+        let value = self.terms.apply(function, argument);
+        self.adopt(value, region.ty, if epoch == EpochId::ENTRY { Provenance::Entry } else { Provenance::Run });
+        value
+    }
+
+    fn on_entry(&mut self, question: Question) -> Term {
+        let (kind, address) = match question {
+            Question::Holds(cell) => {
+                let initial = self.constant_cell(cell, self.memory.is_fresh);
+                return initial.unwrap_or_else(|| self.unknown_contents(EpochId::ENTRY, cell));
+            }
+            Question::IsLive(kind, address) | Question::Survives(kind, address) => (kind, address),
+        };
+        let reach = self.reach(address);
+        if kind == Type::Function {
+            return !self.is_null(address);
+        }
+        if let Some(global) = self.global_at(reach) {
+            let area = self.global_area(global);
+            return self.holds_object(area, kind, address);
+        }
+        if matches!(reach, Reach::Block(block) if block < address::ENTRY_OBJECTS || block >= Memory::limit(0)) {
+            return Term::FALSE;
+        }
+        if self.memory.is_fresh && matches!(kind, Type::Record(_)) {
+            let mut any = Term::FALSE;
+            for global in self.program.globals.ids() {
+                let area = self.global_area(global);
+                let is_there = self.holds_object(area, kind, address);
+                any = self.terms.or(any, is_there);
+            }
+            return any;
+        }
+        let lives = self.lives(EpochId::ENTRY, kind, true);
+        self.terms.apply(lives, address)
+    }
+}

@@ -1,0 +1,106 @@
+//! C's memory, as formulas.
+//!
+//! A pointer is an address. Globals, locals and allocations have constant ones, and a pointer from outside is opaque.
+//! The scalars in memory are *cells*, and cells that no pointer can confuse lie in different *regions*: by default, one
+//! for each field of each struct. A region's contents are an unknown function under a *history* of stores, and a read
+//! becomes a chain of choices over that history. Which objects are live has a history of the same kind.
+//!
+//! `origin` keeps track of what each pointer really points at, so `access` can follow casts, unions and `container_of`.
+
+mod access;
+mod allocation;
+mod area;
+mod blocks;
+mod bulk;
+mod cells;
+mod history;
+mod laws;
+mod layout;
+mod lookup;
+mod origin;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use self::access::Access;
+pub use self::area::Area;
+pub use self::blocks::Storage;
+pub use self::cells::{Cell, Class, EpochId, Region, RegionId};
+pub use self::history::{Event, Source, Version};
+pub use self::laws::Census;
+pub use self::origin::Provenance;
+use crate::base::IdVec;
+use crate::ir::{FieldId, GlobalId, Site, Type, TypeId, Types};
+use crate::logic::bits::Sign;
+use crate::logic::{Symbol, Term};
+
+/// The types that a pointer may not tell apart share a kind: an array and its element, `int` and `unsigned`.
+pub type Kind = Type;
+
+pub const BYTE: Kind = Type::Int(8, Sign::Unsigned);
+
+pub fn kind_of(types: &Types, ty: TypeId) -> Kind {
+    match types[types.element(ty)] {
+        Type::Void => BYTE,
+        Type::Int(width, _) => Type::Int(width, Sign::Unsigned),
+        other => other,
+    }
+}
+
+/// What earlier runs of the same entry have found out about its pointers.
+#[derive(Debug, Default)]
+pub struct Aliasing {
+    /// The kinds of scalar that are accessed through a pointer that may point into any struct.
+    pub open: FxHashSet<Kind>,
+    /// Pointers to these types have been made by `container_of`, so only a part of their object may exist.
+    pub conjured: FxHashSet<TypeId>,
+    /// Pointers to these types have been made to point at something else.
+    pub punned: FxHashSet<Kind>,
+    /// Opaque pointers to these types have been moved from one object to the next.
+    pub stepped: FxHashSet<TypeId>,
+    /// The types that untyped allocations take later, by the chain of calls that makes them.
+    pub allocated: FxHashMap<Vec<Site>, TypeId>,
+    /// The present run has found something that it should have known from its start.
+    pub has_grown: bool,
+}
+
+#[derive(Default)]
+pub struct Memory {
+    pub aliasing: Aliasing,
+    pub history: history::History,
+    pub regions: IdVec<RegionId, Region>,
+    region_ids: FxHashMap<Result<FieldId, Kind>, RegionId>,
+    pub epochs: IdVec<EpochId, cells::Epoch>,
+    /// The unknown functions, in the order of their first use.
+    pub contents: indexmap::IndexMap<(EpochId, RegionId), Symbol, rustc_hash::FxBuildHasher>,
+    pub lives: indexmap::IndexMap<(EpochId, Kind, bool), Symbol, rustc_hash::FxBuildHasher>,
+    pub symbol_epochs: FxHashMap<Symbol, EpochId>,
+    /// The states in which the live objects were not all known.
+    pub censuses: Vec<Census>,
+    pub blocks: Vec<blocks::Block>,
+    pub escapes: blocks::Escapes,
+    /// The globals that the run has named.
+    pub globals: indexmap::IndexSet<GlobalId, rustc_hash::FxBuildHasher>,
+    /// The constant pointers that are no object.
+    pub poisons: indexmap::IndexSet<Term, rustc_hash::FxBuildHasher>,
+    /// What the run has freed.
+    freed: Vec<(Term, Kind)>,
+    pointers: origin::Pointers,
+    lookups: lookup::Lookups,
+    /// Pointers to different types have been compared.
+    pub mixes_types: bool,
+    /// The run is that of `main`.
+    pub is_fresh: bool,
+}
+
+impl Memory {
+    /// The fields that have regions of their own.
+    pub fn used_fields(&self) -> FxHashSet<FieldId> {
+        self.regions.iter().filter_map(|region| region.field).collect()
+    }
+
+    pub fn new(aliasing: Aliasing) -> Self {
+        let mut memory = Self { aliasing, ..Self::default() };
+        memory.new_epoch();
+        memory
+    }
+}

@@ -1,0 +1,424 @@
+//! What each pointer really points at, whatever type a cast has given it.
+//!
+//! A constant lies in a known block. An opaque pointer is taken to point at its declared type. For those from outside
+//! that is an assumption. For those that the run made and then lost track of, `lose_track` has checked it.
+
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::history::Reach;
+use super::{Class, Memory, kind_of};
+use crate::ir::{Type, TypeId, address};
+use crate::logic::bits::Operator;
+use crate::logic::{Node, Sort, Term};
+use crate::vc::generator::Generator;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Provenance {
+    Parameter,
+    /// It was in memory on entry.
+    Entry,
+    /// It stands for a value that the run, or unseen code, has made.
+    Run,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Origin {
+    /// `class` is that of its cell, if it is a scalar.
+    Object { ty: TypeId, class: Class, fit: Fit },
+    /// It takes the type to which it is first cast.
+    Untyped,
+    /// It may point at the bytes of anything. The text says why.
+    Bytes(&'static str),
+}
+
+/// `first + index * stride`, with an index that is not constant.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Element {
+    pub first: Term,
+    pub index: Term,
+    pub stride: u64,
+}
+
+/// How well a pointer suits the type that it is used as.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Fit {
+    Exact,
+    /// Some part of the object is there. The rest is there if the program touches it.
+    Conjured,
+    /// It is there as a member of a union, so writing it changes other cells too.
+    Overlaid,
+    Other,
+}
+
+/// An object that an address lies in.
+#[derive(Debug, Clone, Copy)]
+pub struct Within {
+    pub start: Term,
+    pub ty: TypeId,
+    pub class: Class,
+    pub offset: u64,
+}
+
+#[derive(Debug, Default)]
+pub struct Pointers {
+    pub(super) origins: FxHashMap<Term, Origin>,
+    pub(super) elements: FxHashMap<Term, Element>,
+    /// The structs that `container_of` has put round an opaque pointer, with their offsets from it.
+    pub(super) containers: FxHashMap<Term, Vec<(TypeId, i64)>>,
+    indexed: rustc_hash::FxHashSet<Term>,
+    fits: FxHashMap<(Term, u64, TypeId), Fit>,
+    reaches: FxHashMap<Term, Reach>,
+    constant_counts: FxHashMap<Term, Option<u32>>,
+}
+
+impl Memory {
+    /// Whether a pointer with an unknown index has been made into the block that starts here.
+    pub(super) fn is_indexed(&self, start: Term) -> bool {
+        self.pointers.indexed.contains(&start)
+    }
+
+    /// The type that a pointer from outside points at.
+    pub fn entry_pointee(&self, terms: &crate::logic::Terms, pointer: Term) -> Option<TypeId> {
+        let Origin::Object { ty, .. } = self.pointers.origins.get(&pointer)? else { return None };
+        (terms.limit(pointer) == Some(Memory::limit(0))).then_some(*ty)
+    }
+
+    pub fn pointees(&self) -> FxHashMap<Term, TypeId> {
+        let typed = |(&term, origin): (&Term, &Origin)| if let Origin::Object { ty, .. } = origin { Some((term, *ty)) } else { None };
+        self.pointers.origins.iter().filter_map(typed).collect()
+    }
+}
+
+impl Generator<'_> {
+    /// Any value of a scalar type. A pointer is one that exists by now.
+    pub(in crate::vc) fn any_value(&mut self, name: &str, ty: TypeId, provenance: Provenance) -> Term {
+        let sort = self.sort(ty);
+        let blocks = if provenance == Provenance::Run { self.memory.blocks.len() } else { 0 };
+        let value = self.terms.fresh(name, sort, (sort == Sort::Pointer).then(|| Memory::limit(blocks)));
+        self.adopt(value, ty, provenance);
+        value
+    }
+
+    /// Any bits at all.
+    pub(in crate::vc) fn garbage(&mut self, name: &str, ty: TypeId) -> Term {
+        let value = self.terms.fresh(name, self.sort(ty), None);
+        self.adopt(value, ty, Provenance::Run);
+        value
+    }
+
+    /// Notes the declared type of an opaque value.
+    pub(in crate::vc) fn adopt(&mut self, value: Term, ty: TypeId, provenance: Provenance) {
+        let Some(ty) = self.types.pointee(ty) else { return };
+        let (aliasing, is_ours) = (&self.memory.aliasing, provenance == Provenance::Run);
+        let origin = match self.types[ty] {
+            _ if ty == TypeId::VOID || self.types.record(ty).is_some_and(|it| it.fields.is_empty()) => Origin::Untyped,
+            Type::Int(8, _) if provenance == Provenance::Parameter && !self.is_searching() => Origin::Bytes("a `char *` parameter"),
+            _ if is_ours && aliasing.punned.contains(&kind_of(self.types, ty)) => {
+                Origin::Bytes("a pointer that may have been cast from another type")
+            }
+            _ if is_ours && aliasing.conjured.contains(&ty) => Origin::Object { ty, class: Class::Any, fit: Fit::Conjured },
+            _ => Origin::Object { ty, class: Class::Any, fit: Fit::Exact },
+        };
+        self.memory.pointers.origins.entry(value).or_insert(origin);
+    }
+
+    /// Notes that a pointer of this type is about to be stood for by an opaque one.
+    pub(in crate::vc) fn lose_track(&mut self, pointer: Term, pointee: TypeId) {
+        let fit = if pointee == TypeId::VOID { Fit::Exact } else { self.fit(pointer, 0, pointee) };
+        let aliasing = &mut self.memory.aliasing;
+        let is_new = match fit {
+            Fit::Exact | Fit::Overlaid => false,
+            Fit::Conjured if self.types.record(pointee).is_some() => aliasing.conjured.insert(pointee),
+            Fit::Conjured => false,
+            Fit::Other => aliasing.punned.insert(kind_of(self.types, pointee)),
+        };
+        // With no opaque pointer of the run's own, nothing has been misjudged, and nothing will be from now on.
+        aliasing.has_grown |= is_new && !self.findings.blurs.is_empty();
+    }
+
+    /// The pointers from which this one is directly made.
+    pub(super) fn parts(&self, pointer: Term) -> SmallVec<[Term; 2]> {
+        match self.terms.node(pointer) {
+            Node::Ite(_, a, b) => smallvec![a, b],
+            Node::Offset(base, _) => smallvec![base],
+            _ => self.memory.pointers.elements.get(&pointer).map(|element| element.first).into_iter().collect(),
+        }
+    }
+
+    pub(in crate::vc) fn reach(&mut self, pointer: Term) -> Reach {
+        let base = self.terms.split_offset(pointer).0;
+        match self.terms.node(base) {
+            Node::Constant(address) => Reach::Block(address::split(address as u64).0),
+            Node::Variable(_) | Node::Apply(..) => self.terms.limit(base).map_or(Reach::Anywhere, Reach::Below),
+            _ if let Some(&reach) = self.memory.pointers.reaches.get(&base) => reach,
+            _ => {
+                // A NULL branch is never dereferenced.
+                let parts = self.parts(base).into_iter().filter(|&part| part != Term::NULL);
+                let reaches: SmallVec<[Reach; 2]> = parts.map(|part| self.reach(part)).collect();
+                let limit = |reach| match reach {
+                    Reach::Block(start) => Some(start.wrapping_add(address::BLOCK / 2) as i64),
+                    Reach::Below(limit) => Some(limit as i64),
+                    Reach::Anywhere => None,
+                };
+                let reach = reaches.into_iter().reduce(|a, b| match limit(a).zip(limit(b)) {
+                    _ if a == b => a,
+                    Some((a, b)) => Reach::Below(a.max(b) as u64),
+                    None => Reach::Anywhere,
+                });
+                *self.memory.pointers.reaches.entry(base).or_insert(reach.unwrap_or(Reach::Anywhere))
+            }
+        }
+    }
+
+    /// Whether two addresses of objects are the same.
+    pub(in crate::vc) fn same_cell(&mut self, a: Term, b: Term) -> Term {
+        if !self.reach(a).meets(self.reach(b)) {
+            return Term::FALSE;
+        }
+        let [(base_a, offset_a), (base_b, offset_b)] = [a, b].map(|address| self.terms.split_offset(address));
+        let elements = &self.memory.pointers.elements;
+        match (elements.get(&base_a), elements.get(&base_b)) {
+            (Some(a), Some(b)) if (a.first, a.stride, offset_a) == (b.first, b.stride, offset_b) => {
+                self.terms.equal(a.index, b.index)
+            }
+            (Some(&element), None) if let Some(same) = self.is_element(element, offset_a, b) => same,
+            (None, Some(&element)) if let Some(same) = self.is_element(element, offset_b, a) => same,
+            _ => self.terms.equal(a, b),
+        }
+    }
+
+    /// Whether `element + offset` is the address, if that lies a constant distance from the first element.
+    fn is_element(&mut self, element: Element, offset: u64, address: Term) -> Option<Term> {
+        let distance = self.terms.binary(Operator::Subtract, address, element.first);
+        let (distance, stride) = ((self.terms.value(distance)? as u64).wrapping_sub(offset) as i64, element.stride as i64);
+        let index = self.long(distance.checked_div(stride)? as u64);
+        Some(if distance % stride == 0 { self.terms.equal(element.index, index) } else { Term::FALSE })
+    }
+
+    /// Of an element of an array: the first element, and how many bytes further on it is.
+    pub(in crate::vc) fn scaled_index(&self, pointer: Term) -> Option<(Term, Term)> {
+        let Node::Binary(_, _, scaled) = self.terms.node(pointer) else { return None };
+        self.memory.pointers.elements.get(&pointer).map(|element| (element.first, scaled))
+    }
+
+    /// `pointer + index` for objects of type `ty`. `array` is the class of the cells, if it is a declared array.
+    pub(in crate::vc) fn advance(&mut self, pointer: Term, index: Term, ty: TypeId, array: Option<Class>) -> Term {
+        let stride = self.types.size(ty);
+        let is_opaque = !matches!(self.reach(pointer), Reach::Block(_));
+        if array.is_none() && is_opaque && ty != TypeId::VOID && self.memory.aliasing.stepped.insert(ty) {
+            self.memory.aliasing.has_grown |= !self.memory.freed.is_empty();
+        }
+        self.note_index(index);
+        let (variable, constant) = self.terms.split_offset(index);
+        let first = self.terms.offset(pointer, constant.wrapping_mul(stride));
+        let factor = self.long(stride);
+        let scaled = self.terms.binary(Operator::Multiply, variable, factor);
+        let sum = self.terms.binary(Operator::Add, first, scaled);
+        if self.terms.node(sum) == Node::Binary(Operator::Add, first, scaled) {
+            self.memory.pointers.elements.insert(sum, Element { first, index: variable, stride });
+            if let Reach::Block(start) = self.reach(first) {
+                let start = self.pointer(start);
+                self.memory.pointers.indexed.insert(start);
+            }
+            let class = array.or_else(|| self.array_class(pointer, ty)).unwrap_or(Class::Any);
+            let origin = match self.fit(pointer, 0, ty) {
+                Fit::Other | Fit::Overlaid if self.types.is_raw(ty) => Origin::Untyped,
+                _ if ty == TypeId::VOID => Origin::Untyped,
+                Fit::Other | Fit::Overlaid => Origin::Bytes("an index into memory of another type"),
+                _ => Origin::Object { ty, class, fit: Fit::Exact },
+            };
+            self.memory.pointers.origins.entry(sum).or_insert(origin);
+        }
+        sum
+    }
+
+    /// The class of all the cells that a pointer to a scalar can be moved to, if it plainly points into an array.
+    fn array_class(&mut self, pointer: Term, ty: TypeId) -> Option<Class> {
+        let class = self.scalar_class(pointer, ty)?;
+        let is_array = |field| matches!(self.types[self.types[field].ty], Type::Array(..));
+        Some(class).filter(|&class| if let Class::Field(field) = class { is_array(field) } else { true })
+    }
+
+    /// The class of the scalar of type `ty` at the pointer, if it is made in just one way.
+    pub(super) fn scalar_class(&mut self, pointer: Term, ty: TypeId) -> Option<Class> {
+        let (base, offset) = self.terms.split_offset(pointer);
+        let within = self.within(base, offset, 1)?;
+        let leaves = self.types.leaves(within.ty, within.offset..within.offset + 1);
+        let leaf = leaves.iter().find(|it| it.offset == within.offset && kind_of(self.types, it.ty) == kind_of(self.types, ty))?;
+        Some(leaf.field.map_or(within.class, Class::Field))
+    }
+
+    /// The object that holds the `size` bytes at `base + offset`, where `base` is a constant or opaque.
+    pub(super) fn within(&mut self, base: Term, offset: u64, size: u64) -> Option<Within> {
+        let types = self.types;
+        let (start, ty, class, offset) = if let Some(address) = self.terms.value(base) {
+            let (block, offset) = address::split((address as u64).wrapping_add(offset));
+            let area = self.enclosing(Reach::Block(block))?;
+            let (offset, stride) = (u64::try_from(offset).ok()?, types.size(area.ty).max(1));
+            let skipped = if area.repeats { offset / stride * stride } else { 0 };
+            (self.pointer(block + skipped), area.ty, Class::Alone, offset - skipped)
+        } else {
+            let Origin::Object { ty, class, .. } = *self.memory.pointers.origins.get(&base)? else { return None };
+            let is_flexible = |ty| types.contains(ty, &|part| matches!(types[part], Type::Array(_, None)));
+            let holds = |&(ty, at): &(TypeId, i64)| {
+                let offset = u64::try_from((offset as i64).checked_sub(at)?).ok()?;
+                (offset + size <= types.size(ty) || is_flexible(ty)).then_some((ty, at, offset))
+            };
+            let containers = self.memory.pointers.containers.get(&base).into_iter().flatten();
+            // A scalar that is cast to a struct may be part of any struct that is laid out like it.
+            let containers = containers.filter(|_| types.is_aggregate(ty));
+            let (ty, at, offset) = [(ty, 0)].iter().chain(containers).find_map(holds)?;
+            (self.terms.offset(base, at as u64), ty, class, offset)
+        };
+        Some(Within { start, ty, class, offset })
+    }
+
+    /// How well `pointer + offset` suits a pointer to `ty`. What has no type yet takes this one.
+    pub(super) fn fit(&mut self, pointer: Term, offset: u64, ty: TypeId) -> Fit {
+        let (base, more) = self.terms.split_offset(pointer);
+        let offset = offset.wrapping_add(more);
+        if self.terms.has_bound(base) || self.types[ty] == Type::Function {
+            return Fit::Exact;
+        }
+        if let Some(&fit) = self.memory.pointers.fits.get(&(base, offset, ty)) {
+            return fit;
+        }
+        let fit = match self.terms.node(base) {
+            Node::Ite(_, a, b) => self.fit(a, offset, ty).max(self.fit(b, offset, ty)),
+            Node::Constant(address) => self.fit_constant((address as u64).wrapping_add(offset), ty),
+            _ => self.fit_opaque(base, offset as i64, ty),
+        };
+        self.memory.pointers.fits.insert((base, offset, ty), fit);
+        fit
+    }
+
+    /// Notes a cast, which may give a type to a block or to a `void *`, or put a struct round what a pointer points at.
+    pub(in crate::vc) fn note_cast(&mut self, pointer: Term, pointee: TypeId) {
+        if !self.types.is_raw(pointee) {
+            self.fit(pointer, 0, pointee);
+        }
+    }
+
+    fn fit_constant(&mut self, address: u64, ty: TypeId) -> Fit {
+        let (block, offset) = address::split(address);
+        if let Some(index) = self.block_at(Reach::Block(block)).filter(|_| offset == 0 && !self.types.is_raw(ty))
+            && let Some(calls) = self.memory.blocks[index].untyped.take()
+        {
+            self.memory.aliasing.allocated.entry(calls).or_insert(ty);
+            self.memory.aliasing.has_grown = true;
+        }
+        // What is no object is never dereferenced.
+        let Some(area) = self.enclosing(Reach::Block(block)) else { return Fit::Exact };
+        let stride = self.types.size(area.ty).max(1) as i64;
+        let is_past_the_end = self.terms.value(area.size) == Some(offset as u128) && self.is_at(area.ty, 0, ty);
+        match u64::try_from(if area.repeats && offset > 0 { offset % stride } else { offset }) {
+            Ok(offset) if self.is_at(area.ty, offset, ty) => self.overlay(area.ty, offset, ty),
+            _ if is_past_the_end => Fit::Exact,
+            _ if self.surrounds(ty, area.ty, offset) => Fit::Conjured,
+            _ => Fit::Other,
+        }
+    }
+
+    /// Whether a `ty` at this offset in a `block` would have a struct in it where the block has the same struct.
+    fn surrounds(&self, ty: TypeId, block: TypeId, offset: i64) -> bool {
+        let inner = self.types.record(ty).into_iter().flat_map(|record| &record.fields).map(|&field| &self.types[field]);
+        inner.filter(|field| self.types.record(field.ty).is_some()).any(|field| {
+            let offset = offset + field.offset as i64;
+            (offset >= 0 && self.types.has_at(block, offset as u64, field.ty)) || self.surrounds(field.ty, block, offset)
+        })
+    }
+
+    fn fit_opaque(&mut self, base: Term, offset: i64, ty: TypeId) -> Fit {
+        let types = self.types;
+        let (root, fit) = match self.memory.pointers.origins.get(&base).copied().unwrap_or(Origin::Untyped) {
+            Origin::Object { ty, fit, .. } => (ty, fit),
+            Origin::Bytes(_) | Origin::Untyped if types.is_raw(ty) => return Fit::Other,
+            Origin::Bytes(_) if self.terms.limit(base) != Some(Memory::limit(0)) => return Fit::Other,
+            Origin::Bytes(_) | Origin::Untyped => {
+                // It may be the start of a `container_of`, so only what is touched is taken to exist.
+                let origin = Origin::Object { ty, class: Class::Any, fit: Fit::Exact };
+                self.memory.pointers.origins.extend((offset == 0).then_some((base, origin)));
+                return if offset == 0 { Fit::Exact } else { Fit::Conjured };
+            }
+        };
+        if offset >= 0 && self.is_at(root, offset as u64, ty) {
+            return self.overlay(root, offset as u64, ty).max(if root == ty { fit } else { fit.min(Fit::Conjured) });
+        }
+        let containers = self.memory.pointers.containers.entry(base).or_default();
+        if offset <= 0 && types.record(ty).is_some() && types.has_at(ty, offset.unsigned_abs(), root) {
+            containers.push((ty, offset));
+            return if types.is_aggregate(root) { Fit::Conjured } else { Fit::Other };
+        }
+        let containers = containers.clone();
+        if let Some(&(outer, at)) = containers.iter().find(|&&(outer, at)| offset >= at && self.is_at(outer, (offset - at) as u64, ty)) {
+            return if types.is_aggregate(root) { self.overlay(outer, (offset - at) as u64, ty).max(Fit::Conjured) } else { Fit::Other };
+        }
+        // From a field of one struct round to another, or to the next object of an array.
+        let within = offset.rem_euclid(types.size(root).max(1) as i64) as u64;
+        match self.is_at(root, within, ty) && (!types.is_raw(ty) || types.is_raw(types.element(root))) {
+            true => self.overlay(root, within, ty).max(fit),
+            false if self.surrounds(ty, root, offset) => Fit::Conjured,
+            false => Fit::Other,
+        }
+    }
+
+    /// Whether an `outer` has at this offset something that can be used as a `ty`.
+    fn is_at(&self, outer: TypeId, offset: u64, ty: TypeId) -> bool {
+        let (types, ty) = (self.types, self.types.element(ty));
+        if types.is_aggregate(ty) {
+            return types.has_at(outer, offset, ty);
+        }
+        let is_it = |leaf: &crate::ir::Leaf| {
+            let is_addressable = leaf.field.is_none_or(|field| types[field].is_addressable());
+            leaf.offset == offset && is_addressable && kind_of(types, leaf.ty) == kind_of(types, ty)
+        };
+        types.leaves(outer, offset..offset + 1).iter().any(is_it)
+    }
+
+    /// Whether the part of an `outer` at this offset is a member of a union that is not itself part of it.
+    fn overlay(&self, outer: TypeId, offset: u64, ty: TypeId) -> Fit {
+        let count = |ty, from: u64| self.types.leaves(ty, from..from + 1).len();
+        let is_overlaid = outer != ty && self.outline.has_union(outer) && count(outer, offset) > count(ty, 0);
+        if is_overlaid { Fit::Overlaid } else { Fit::Exact }
+    }
+
+    /// The ways in which a pointer can be made, each with its condition. Nothing if there are more than `most`.
+    pub(in crate::vc) fn alternatives(&mut self, pointer: Term, most: usize) -> Option<Vec<(Term, Term)>> {
+        let (mut found, mut waiting) = (Vec::<(Term, Term)>::new(), vec![(Term::TRUE, pointer)]);
+        for _ in 0..8 * most {
+            let Some((condition, pointer)) = waiting.pop() else { return Some(found).filter(|it| it.len() <= most) };
+            let (base, offset) = self.terms.split_offset(pointer);
+            let base = self.refine(base);
+            if let Node::Ite(choice, a, b) = self.terms.node(base) {
+                for (choice, branch) in [(!choice, b), (choice, a)] {
+                    waiting.push((self.terms.and(condition, choice), self.terms.offset(branch, offset)));
+                }
+                continue;
+            }
+            let pointer = self.terms.offset(base, offset);
+            match found.iter_mut().find(|(_, known)| *known == pointer) {
+                Some((known, _)) => *known = self.terms.or(*known, condition),
+                None if self.terms.split_offset(pointer).0 != base && self.terms.value(base).is_none() => {
+                    waiting.push((condition, pointer));
+                }
+                None => found.push((condition, pointer)),
+            }
+        }
+        None
+    }
+
+    /// If a pointer is a choice among constants: at most how many.
+    pub(super) fn constant_count(&mut self, pointer: Term) -> Option<u32> {
+        let base = self.terms.split_offset(pointer).0;
+        match self.terms.node(base) {
+            Node::Constant(_) => Some(1),
+            Node::Ite(..) if let Some(&count) = self.memory.pointers.constant_counts.get(&base) => count,
+            Node::Ite(_, a, b) => {
+                let count = self.constant_count(a).and_then(|a| Some(a.saturating_add(self.constant_count(b)?)));
+                *self.memory.pointers.constant_counts.entry(base).or_insert(count)
+            }
+            _ => None,
+        }
+    }
+}

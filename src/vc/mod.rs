@@ -1,0 +1,94 @@
+//! Turns an entry function into formulas, by running it on symbolic values along all its paths at once.
+//!
+//! Branches are merged where they join, so the formulas are linear in the program. For a proof, loops are cut at
+//! guessed invariants and calls use contracts: the formulas allow every run, and some more. For a search, loops are
+//! unrolled and bodies are run: the formulas allow only real runs, up to a bound.
+
+mod arithmetic;
+mod axioms;
+mod calls;
+mod changes;
+mod conditions;
+mod contracts;
+mod entry;
+mod execute;
+mod finite;
+mod flow;
+mod generator;
+mod guesses;
+mod loops;
+mod memory;
+mod outline;
+mod paths;
+mod script;
+mod state;
+mod templates;
+mod values;
+
+pub use conditions::{Blur, BlurKind, Check, Conditions, Findings, Goal, Guess};
+pub use finite::FiniteHeap;
+pub use outline::Outline;
+pub use paths::{Condition, PathId, Paths};
+pub use script::Script;
+
+use self::generator::Generator;
+use self::memory::Aliasing;
+use crate::base::{Budget, OutOfBudget};
+use crate::ir::{Claim, FunctionId};
+
+#[derive(Debug, Clone, Copy)]
+pub struct Settings<'a> {
+    pub mode: Mode,
+    pub memory_safety: bool,
+    /// Functions that are known to break their contracts.
+    pub distrusted: &'a [FunctionId],
+    /// The assertions that get [`Goal::stones`].
+    pub stepped: &'a [Claim],
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Prove(Strategy),
+    /// Each loop takes at most this many turns that depend on the input, and so does recursion.
+    Search { turns: u32 },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Strategy {
+    pub guessing: Guessing,
+    /// A loop with a constant bound is unrolled if it has at most this many turns.
+    pub constant_turns: u32,
+    /// Any other is unrolled if it plainly ends within this many.
+    pub open_turns: u32,
+    /// Whether a body is run even where its contract has an `assigns`.
+    pub opens_contracts: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Guessing {
+    /// The written invariants, and the axioms.
+    Written,
+    /// Also the assertions, and comparisons of variables.
+    Variables,
+    /// Also comparisons of their fields.
+    Fields,
+}
+
+/// The budget pays for each instruction that is run.
+pub fn generate(
+    outline: &Outline,
+    entry: FunctionId,
+    settings: Settings,
+    budget: &mut Budget,
+) -> Result<Conditions, OutOfBudget> {
+    // A run starts from the simplest view of memory, and is repeated if it finds a way to alias that this view lacks.
+    let mut aliasing = Aliasing::default();
+    loop {
+        let mut generator = Generator::new(outline, settings, aliasing, budget);
+        generator.run_entry(entry)?;
+        if !generator.memory.aliasing.has_grown {
+            return Ok(generator.finish());
+        }
+        aliasing = Aliasing { has_grown: false, ..generator.memory.aliasing };
+    }
+}

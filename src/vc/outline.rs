@@ -1,0 +1,143 @@
+//! What can be told about a program without running it. Each part is worked out on first use, for all entries.
+
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashSet;
+
+use super::flow::{self, Unit};
+use crate::base::IdVec;
+use crate::ir::{
+    Claim, ClaimKind, ExprKind, Function, FunctionId, Instruction, InstructionKind, Program, Type, TypeId,
+};
+
+pub struct Outline<'a> {
+    pub program: &'a Program,
+    units: IdVec<FunctionId, OnceLock<Vec<Unit>>>,
+    manages_memory: IdVec<FunctionId, OnceLock<bool>>,
+    has_union: IdVec<TypeId, OnceLock<bool>>,
+    in_unions: OnceLock<FxHashSet<TypeId>>,
+}
+
+fn unset<I, T>(count: usize) -> IdVec<I, OnceLock<T>> {
+    (0..count).map(|_| OnceLock::new()).collect()
+}
+
+pub(super) fn instructions(function: &Function) -> impl Iterator<Item = &Instruction> {
+    function.body.iter().flat_map(|body| body.blocks.iter()).flat_map(|block| &block.instructions)
+}
+
+fn direct_callee(instruction: &Instruction) -> Option<FunctionId> {
+    match &instruction.kind {
+        InstructionKind::Call { callee, .. } if let ExprKind::Function(callee) = callee.kind => Some(callee),
+        _ => None,
+    }
+}
+
+impl<'a> Outline<'a> {
+    pub fn new(program: &'a Program) -> Self {
+        let (functions, types) = (program.functions.len(), program.types.ids().count());
+        let (units, manages_memory, has_union) = (unset(functions), unset(functions), unset(types));
+        Self { program, units, manages_memory, has_union, in_unions: OnceLock::new() }
+    }
+
+    pub(super) fn units(&self, function: FunctionId) -> &[Unit] {
+        self.units[function].get_or_init(|| self.program.functions[function].body.as_ref().map_or(vec![], flow::units))
+    }
+
+    /// These functions and all that they call by name, as far as `enters` allows.
+    fn reach(&self, roots: &[FunctionId], enters: impl Fn(&Function) -> bool) -> Vec<FunctionId> {
+        let mut seen = FxHashSet::default();
+        let mut found: Vec<FunctionId> = roots.iter().copied().filter(|&root| seen.insert(root)).collect();
+        let mut next = 0;
+        while let Some(&function) = found.get(next) {
+            next += 1;
+            let callees = instructions(&self.program.functions[function]).filter_map(direct_callee);
+            found.extend(callees.filter(|&callee| enters(&self.program.functions[callee]) && seen.insert(callee)));
+        }
+        found
+    }
+
+    /// Whether a call may allocate or free on the heap, which an `assigns` clause would not show.
+    pub(super) fn manages_memory(&self, function: FunctionId) -> bool {
+        let does = |function: FunctionId| {
+            let function = &self.program.functions[function];
+            let is_unseen = function.body.is_none() && function.contract.as_ref().is_none_or(|contract| contract.frees);
+            is_unseen
+                || instructions(function).any(|instruction| match &instruction.kind {
+                    InstructionKind::Allocate { manner, .. } => !manner.on_stack,
+                    InstructionKind::Call { .. } => direct_callee(instruction).is_none(),
+                    InstructionKind::Free(_) | InstructionKind::Relocate { .. } => true,
+                    InstructionKind::Clobber(_) | InstructionKind::Unmodelled(_) => true,
+                    _ => false,
+                })
+        };
+        *self.manages_memory[function].get_or_init(|| self.reach(&[function], |_| true).into_iter().any(does))
+    }
+
+    /// Whether a function that has no body, and so may allocate unseen, can be called from this one.
+    pub(super) fn calls_bodiless(&self, function: FunctionId) -> bool {
+        self.reach(&[function], |_| true).into_iter().any(|callee| self.program.functions[callee].body.is_none())
+    }
+
+    /// The claims that stand in the text of an entry and of what it inlines, whether or not a run reaches them.
+    pub fn written_claims(&self, entry: FunctionId, visited: &[FunctionId]) -> Vec<Claim> {
+        let mut claims = Vec::new();
+        let Function { span, contract, .. } = &self.program.functions[entry];
+        let clauses = |kind, site, clauses: &'a [_]| {
+            clauses.iter().enumerate().map(move |(position, clause)| Claim::of_clause(kind, site, clause, position))
+        };
+        claims.extend((!self.program.axioms.is_empty()).then_some(Claim::new(ClaimKind::Preserves, *span)));
+        if let Some(contract) = contract {
+            claims.extend(clauses(ClaimKind::Ensures, *span, &contract.ensures));
+            claims.extend(contract.assigns.as_ref().map(|_| Claim::new(ClaimKind::Assigns, *span)));
+        }
+        for function in self.reach(&[&[entry], visited].concat(), |callee| callee.contract.is_none()) {
+            for instruction in instructions(&self.program.functions[function]) {
+                match &instruction.kind {
+                    InstructionKind::Assert(_) | InstructionKind::AssertAnnotation(_) => {
+                        claims.push(Claim::new(ClaimKind::Assert, instruction.span));
+                    }
+                    InstructionKind::Invariant { clauses: written, .. } => {
+                        claims.extend(clauses(ClaimKind::Invariant, instruction.span, written));
+                    }
+                    _ => {}
+                }
+                let callee = direct_callee(instruction).and_then(|callee| self.program.functions[callee].contract.as_ref());
+                claims.extend(callee.into_iter().flat_map(|it| clauses(ClaimKind::Requires, instruction.span, &it.requires)));
+            }
+        }
+        claims
+    }
+
+    pub(super) fn has_union(&self, ty: TypeId) -> bool {
+        let types = &self.program.types;
+        *self.has_union[ty].get_or_init(|| types.contains(ty, &|part| types.record(part).is_some_and(|it| it.is_union)))
+    }
+
+    /// Whether objects of this struct type can overlap others, as parts of a union.
+    pub(super) fn is_in_union(&self, ty: TypeId) -> bool {
+        let types = &self.program.types;
+        let find = || {
+            let mut waiting: Vec<TypeId> = types.ids().filter(|&ty| types.record(ty).is_some_and(|it| it.is_union)).collect();
+            let mut found = FxHashSet::default();
+            while let Some(ty) = waiting.pop().map(|ty| types.element(ty)) {
+                if let Type::Record(record) = types[ty]
+                    && found.insert(ty)
+                {
+                    waiting.extend(types.records[record].fields.iter().map(|&field| types[field].ty));
+                }
+            }
+            found
+        };
+        self.in_unions.get_or_init(find).contains(&ty)
+    }
+
+    pub(super) fn is_in_union_record(&self, record: crate::ir::RecordId) -> bool {
+        self.program.types.find(Type::Record(record)).is_some_and(|ty| self.is_in_union(ty))
+    }
+
+    /// Whether an object of this type is, or has in it, a struct that axioms speak of.
+    pub(super) fn has_axioms(&self, ty: TypeId) -> bool {
+        self.program.types.contains(ty, &|part| self.program.axioms.iter().any(|axiom| axiom.subject == part))
+    }
+}

@@ -1,0 +1,293 @@
+//! The values of expressions in the present state.
+
+use super::BlurKind;
+use super::conditions::Dereference;
+use super::generator::Generator;
+use super::memory::{Area, Provenance, kind_of};
+use super::state::State;
+use crate::base::Span;
+use crate::ir::{Claim, ClaimKind, Comparison, Expr, ExprKind, LocalId, Moment, Place, PlaceKind, Role, TypeId, address};
+use crate::logic::bits::Sign;
+use crate::logic::{Declaration, Node, Origin, Sort, Term, UniversalId};
+
+/// How the expression at hand is being read.
+#[derive(Debug, Clone)]
+pub struct Reading {
+    /// In code a dereference is demanded to be valid. In an annotation that is only noted, in `defined`.
+    pub is_code: bool,
+    /// When the short circuits round it let it be evaluated.
+    pub guard: Term,
+    pub defined: Term,
+    /// Of an axiom: what it speaks of, and the objects that are no members.
+    pub subject: Term,
+    pub exempt: Vec<Area>,
+    pub loop_entry: Option<State>,
+    /// The quantified variables in scope.
+    bound: Vec<(usize, Term)>,
+    is_open: bool,
+    /// The universals whose variable is an integer, and the indices that the run has used.
+    over_integers: Vec<(UniversalId, Term)>,
+    indices: Vec<Term>,
+}
+
+impl Default for Reading {
+    fn default() -> Self {
+        let (exempt, loop_entry, bound, over_integers, indices) = Default::default();
+        let (guard, defined, subject) = (Term::TRUE, Term::TRUE, Term::BOUND);
+        Self { is_code: true, guard, defined, subject, exempt, loop_entry, bound, is_open: false, over_integers, indices }
+    }
+}
+
+impl Generator<'_> {
+    /// Evaluates as in an annotation. Also says when all the dereferences were valid.
+    pub(super) fn as_annotation<T>(&mut self, evaluate: impl FnOnce(&mut Self) -> T) -> (T, Term) {
+        let before = (self.reading.is_code, self.reading.guard, self.reading.defined);
+        (self.reading.is_code, self.reading.guard, self.reading.defined) = (false, Term::TRUE, Term::TRUE);
+        let result = (evaluate(self), self.reading.defined);
+        (self.reading.is_code, self.reading.guard, self.reading.defined) = before;
+        result
+    }
+
+    pub(super) fn annotation(&mut self, expression: &Expr) -> Term {
+        self.as_annotation(|this| this.value(expression)).0
+    }
+
+    /// The runs in which an access is not valid end here, and with memory safety they are errors.
+    pub(super) fn demand(&mut self, valid: Term, site: Option<Span>) {
+        let formula = self.terms.implies(self.reading.guard, valid);
+        if !self.reading.is_code {
+            self.reading.defined = self.terms.and(self.reading.defined, formula);
+        } else if let Some(span) = site.filter(|_| self.now.is_reached) {
+            if self.settings.memory_safety {
+                self.claim(Claim::new(ClaimKind::Memory, span), formula);
+            }
+            let (before, instruction) = (self.now.path, std::mem::replace(&mut self.span, span));
+            self.assume(formula, "it is dereferenced");
+            self.span = instruction;
+            if !self.now.is_reached {
+                self.findings.faults.push((before, span));
+            } else if self.now.path != before {
+                self.findings.dereferences.push(Dereference { before, after: self.now.path, span });
+            }
+        }
+    }
+
+    pub(super) fn value(&mut self, expression: &Expr) -> Term {
+        match &expression.kind {
+            ExprKind::Constant(bits) if self.types.pointee(expression.ty).is_some() => {
+                let number = self.long(*bits as u64);
+                self.integer_to_pointer(number)
+            }
+            ExprKind::Constant(bits) => self.terms.constant(self.sort(expression.ty), *bits),
+            ExprKind::Read(place) => self.read_place(place),
+            ExprKind::AddressOf(place) => self.address_of(place),
+            ExprKind::Function(function) => {
+                let pointer = self.pointer(address::of_function(*function));
+                self.names.entry(pointer).or_insert_with(|| self.program.functions[*function].name.clone());
+                pointer
+            }
+            ExprKind::Convert(inner) => {
+                let value = self.value(inner);
+                self.convert(value, inner.ty, expression.ty)
+            }
+            ExprKind::Binary(operator, a, b) => {
+                let (a, b) = (self.value(a), self.value(b));
+                self.arithmetic(*operator, a, b, expression.ty)
+            }
+            ExprKind::Compare(comparison, left, right) => {
+                let (a, b) = (self.value(left), self.value(right));
+                let is_pointer = self.types.pointee(left.ty).is_some();
+                let is_cast = |it: &Expr| matches!(&it.kind, ExprKind::Convert(inner) if self.types.pointee(inner.ty).is_some());
+                let mixes = left.ty != right.ty || is_cast(left) || is_cast(right) || left.ty == TypeId::VOID_POINTER;
+                self.constant_comparisons += u64::from(self.terms.value(a).and(self.terms.value(b)).is_some());
+                self.memory.mixes_types |= is_pointer && mixes && a != Term::NULL && b != Term::NULL;
+                match comparison {
+                    Comparison::Equal => self.equal(a, b),
+                    Comparison::Less if is_pointer => self.pointer_less(a, b),
+                    Comparison::Less => self.less(self.types.sign(left.ty), a, b),
+                }
+            }
+            ExprKind::Not(inner) => !self.value(inner),
+            ExprKind::And(a, b) => {
+                let a = self.value(a);
+                let b = self.guarded(a, b).unwrap_or(Term::FALSE);
+                self.terms.and(a, b)
+            }
+            ExprKind::Or(a, b) => {
+                let a = self.value(a);
+                let b = self.guarded(!a, b).unwrap_or(Term::TRUE);
+                self.terms.or(a, b)
+            }
+            ExprKind::Choose(condition, a, b) => {
+                let condition = self.value(condition);
+                match (self.guarded(condition, a), self.guarded(!condition, b)) {
+                    (Some(a), Some(b)) => self.terms.ite(condition, a, b),
+                    (a, b) => a.or(b).expect("a condition is not both true and false"),
+                }
+            }
+            ExprKind::Advance(pointer, count) => {
+                let pointee = self.types.pointee(pointer.ty).expect("only a pointer is advanced");
+                let (pointer, count) = (self.value(pointer), self.value(count));
+                self.advance(pointer, count, pointee, None)
+            }
+            ExprKind::Distance(a, b) => {
+                let (a, b) = (self.value(a), self.value(b));
+                self.distance(a, b)
+            }
+            ExprKind::Unmodelled(what, span) => {
+                let value = self.unknown_value(what, expression.ty);
+                self.blur(BlurKind::Unmodelled(what.to_string()), *span, Some(value));
+                value
+            }
+            ExprKind::At(moment, inner) => self.value_at(*moment, inner),
+            ExprKind::Valid(pointer) | ExprKind::Member(pointer) => {
+                let kind = kind_of(self.types, self.types.pointee(pointer.ty).expect("only a pointer is valid"));
+                let is_member = matches!(expression.kind, ExprKind::Member(_));
+                let (address, exempt) = (self.value(pointer), if is_member { self.reading.exempt.clone() } else { vec![] });
+                let is_valid = self.was_member(self.now.heap.life, &exempt, kind, address);
+                // It follows, but only by a case split.
+                let is_null = self.is_null(address);
+                self.terms.and(!is_null, is_valid)
+            }
+            ExprKind::Separated(a, b) => self.separated(a, b),
+            ExprKind::ForAll(variable, body) => self.for_all(*variable, body),
+            ExprKind::Subject => self.reading.subject,
+        }
+    }
+
+    /// Under a quantifier it is a function of the variable, since it need not be the same for all.
+    pub(super) fn unknown_value(&mut self, name: &str, ty: TypeId) -> Term {
+        if !self.reading.is_open {
+            return self.garbage(name, ty);
+        }
+        let function = self.terms.declare(Declaration { name: format!("{name}(%)"), sort: self.sort(ty), below: None });
+        self.terms.apply(function, Term::BOUND)
+    }
+
+    /// Nothing if the guard is plainly false.
+    fn guarded(&mut self, guard: Term, expression: &Expr) -> Option<Term> {
+        let outer = self.reading.guard;
+        let guard = Some(guard).filter(|&guard| guard != Term::FALSE)?;
+        self.reading.guard = self.terms.and(outer, guard);
+        let value = self.value(expression);
+        self.reading.guard = outer;
+        Some(value)
+    }
+
+    fn read_place(&mut self, place: &Place) -> Term {
+        match place.kind {
+            PlaceKind::Local(local) if !self.function().locals[local].in_memory => self.variable(local),
+            _ => {
+                let accesses = self.accesses(place);
+                if accesses.is_empty() { self.garbage("nothing", place.ty) } else { self.read(&accesses, place.fault_site()) }
+            }
+        }
+    }
+
+    pub(super) fn variable(&mut self, local: LocalId) -> Term {
+        let slot = self.slot(local);
+        let bound = self.reading.bound.iter().rev().find(|(bound, _)| *bound == slot).map(|&(_, value)| value);
+        let value = bound.or(self.now.variables.get(slot)).unwrap_or_else(|| {
+            let local = &self.function().locals[local];
+            let value = self.garbage(&local.name, local.ty);
+            self.now.variables.set(slot, Some(value));
+            value
+        });
+        self.refine(value)
+    }
+
+    pub(super) fn set_variable(&mut self, local: LocalId, value: Term) {
+        let declared = &self.function().locals[local];
+        if declared.role == Role::Named && matches!(self.terms.node(value), Node::Ite(..)) {
+            self.names.entry(value).or_insert_with(|| declared.name.clone());
+        }
+        self.now.variables.set(self.slot(local), Some(value));
+    }
+
+    fn value_at(&mut self, moment: Moment, expression: &Expr) -> Term {
+        let then = match (moment, &self.reading.loop_entry) {
+            (Moment::LoopEntry, Some(state)) => State { path: self.now.path, ..state.clone() },
+            (Moment::LoopEntry, None) => return self.unknown_value("an earlier value", expression.ty),
+            (Moment::Call, _) => State { heap: self.frame().on_entry.heap.clone(), ..self.now.clone() },
+        };
+        let now = std::mem::replace(&mut self.now, then);
+        let value = self.value(expression);
+        self.now = now;
+        value
+    }
+
+    fn separated(&mut self, a: &Expr, b: &Expr) -> Term {
+        let [(a, type_a), (b, type_b)] = [a, b].map(|it| (self.value(it), self.types.pointee(it.ty).unwrap_or(TypeId::VOID)));
+        self.memory.mixes_types |= type_a != type_b;
+        // Typed objects overlap only if one is a part of the other, unless unions or bytes are in play.
+        let is_typed = |ty| !self.types.is_raw(ty) && !self.outline.has_union(ty) && !self.outline.is_in_union(ty);
+        let overlaps = if is_typed(type_a) && is_typed(type_b) || type_a == type_b {
+            let [within_a, within_b] = [(a, type_a, b, type_b), (b, type_b, a, type_a)].map(|(outer, ty, inner, part)| {
+                let area = self.area(outer, ty, super::memory::Class::Any);
+                self.holds_object(area, kind_of(self.types, part), inner)
+            });
+            self.terms.or(within_a, within_b)
+        } else {
+            let [within_a, within_b] = [(a, type_a, b), (b, type_b, a)].map(|(outer, ty, inner)| {
+                let (distance, size) = (self.distance_within(inner, outer), self.long(self.types.size(ty)));
+                self.terms.less(Sign::Unsigned, distance, size)
+            });
+            self.terms.or(within_a, within_b)
+        };
+        let (a_is_null, b_is_null) = (self.is_null(a), self.is_null(b));
+        self.terms.any([a_is_null, b_is_null, !overlaps])
+    }
+
+    /// A new formula that implies the body everywhere, and whose negation has a witness.
+    fn for_all(&mut self, variable: LocalId, body: &Expr) -> Term {
+        if self.reading.is_open {
+            // A universal has one variable, so an inner quantifier stays unknown there.
+            return self.unknown_value("forall", TypeId::BOOL);
+        }
+        let (slot, local) = (self.slot(variable), &self.function().locals[variable]);
+        let (holds, sort) = (self.coin("forall"), self.sort(local.ty));
+        let witness = self.terms.fresh(&local.name, sort, None);
+        self.adopt(witness, local.ty, Provenance::Entry);
+        let open = match sort {
+            Sort::Bool => self.unknown_value("forall", TypeId::BOOL),
+            _ => self.terms.resize(Sign::Signed, Term::BOUND, sort),
+        };
+        let [at_witness, everywhere] = [witness, open].map(|value| {
+            self.reading.bound.push((slot, value));
+            self.reading.is_open = value == open;
+            let body = self.annotation(body);
+            self.reading.is_open = false;
+            self.reading.bound.pop();
+            body
+        });
+        let (fails, body) = (self.terms.or(holds, !at_witness), self.terms.implies(holds, everywhere));
+        self.add_fact(fails);
+        let universal = self.add_universal(body, Origin::Annotation(self.span), None);
+        if let Sort::Int(_) = sort {
+            self.reading.over_integers.push((universal, body));
+            let index = self.terms.resize(self.types.sign(local.ty), witness, Sort::Int(64));
+            self.note_index(index);
+        }
+        holds
+    }
+
+    pub(super) fn note_index(&mut self, index: Term) {
+        const MOST: usize = 24;
+        if !self.terms.has_bound(index) && self.reading.indices.len() < MOST && !self.reading.indices.contains(&index) {
+            self.reading.indices.push(index);
+        }
+    }
+
+    /// Each universal over integers, at each index that the run has used.
+    pub(super) fn index_instances(&mut self) -> Vec<(UniversalId, Term)> {
+        let is_kept = |&(id, body): &(UniversalId, Term)| self.hypotheses.universals.entries().any(|it| (it.0, it.1.body) == (id, body));
+        let universals: Vec<UniversalId> = self.reading.over_integers.iter().copied().filter(is_kept).map(|it| it.0).collect();
+        let mut instances = Vec::new();
+        for universal in universals {
+            for &index in &self.reading.indices {
+                instances.push((universal, self.terms.resize(Sign::Signed, index, Sort::Pointer)));
+            }
+        }
+        instances
+    }
+}
