@@ -22,6 +22,11 @@ impl Budget {
         if enough { Ok(()) } else { Err(OutOfBudget) }
     }
 
+    /// Takes `steps` that have already been spent, or as many as are left.
+    pub fn charge(&mut self, steps: u64) {
+        self.left = self.left.saturating_sub(steps);
+    }
+
     pub fn left(&self) -> u64 {
         self.left
     }

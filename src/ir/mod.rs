@@ -8,6 +8,7 @@ mod claim;
 mod contract;
 mod expression;
 mod layout;
+mod print;
 mod types;
 
 pub use body::{Allocation, Block, BlockId, Body, Instruction, InstructionKind, Site, Terminator};

@@ -33,7 +33,9 @@ impl Model {
     /// For each symbol, every argument at which it was given a value, in order, with that value.
     pub fn tables(&self) -> BTreeMap<Symbol, Vec<(u128, u128)>> {
         let mut tables = BTreeMap::<Symbol, Vec<_>>::new();
-        self.values.iter().for_each(|(&(symbol, argument), &value)| tables.entry(symbol).or_default().push((argument, value)));
+        self.values
+            .iter()
+            .for_each(|(&(symbol, argument), &value)| tables.entry(symbol).or_default().push((argument, value)));
         tables.values_mut().for_each(|table| table.sort_unstable());
         tables
     }

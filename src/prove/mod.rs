@@ -33,6 +33,12 @@ pub struct Effort {
     pub z3: u32,
 }
 
+impl Effort {
+    /// About how long one of Z3's units takes, and how long it takes to set up a question for it.
+    pub const STEPS_PER_Z3_UNIT: u64 = 3;
+    const STEPS_PER_Z3_CALL: u64 = 20_000;
+}
+
 #[derive(Debug, Clone, Copy)]
 pub enum Evidence {
     /// The kernel has checked it.
@@ -60,6 +66,8 @@ pub struct Prover {
     split_equalities: FxHashSet<Term>,
     /// Whether Z3 was asked during the last question.
     pub asked_z3: bool,
+    /// The steps that the last question took, with Z3's work counted as steps.
+    pub last_cost: u64,
 }
 
 impl Prover {
@@ -72,11 +80,24 @@ impl Prover {
         self.problem.include(terms, &self.hypotheses, formulas);
     }
 
-    /// Uses universals at pointers that the caller knows to matter.
-    pub fn instantiate(&mut self, terms: &mut Terms, instances: impl IntoIterator<Item = (UniversalId, Term)>) {
+    /// Uses universals at pointers that the caller knows to matter. Says whether that adds anything.
+    pub fn instantiate(&mut self, terms: &mut Terms, instances: impl IntoIterator<Item = (UniversalId, Term)>) -> bool {
         let instances: Vec<_> = instances.into_iter().map(|(universal, pointer)| (universal, pointer, 0)).collect();
         self.include(terms, &[]);
+        let before = self.problem.roots.len();
         self.problem.instantiate(terms, &instances);
+        self.problem.roots.len() > before
+    }
+
+    pub fn has_started_z3(&self) -> bool {
+        self.smt.has_started()
+    }
+
+    /// Whether the assumptions contradict the hypotheses without any case split. No proof is checked.
+    pub fn plainly_contradicts(&mut self, terms: &mut Terms, assumptions: &[Term]) -> bool {
+        self.include(terms, assumptions);
+        let outcome = self.problem.search.solve(terms, assumptions, false, &mut Budget::new(u64::MAX));
+        matches!(outcome, Ok(Outcome::Contradiction(_)))
     }
 
     /// Every term that the prover has met, children first.
@@ -97,7 +118,9 @@ impl Prover {
     pub fn decide(&mut self, terms: &mut Terms, assumptions: &[Term], effort: Effort) -> Answer {
         self.asked_z3 = false;
         self.include(terms, assumptions);
-        let answer = self.search(terms, assumptions, effort).unwrap_or(Answer::OutOfBudget);
+        let mut budget = Budget::new(effort.steps);
+        let answer = self.search(terms, assumptions, effort.generations, &mut budget).unwrap_or(Answer::OutOfBudget);
+        self.last_cost = effort.steps - budget.left();
         match answer {
             Answer::Unsettled(_) | Answer::OutOfBudget if effort.z3 > 0 => {
                 self.ask_z3(terms, assumptions, effort).unwrap_or(answer)
@@ -106,11 +129,16 @@ impl Prover {
         }
     }
 
-    fn search(&mut self, terms: &mut Terms, assumptions: &[Term], effort: Effort) -> Result<Answer, OutOfBudget> {
-        let mut budget = Budget::new(effort.steps);
+    fn search(
+        &mut self,
+        terms: &mut Terms,
+        assumptions: &[Term],
+        generations: u8,
+        budget: &mut Budget,
+    ) -> Result<Answer, OutOfBudget> {
         loop {
             assumptions.last().into_iter().for_each(|&goal| self.problem.focus(terms, goal));
-            if let Outcome::Contradiction(last) = self.problem.search.solve(terms, assumptions, &mut budget)? {
+            if let Outcome::Contradiction(last) = self.problem.search.solve(terms, assumptions, true, budget)? {
                 let derivation = &self.problem.search.derivation;
                 let checked = self.checker.check(terms, &self.hypotheses, derivation, last, assumptions);
                 debug_assert!(checked.is_ok(), "the kernel refused a proof: {checked:?}");
@@ -121,7 +149,7 @@ impl Prover {
             let mut formulas = assumptions.iter().chain(&self.problem.roots);
             let is_model = formulas.all(|&formula| model.holds(terms, formula));
             let mistaken = if is_model { Vec::new() } else { self.mistaken_equalities(terms, &model) };
-            let violated = self.problem.instances.take_violated(terms, &model, effort.generations);
+            let violated = self.problem.instances.take_violated(terms, &model, generations);
             if mistaken.is_empty() && violated.is_empty() {
                 return Ok(if is_model { Answer::Satisfiable(model) } else { Answer::Unsettled(model) });
             }
@@ -147,7 +175,9 @@ impl Prover {
         self.asked_z3 = true;
         for _ in 0..MOST_ROUNDS {
             let formulas = [&self.problem.roots, assumptions].concat();
-            let model = match self.smt.check(terms, &formulas, effort.z3) {
+            let (reply, units) = self.smt.check(terms, &formulas, effort.z3);
+            self.last_cost += Effort::STEPS_PER_Z3_CALL + Effort::STEPS_PER_Z3_UNIT * units;
+            let model = match reply {
                 Reply::Contradictory => return Some(Answer::Contradictory(Evidence::Z3)),
                 Reply::Satisfiable(model) => model,
                 Reply::OutOfBudget => return None,

@@ -38,7 +38,7 @@ pub fn read(problem: &Problem, terms: &Terms) -> Model {
     }
     for &term in &problem.known {
         match terms.node(term) {
-            Node::Constant(value) if terms.sort(term).has_offsets() => drop(builder.taken.insert(value)),
+            Node::Constant(value) if terms.sort(term).has_offsets() => _ = builder.taken.insert(value),
             Node::Constant(_) | Node::Binary(..) | Node::Resize(..) => {
                 if let (Some(root), _) = forms.normal_form(term) {
                     builder.roots.remove(&root);

@@ -116,7 +116,14 @@ impl Search {
         }
     }
 
-    pub fn solve(&mut self, terms: &Terms, assumptions: &[Term], budget: &mut Budget) -> Result<Outcome, OutOfBudget> {
+    /// Unless it `splits`, it stops at what the assumptions imply by themselves.
+    pub fn solve(
+        &mut self,
+        terms: &Terms,
+        assumptions: &[Term],
+        splits: bool,
+        budget: &mut Budget,
+    ) -> Result<Outcome, OutOfBudget> {
         let shared = self.assumed.iter().zip(assumptions).take_while(|(old, new)| old == new).count();
         self.backtrack(shared as u32);
         let (mut conflicts, mut restart_at) = (0, FIRST_RESTART);
@@ -138,6 +145,8 @@ impl Search {
                 }
                 self.assumed.push(assumption);
                 self.decide(assumption);
+            } else if !splits {
+                return Ok(Outcome::Consistent);
             } else if conflicts >= restart_at {
                 restart_at += restart_at / 2;
                 self.backtrack(assumptions.len() as u32);

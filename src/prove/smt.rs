@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashMap;
 use z3::ast::{BV, Bool, Dynamic};
-use z3::{Config, Context, FuncDecl, Params, SatResult, Tactic};
+use z3::{Config, Context, FuncDecl, Params, SatResult, StatisticsValue, Tactic};
 
 use crate::base::Id;
 use crate::logic::bits::{Operator, Sign};
@@ -20,13 +20,19 @@ pub enum Reply {
 #[derive(Debug, Default)]
 pub struct Smt {
     context: Option<Context>,
+    /// Z3 counts its work by context.
+    units: u64,
 }
 
 impl Smt {
-    /// `limit` is in Z3's own units of work, which do not depend on the clock.
-    pub fn check(&mut self, terms: &Terms, formulas: &[Term], limit: u32) -> Reply {
+    pub fn has_started(&self) -> bool {
+        self.context.is_some()
+    }
+
+    /// `limit` is in Z3's own units of work, which do not depend on the clock. Also returns how many it took.
+    pub fn check(&mut self, terms: &Terms, formulas: &[Term], limit: u32) -> (Reply, u64) {
         let context = self.context.get_or_insert_with(new_context);
-        let (result, values) = z3::with_z3_context(context, || {
+        let (result, values, units) = z3::with_z3_context(context, || {
             let mut translation = Translation { terms, made: FxHashMap::default(), functions: FxHashMap::default() };
             let subterms = terms.subterms(formulas.iter().copied(), |_| true);
             subterms.iter().for_each(|&term| translation.add(term));
@@ -38,13 +44,18 @@ impl Smt {
             formulas.iter().for_each(|&formula| solver.assert(translation.formula(formula)));
             let result = solver.check();
             let model = (result == SatResult::Sat).then(|| solver.get_model()).flatten();
-            (result, model.and_then(|model| translation.values(&model, &subterms)))
+            let units = match solver.get_statistics().value("rlimit count") {
+                Some(StatisticsValue::UInt(units)) => units.into(),
+                _ => 0,
+            };
+            (result, model.and_then(|model| translation.values(&model, &subterms)), units)
         });
-        match (result, values) {
+        let reply = match (result, values) {
             (SatResult::Unsat, _) => Reply::Contradictory,
             (_, Some(values)) => Reply::Satisfiable(Model::new(values)),
             _ => Reply::OutOfBudget,
-        }
+        };
+        (reply, u64::saturating_sub(units, std::mem::replace(&mut self.units, units)))
     }
 }
 

@@ -74,6 +74,13 @@ pub fn warnings(theory: &Theory) -> Vec<String> {
     warnings
 }
 
+/// An axiom that holds in every finite heap, and that does not follow from the others.
+pub fn missing_converse(theory: &Theory) -> Option<String> {
+    missing_converses(theory)
+        .first()
+        .map(|(_, converse)| format!("{} = p", theory.equations.alphabet.show("p", converse)))
+}
+
 /// Each rule `f.w -> e` makes `f` injective, and so onto in a finite heap, where `w.f = e` then holds too.
 fn missing_converses(theory: &Theory) -> IndexSet<(Letter, Word)> {
     let (system, budget) = (&theory.analysis.system, &mut Budget::new(10_000_000));

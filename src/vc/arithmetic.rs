@@ -38,7 +38,8 @@ impl Generator<'_> {
         }
         let width = self.terms.sort(term).width();
         let (least, greatest) = sign.extremes(width);
-        let whole = Some((sign.number(least, width), sign.number(greatest, width))).filter(|(low, high)| low <= high)?;
+        let whole =
+            Some((sign.number(least, width), sign.number(greatest, width))).filter(|(low, high)| low <= high)?;
         let narrower = self.narrower_range(term, sign, width).filter(|it| whole.0 <= it.0 && it.1 <= whole.1);
         *self.numbers.ranges.entry((term, sign)).or_insert(narrower.or(Some(whole)))
     }
@@ -47,7 +48,9 @@ impl Generator<'_> {
     fn narrower_range(&mut self, term: Term, sign: Sign, width: u32) -> Option<(i128, i128)> {
         match self.terms.node(term) {
             Node::Constant(value) => Some((sign.number(value, width), sign.number(value, width))),
-            Node::Ite(_, a, b) => self.range(a, sign).zip(self.range(b, sign)).map(|(a, b)| (a.0.min(b.0), a.1.max(b.1))),
+            Node::Ite(_, a, b) => {
+                self.range(a, sign).zip(self.range(b, sign)).map(|(a, b)| (a.0.min(b.0), a.1.max(b.1)))
+            }
             Node::Resize(inner, a) if self.terms.sort(a) != Sort::Pointer => self.range(a, inner),
             Node::Offset(base, step) => {
                 let step = Sign::Signed.number(step.into(), width);
@@ -58,7 +61,9 @@ impl Generator<'_> {
                 let (a, b) = (self.range(a, sign)?, self.range(b, sign)?);
                 match operator {
                     Operator::And if b.0 >= 0 => Some((0, b.1)),
-                    Operator::Remainder(own) if own == sign && b.0 > 0 => Some((if a.0 >= 0 { 0 } else { 1 - b.1 }, b.1 - 1)),
+                    Operator::Remainder(own) if own == sign && b.0 > 0 => {
+                        Some((if a.0 >= 0 { 0 } else { 1 - b.1 }, b.1 - 1))
+                    }
                     _ => self.exact_range(operator, a, b),
                 }
             }
@@ -136,7 +141,9 @@ impl Generator<'_> {
             for (pointer, area) in [(a, first), (b, second)] {
                 let (offset, reach) = (self.distance_within(pointer, area.start), self.reach(pointer));
                 let is_dead = self.is_live(kind_of(self.types, area.ty), area.start) == Term::FALSE;
-                if offset == area.size && !self.types.is_raw(area.ty) || is_dead && self.storage(reach) == Some(Storage::Stack) {
+                if offset == area.size && !self.types.is_raw(area.ty)
+                    || is_dead && self.storage(reach) == Some(Storage::Stack)
+                {
                     return self.coin("the addresses coincide");
                 }
             }
@@ -152,7 +159,8 @@ impl Generator<'_> {
     /// `a - b` in bytes.
     pub(super) fn distance(&mut self, a: Term, b: Term) -> Term {
         let [(root_a, from_a), (root_b, from_b)] = [a, b].map(|pointer| self.root_of(pointer));
-        let (a, b) = if root_a == root_b { (from_a, from_b) } else { (self.pointer_to_integer(a), self.pointer_to_integer(b)) };
+        let (a, b) =
+            if root_a == root_b { (from_a, from_b) } else { (self.pointer_to_integer(a), self.pointer_to_integer(b)) };
         self.terms.binary(Operator::Subtract, a, b)
     }
 
@@ -182,7 +190,10 @@ impl Generator<'_> {
 
     fn conversions(&mut self) -> (Symbol, Symbol) {
         let mut declare = |name: &str, sort| self.terms.declare(Declaration { name: name.into(), sort, below: None });
-        *self.numbers.conversions.get_or_insert_with(|| (declare("(uintptr_t)%", Sort::Int(64)), declare("(void *)%", Sort::Pointer)))
+        *self
+            .numbers
+            .conversions
+            .get_or_insert_with(|| (declare("(uintptr_t)%", Sort::Int(64)), declare("(void *)%", Sort::Pointer)))
     }
 
     pub(super) fn pointer_to_integer(&mut self, pointer: Term) -> Term {
@@ -267,7 +278,12 @@ impl Generator<'_> {
             Some(area) => area.ty,
             None => self.memory.entry_pointee(&self.terms, pointer)?,
         };
-        Some(self.types.record(self.types.element(ty)).map_or(self.types.size(self.types.element(ty)), |it| it.align).max(1))
+        Some(
+            self.types
+                .record(self.types.element(ty))
+                .map_or(self.types.size(self.types.element(ty)), |it| it.align)
+                .max(1),
+        )
     }
 
     pub(super) fn convert(&mut self, value: Term, from: TypeId, to: TypeId) -> Term {
@@ -293,7 +309,8 @@ impl Generator<'_> {
     }
 
     pub(super) fn arithmetic(&mut self, operator: Operator, a: Term, b: Term, ty: TypeId) -> Term {
-        self.numbers.needs_alignment |= !self.numbers.pointers.is_empty() && !matches!(operator, Operator::Add | Operator::Subtract);
+        self.numbers.needs_alignment |=
+            !self.numbers.pointers.is_empty() && !matches!(operator, Operator::Add | Operator::Subtract);
         let result = self.terms.binary(operator, a, b);
         let is_undefined = self.is_undefined(operator, (a, b), result, self.types.sign(ty));
         match self.refine(is_undefined) {
@@ -326,14 +343,16 @@ impl Generator<'_> {
                 !self.less(Sign::Unsigned, b, width)
             }
             Operator::Divide(_) | Operator::Remainder(_) => {
-                let (least, minus_one) = (self.terms.constant(sort, 1 << (width - 1)), self.terms.constant(sort, u128::MAX));
+                let (least, minus_one) =
+                    (self.terms.constant(sort, 1 << (width - 1)), self.terms.constant(sort, u128::MAX));
                 let overflows = [self.equal(a, least), self.equal(b, minus_one), Term::from_bool(sign == Sign::Signed)];
                 let (overflows, by_zero) = (self.terms.all(overflows), self.equal(b, zero));
                 self.terms.or(overflows, by_zero)
             }
             Operator::Add | Operator::Subtract | Operator::Multiply if sign == Sign::Signed => {
                 let (least, greatest) = (-1i128 << (width - 1), i128::MAX >> (128 - width));
-                let exact = self.range(a, sign).zip(self.range(b, sign)).and_then(|(a, b)| self.exact_range(operator, a, b));
+                let exact =
+                    self.range(a, sign).zip(self.range(b, sign)).and_then(|(a, b)| self.exact_range(operator, a, b));
                 let number = |term| self.terms.value(term).map(|it| sign.number(it, width)).filter(|_| width <= 64);
                 match (operator, number(a), number(b)) {
                     _ if exact.is_some_and(|(low, high)| least <= low && high <= greatest) => Term::FALSE,

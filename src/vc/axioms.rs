@@ -56,7 +56,8 @@ impl Generator<'_> {
                 _ if self.is_assumed(body) => Term::TRUE,
                 Some(objects) => {
                     let older = self.terms.fresh("p", Sort::Pointer, Some(Memory::limit(0)));
-                    let each: Vec<Term> = objects.into_iter().map(|object| self.axiom_at(axiom, exempt, object)).collect();
+                    let each: Vec<Term> =
+                        objects.into_iter().map(|object| self.axiom_at(axiom, exempt, object)).collect();
                     let (known, older) = (self.terms.all(each), self.terms.substitute(body, older));
                     self.terms.and(known, older)
                 }
@@ -103,7 +104,11 @@ impl Generator<'_> {
     }
 
     /// For each pointer field whose target passes the filter: its cell in the bound object, and whether that is a member.
-    fn pointer_fields(&mut self, exempt: &[Area], mut wanted: impl FnMut(&mut Self, FieldId, TypeId) -> bool) -> Vec<(Term, Term, TypeId)> {
+    fn pointer_fields(
+        &mut self,
+        exempt: &[Area],
+        mut wanted: impl FnMut(&mut Self, FieldId, TypeId) -> bool,
+    ) -> Vec<(Term, Term, TypeId)> {
         let mut found = Vec::new();
         for (id, field) in self.types.fields.entries() {
             let ty = self.types.element(field.ty);
@@ -142,7 +147,9 @@ impl Generator<'_> {
         let may_have_changed = |this: &mut Self, field: FieldId, pointee: TypeId| {
             let (owner, target) = (Type::Record(this.types[field].record), kind_of(this.types, pointee));
             let holds_owner = |area: &Area| this.types.contains(area.ty, &|ty| this.types[ty] == owner);
-            was_detached && this.detached.iter().any(holds_owner) || this.is_written(field) || this.may_have_died(target)
+            was_detached && this.detached.iter().any(holds_owner)
+                || this.is_written(field)
+                || this.may_have_died(target)
         };
         let mut formulas = Vec::new();
         for (is_member, value, ty) in self.pointer_fields(exempt, may_have_changed) {
@@ -150,7 +157,8 @@ impl Generator<'_> {
             formulas.push(self.terms.implies(is_member, is_sound));
         }
         let globals = self.global_pointers();
-        let globals: Vec<Term> = globals.into_iter().map(|(value, ty)| self.is_sound_pointer(life, value, ty)).collect();
+        let globals: Vec<Term> =
+            globals.into_iter().map(|(value, ty)| self.is_sound_pointer(life, value, ty)).collect();
         formulas.push(self.terms.all(globals));
         formulas
     }
@@ -165,7 +173,9 @@ impl Generator<'_> {
     /// That no member's field and no global points into the area.
     pub(super) fn nothing_reaches(&mut self, area: Area, exempt: &[Area]) -> Term {
         let types = self.types;
-        let is_part = |ty: TypeId| !types.is_raw(ty) && types.contains(area.ty, &|part| kind_of(types, part) == kind_of(types, ty));
+        let is_part = |ty: TypeId| {
+            !types.is_raw(ty) && types.contains(area.ty, &|part| kind_of(types, part) == kind_of(types, ty))
+        };
         let mut pointers = self.pointer_fields(exempt, |_, _, pointee| is_part(pointee));
         pointers.extend(self.global_pointers().into_iter().map(|(value, ty)| (Term::TRUE, value, ty)));
         let mut any = Term::FALSE;
@@ -188,14 +198,17 @@ impl Generator<'_> {
                 Footprint::Range { pointer, first, last } => {
                     let ty = this.types.pointee(pointer.ty).unwrap_or(TypeId::BYTE);
                     let (pointer, first, last) = (this.value(pointer), this.value(first), this.value(last));
-                    let (start, is_empty) = (this.advance(pointer, first, ty, None), this.less(Sign::Signed, last, first));
+                    let (start, is_empty) =
+                        (this.advance(pointer, first, ty, None), this.less(Sign::Signed, last, first));
                     let count = this.terms.binary(Operator::Subtract, last, first);
                     let count = this.terms.offset(count, 1);
                     let size = this.with_constant(Operator::Multiply, count, this.types.size(ty).into());
                     vec![Area { condition: !is_empty, start, ty, class: Class::Any, size, repeats: true }]
                 }
             });
-            areas.extend(found.into_iter().map(|area| Area { condition: self.terms.and(area.condition, defined), ..area }));
+            areas.extend(
+                found.into_iter().map(|area| Area { condition: self.terms.and(area.condition, defined), ..area }),
+            );
         }
         areas
     }
@@ -205,12 +218,16 @@ impl Generator<'_> {
         let mut written = std::collections::BTreeSet::new();
         for event in self.memory.history.events_since(Version::default()).collect::<Vec<_>>() {
             match event {
-                Event::Store(cell, _) => drop(written.insert((cell.region, cell.class))),
-                Event::Fill(region, area, _) if self.terms.value(area.start).is_none_or(|it| (it as u64) < Memory::limit(0)) => {
+                Event::Store(cell, _) => _ = written.insert((cell.region, cell.class)),
+                Event::Fill(region, area, _)
+                    if self.terms.value(area.start).is_none_or(|it| (it as u64) < Memory::limit(0)) =>
+                {
                     let classes = self.classes(area.ty, area.class).into_iter();
-                    written.extend(classes.filter(|&(ty, class)| self.region(ty, class) == region).map(|it| (region, it.1)));
+                    written.extend(
+                        classes.filter(|&(ty, class)| self.region(ty, class) == region).map(|it| (region, it.1)),
+                    );
                 }
-                Event::Havoc(_, None) => drop(written.insert((self.region(TypeId::BYTE, Class::Alone), Class::Alone))),
+                Event::Havoc(_, None) => _ = written.insert((self.region(TypeId::BYTE, Class::Alone), Class::Alone)),
                 _ => {}
             }
         }

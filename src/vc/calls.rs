@@ -32,7 +32,12 @@ impl<'a> Generator<'a> {
         expressions.iter().map(argument).collect()
     }
 
-    pub(super) fn call(&mut self, result: Option<LocalId>, callee: &Expr, arguments: &[Expr]) -> Result<(), OutOfBudget> {
+    pub(super) fn call(
+        &mut self,
+        result: Option<LocalId>,
+        callee: &Expr,
+        arguments: &[Expr],
+    ) -> Result<(), OutOfBudget> {
         let (pointer, arguments) = (self.value(callee), self.arguments(arguments));
         let is_null = self.is_null(pointer);
         if pointer == Term::NULL || self.terms.value(pointer).is_none() {
@@ -44,10 +49,13 @@ impl<'a> Generator<'a> {
             (self.now, (self.site, self.span)) = (before.clone(), here);
             self.take(condition);
             let address = self.terms.value(pointer).map(|it| it as u64).filter(|it| it % address::BLOCK == 0);
-            let function = address.and_then(|it| address::index_in(address::FUNCTIONS, self.program.functions.len(), it));
+            let function =
+                address.and_then(|it| address::index_in(address::FUNCTIONS, self.program.functions.len(), it));
             match function.map(FunctionId::new) {
                 _ if !self.now.is_reached => {}
-                Some(function) if self.suits(function, result, &arguments) => self.call_function(function, result, &arguments)?,
+                Some(function) if self.suits(function, result, &arguments) => {
+                    self.call_function(function, result, &arguments)?
+                }
                 Some(_) => self.call_blindly("a call through a pointer of the wrong type", result, &arguments),
                 None => self.call_blindly("a call through a pointer whose target is not known", result, &arguments),
             }
@@ -60,16 +68,26 @@ impl<'a> Generator<'a> {
 
     fn suits(&self, function: FunctionId, result: Option<LocalId>, arguments: &[Argument]) -> bool {
         let callee = &self.program.functions[function];
-        let agree = |a, b| a == b || !self.types.is_aggregate(a) && !self.types.is_aggregate(b) && self.sort(a) == self.sort(b);
+        let agree =
+            |a, b| a == b || !self.types.is_aggregate(a) && !self.types.is_aggregate(b) && self.sort(a) == self.sort(b);
         let fits = |(&parameter, argument): (&LocalId, &Argument)| match *argument {
             Argument::Scalar(_, ty) | Argument::Aggregate(_, _, ty) => agree(callee.locals[parameter].ty, ty),
             Argument::Any(_) => true,
         };
-        let returns = |ours: LocalId| callee.result.is_some_and(|it| agree(callee.locals[it].ty, self.function().locals[ours].ty));
-        arguments.len() >= callee.parameters.len() && callee.parameters.iter().zip(arguments).all(fits) && result.is_none_or(returns)
+        let returns = |ours: LocalId| {
+            callee.result.is_some_and(|it| agree(callee.locals[it].ty, self.function().locals[ours].ty))
+        };
+        arguments.len() >= callee.parameters.len()
+            && callee.parameters.iter().zip(arguments).all(fits)
+            && result.is_none_or(returns)
     }
 
-    fn call_function(&mut self, function: FunctionId, result: Option<LocalId>, arguments: &[Argument]) -> Result<(), OutOfBudget> {
+    fn call_function(
+        &mut self,
+        function: FunctionId,
+        result: Option<LocalId>,
+        arguments: &[Argument],
+    ) -> Result<(), OutOfBudget> {
         let callee = &self.program.functions[function];
         // Further arguments are reached through `va_arg`, which is not followed.
         self.hand_over(&arguments[callee.parameters.len()..]);
@@ -105,7 +123,9 @@ impl<'a> Generator<'a> {
             Mode::Search { turns } if open_levels > turns || tests.len() > DEEPEST => {
                 (self.findings.is_bounded, self.now.is_reached) = (true, false);
             }
-            Mode::Prove(_) if open_levels > 0 || tests.len() > DEEPEST => self.summarise(function, result, arguments, is_quiet)?,
+            Mode::Prove(_) if open_levels > 0 || tests.len() > DEEPEST => {
+                self.summarise(function, result, arguments, is_quiet)?
+            }
             _ => {
                 self.push_frame(function, arguments, is_quiet);
                 self.run_body()?;
@@ -116,7 +136,13 @@ impl<'a> Generator<'a> {
     }
 
     /// Checks the body once for all deeper calls, from a state that stands for all of theirs, and finds what they change.
-    fn summarise(&mut self, function: FunctionId, result: Option<LocalId>, arguments: &[Argument], is_quiet: bool) -> Result<(), OutOfBudget> {
+    fn summarise(
+        &mut self,
+        function: FunctionId,
+        result: Option<LocalId>,
+        arguments: &[Argument],
+        is_quiet: bool,
+    ) -> Result<(), OutOfBudget> {
         self.hand_over(arguments);
         let (horizon, checkpoint, mut changes) = (self.horizon(), self.checkpoint(&[]), self.no_changes());
         let (before, here) = (self.now.clone(), (self.site, self.span));
@@ -203,7 +229,10 @@ impl<'a> Generator<'a> {
         let callee = &self.program.functions[function];
         self.frames.push(Frame {
             function,
-            base: self.frames.last().map_or(0, |frame| frame.base + self.program.functions[frame.function].locals.len()),
+            base: self
+                .frames
+                .last()
+                .map_or(0, |frame| frame.base + self.program.functions[frame.function].locals.len()),
             call: self.site,
             on_entry: self.now.clone(),
             is_quiet: is_quiet || self.frames.last().is_some_and(|frame| frame.is_quiet),
@@ -252,7 +281,8 @@ impl<'a> Generator<'a> {
     /// Ends the lives of the frame's objects. `\result` and the parameters are spared unless `all` is set.
     pub(super) fn retire_locals(&mut self, all: bool) {
         let function = self.function();
-        let spared = function.parameters.iter().chain(&function.result).filter(|&&it| !all && function.locals[it].in_memory);
+        let spared =
+            function.parameters.iter().chain(&function.result).filter(|&&it| !all && function.locals[it].in_memory);
         let spared: Vec<Option<Term>> = spared.map(|&local| self.now.variables.get(self.slot(local))).collect();
         for area in self.frame().stack.clone() {
             if !spared.contains(&Some(area.start)) && self.is_live(BYTE, area.start) != Term::FALSE {

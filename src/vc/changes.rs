@@ -34,7 +34,11 @@ pub struct Horizon {
 
 impl Generator<'_> {
     pub(super) fn horizon(&self) -> Horizon {
-        Horizon { symbols: self.terms.symbol_count(), epoch: self.memory.epochs.next_id(), blocks: self.memory.blocks.len() }
+        Horizon {
+            symbols: self.terms.symbol_count(),
+            epoch: self.memory.epochs.next_id(),
+            blocks: self.memory.blocks.len(),
+        }
     }
 
     pub(super) fn no_changes(&self) -> Changes {
@@ -95,7 +99,7 @@ impl Generator<'_> {
                     let is_old = self.block_at(reach).is_some_and(|index| index < horizon.blocks);
                     match self.storage(reach) {
                         Some(Storage::Stack) if !is_born || self.is_live(BYTE, area.start) == Term::FALSE => {}
-                        Some(Storage::Stack) if is_old => drop(changes.blocks.insert((area.start, true))),
+                        Some(Storage::Stack) if is_old => _ = changes.blocks.insert((area.start, true)),
                         _ if is_born => changes.grows = true,
                         _ => {
                             self.escape(area.start);
@@ -131,17 +135,24 @@ impl Generator<'_> {
         let reach = self.reach(address);
         let Some(index) = self.block_at(reach) else { return false };
         let start = self.memory.blocks[index].area.start;
-        index >= horizon.blocks || self.storage(reach) == Some(Storage::Stack) && self.is_live(BYTE, start) == Term::FALSE
+        index >= horizon.blocks
+            || self.storage(reach) == Some(Storage::Stack) && self.is_live(BYTE, start) == Term::FALSE
     }
 
     /// Whether the term means the same in every turn.
     fn is_steady(&mut self, term: Term, horizon: Horizon) -> bool {
-        let mut left = 200;
-        let subterms = self.terms.subterms([term], |_| std::mem::replace(&mut left, left.max(1) - 1) > 0);
-        left > 0
+        const MOST_NODES: usize = 200;
+        let mut nodes = 0;
+        let subterms = self.terms.subterms([term], |_| {
+            nodes += 1;
+            nodes < MOST_NODES
+        });
+        nodes < MOST_NODES
             && subterms.into_iter().all(|term| match self.terms.node(term) {
                 Node::Variable(symbol) => symbol.index() < horizon.symbols,
-                Node::Apply(function, _) => self.memory.symbol_epochs.get(&function).is_some_and(|&it| it < horizon.epoch),
+                Node::Apply(function, _) => {
+                    self.memory.symbol_epochs.get(&function).is_some_and(|&it| it < horizon.epoch)
+                }
                 Node::Constant(_) => {
                     let reach = self.reach(term);
                     self.block_at(reach).is_none_or(|index| index < horizon.blocks)

@@ -25,6 +25,18 @@ pub struct Conditions {
     pub script: Option<Script>,
 }
 
+impl Conditions {
+    /// A term in the program's own words. A long choice goes by the name of the variable that held it.
+    pub fn show(&self, term: Term) -> String {
+        const LONG: usize = 12;
+        let name = |term: Term| match self.names.get(&term)? {
+            name if self.terms.value(term).is_some() => Some(name.clone()),
+            name => (self.terms.subterms([term], |_| true).len() > LONG).then(|| format!("{name}'")),
+        };
+        self.terms.show(term, &name)
+    }
+}
+
 /// What running the function has turned up, in the order of the run.
 #[derive(Debug, Default)]
 pub struct Findings {
@@ -78,7 +90,10 @@ pub struct Guess {
     pub text: Option<String>,
     pub function: FunctionId,
     pub site: Span,
-    /// If the user wrote it.
+    pub is_written: bool,
+    /// It is one of many comparisons, and neither written nor a statement about all objects.
+    pub is_template: bool,
+    /// If the user wrote it, and no other entry's check covers it.
     pub claim: Option<Claim>,
 }
 

@@ -60,7 +60,9 @@ impl<'a> Generator<'a> {
                 Mode::Prove(_) if self.settings.distrusted.contains(&function) => true,
                 Mode::Prove(_) if is_recursive || self.terms.node_count() > MOST_TERMS_FOR_INLINING => false,
                 // An `assigns` does not say what is allocated or freed.
-                Mode::Prove(it) => it.opens_contracts || contract.assigns.is_none() || self.outline.manages_memory(function),
+                Mode::Prove(it) => {
+                    it.opens_contracts || contract.assigns.is_none() || self.outline.manages_memory(function)
+                }
             }
     }
 
@@ -125,7 +127,10 @@ impl<'a> Generator<'a> {
         if self.settings.memory_safety {
             let mut formulas = self.nothing_dangles(exempt);
             let result = self.function().result.and_then(|it| Some((self.now.variables.get(self.slot(it))?, it)));
-            formulas.extend(result.map(|(value, it)| self.is_sound_pointer(self.now.heap.life, value, self.function().locals[it].ty)));
+            formulas
+                .extend(result.map(|(value, it)| {
+                    self.is_sound_pointer(self.now.heap.life, value, self.function().locals[it].ty)
+                }));
             formulas.into_iter().for_each(|body| self.assume_everywhere(landmark, body, "nothing dangles at a call"));
         }
     }
@@ -133,7 +138,7 @@ impl<'a> Generator<'a> {
     pub(super) fn assume_everywhere(&mut self, guard: Term, body: Term, reason: &'static str) {
         let guarded = self.terms.implies(guard, body);
         match self.terms.has_bound(guarded) {
-            true => drop(self.add_universal(guarded, crate::logic::Origin::Memory(reason), None)),
+            true => _ = self.add_universal(guarded, crate::logic::Origin::Memory(reason), None),
             false => self.add_fact(guarded),
         }
     }
@@ -152,12 +157,18 @@ impl<'a> Generator<'a> {
         let manages = self.outline.manages_memory(function);
         let allocates = passes_pointers && (manages || self.outline.calls_bodiless(function));
 
-        let places = contract.assigns.iter().flatten().filter_map(|it| if let Footprint::Place(place) = it { Some(place) } else { None });
+        let places = contract
+            .assigns
+            .iter()
+            .flatten()
+            .filter_map(|it| if let Footprint::Place(place) = it { Some(place) } else { None });
         let places: Vec<_> = places.map(|place| self.as_annotation(|this| this.accesses(place)).0).collect();
         let ranges: Vec<Area> = self.footprint(contract.assigns.as_deref().unwrap_or(&[]));
-        let created = returned.and_then(|ty| self.types.pointee(ty)).filter(|&ty| self.is_searching() && self.types.size(ty) > 0);
+        let created =
+            returned.and_then(|ty| self.types.pointee(ty)).filter(|&ty| self.is_searching() && self.types.size(ty) > 0);
         let created = created.map(|ty| {
-            let shape = Area { condition: self.coin("it returns a new object"), ..self.area(Term::NULL, ty, Class::Alone) };
+            let shape =
+                Area { condition: self.coin("it returns a new object"), ..self.area(Term::NULL, ty, Class::Alone) };
             self.new_block(shape, Storage::Heap, "new object".into())
         });
         let first = self.memory.history.next_version();

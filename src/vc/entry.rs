@@ -31,11 +31,12 @@ impl Generator<'_> {
         if function.is_main() || self.is_searching() {
             // A counterexample has to say what these hold, whether or not the function names them.
             let members = self.program.globals.entries().filter(|(_, global)| self.outline.has_axioms(global.ty));
-            members.for_each(|(global, _)| drop(self.global_address(global)));
+            members.for_each(|(global, _)| _ = self.global_address(global));
         }
         self.push_frame(entry, &vec![Argument::Any(Provenance::Parameter); function.parameters.len()], false);
 
-        let mut given: Vec<_> = function.parameters.iter().map(|&it| (self.variable(it), function.locals[it].ty)).collect();
+        let mut given: Vec<_> =
+            function.parameters.iter().map(|&it| (self.variable(it), function.locals[it].ty)).collect();
         for event in self.memory.history.events_since(Version::default()) {
             self.parameter_events += 1;
             if let Event::Store(cell, value) = event {

@@ -53,7 +53,8 @@ impl<'a> Generator<'a> {
     }
 
     pub(super) fn run_block(&mut self, id: BlockId, skipped: usize) -> Result<(), OutOfBudget> {
-        let (function, block) = (self.frame().function, &self.function().body.as_ref().expect("it is running").blocks[id]);
+        let (function, block) =
+            (self.frame().function, &self.function().body.as_ref().expect("it is running").blocks[id]);
         for (index, instruction) in block.instructions.iter().enumerate().skip(skipped) {
             (self.site, self.span) = (Site { function, block: id, index: index as u32 }, instruction.span);
             self.run_instruction(&instruction.kind)?;

@@ -19,7 +19,11 @@ impl FiniteHeap {
     /// Adds hypotheses that allow up to `size` objects of each type that the run asks about.
     pub fn new(types: &Types, script: &Script, size: usize, terms: &mut Terms, hypotheses: &mut Hypotheses) -> Self {
         let mut objects = Vec::new();
-        let type_of = |kind: Kind| types.ids().find(|&ty| types[ty] != Type::Void && !matches!(types[ty], Type::Array(..)) && kind_of(types, ty) == kind);
+        let type_of = |kind: Kind| {
+            types.ids().find(|&ty| {
+                types[ty] != Type::Void && !matches!(types[ty], Type::Array(..)) && kind_of(types, ty) == kind
+            })
+        };
         for ty in script.lives.iter().filter_map(|&(kind, _)| type_of(kind)) {
             let is_array = script.stepped.iter().any(|&stepped| kind_of(types, stepped) == kind_of(types, ty));
             let mut previous = Term::TRUE;
@@ -34,11 +38,17 @@ impl FiniteHeap {
             }
         }
 
-        let globals = script.globals.iter().filter_map(|it| Some(Object { address: terms.value(it.start)? as u64, ty: it.ty, count: 1 }));
-        let all: Vec<(Term, Object)> = objects.iter().copied().chain(globals.map(|global| (Term::TRUE, global))).collect();
+        let globals = script
+            .globals
+            .iter()
+            .filter_map(|it| Some(Object { address: terms.value(it.start)? as u64, ty: it.ty, count: 1 }));
+        let all: Vec<(Term, Object)> =
+            objects.iter().copied().chain(globals.map(|global| (Term::TRUE, global))).collect();
         for &(kind, lives) in &script.lives {
             let mut is_one = Term::FALSE;
-            for (exists, address) in all.iter().flat_map(|&(exists, it)| parts(types, it, kind).map(move |at| (exists, at))) {
+            for (exists, address) in
+                all.iter().flat_map(|&(exists, it)| parts(types, it, kind).map(move |at| (exists, at)))
+            {
                 let address = terms.constant(Sort::Pointer, address.into());
                 let (is_live, is_it) = (terms.apply(lives, address), terms.equal(Term::BOUND, address));
                 hypotheses.facts.push(terms.equal(is_live, exists));
@@ -46,7 +56,11 @@ impl FiniteHeap {
             }
             let is_live = terms.apply(lives, Term::BOUND);
             let body = terms.implies(is_live, is_one);
-            hypotheses.universals.push(Universal { body, origin: Origin::Memory("the heap is finite"), trigger: Some(is_live) });
+            hypotheses.universals.push(Universal {
+                body,
+                origin: Origin::Memory("the heap is finite"),
+                trigger: Some(is_live),
+            });
         }
         Self { objects }
     }
@@ -59,11 +73,20 @@ impl FiniteHeap {
 /// The addresses in an object at which there is something of a kind. A `void *` may point at its start.
 fn parts(types: &Types, object: Object, kind: Kind) -> impl Iterator<Item = u64> {
     let is_it = |ty: TypeId| !matches!(types[ty], Type::Array(..)) && kind_of(types, ty) == kind;
-    let first = || types.leaves(object.ty, 0..1024).into_iter().filter(|it| is_it(it.ty)).map(|it| it.offset).take(MOST_PARTS).collect();
+    let first = || {
+        types
+            .leaves(object.ty, 0..1024)
+            .into_iter()
+            .filter(|it| is_it(it.ty))
+            .map(|it| it.offset)
+            .take(MOST_PARTS)
+            .collect()
+    };
     let mut offsets = types.offsets_of(object.ty, &is_it, MOST_PARTS).unwrap_or_else(first);
     if kind == BYTE && offsets.first() != Some(&0) {
         offsets.push(0);
     }
     let size = types.size(object.ty);
-    (0..object.count).flat_map(move |index| offsets.clone().into_iter().map(move |at| object.address + index * size + at))
+    (0..object.count)
+        .flat_map(move |index| offsets.clone().into_iter().map(move |at| object.address + index * size + at))
 }

@@ -84,7 +84,8 @@ impl Nesting<'_> {
         let contents = members.iter().map(|&block| &self.body.blocks[block]);
         let targets = contents.clone().flat_map(|block| block.terminator.successors());
         let exits = sorted(targets.filter(|target| !blocks.contains(target)).collect());
-        let assigned = sorted(contents.flat_map(|block| &block.instructions).filter_map(|it| target(&it.kind)).collect());
+        let assigned =
+            sorted(contents.flat_map(|block| &block.instructions).filter_map(|it| target(&it.kind)).collect());
         members.retain(|&block| block != head);
         Loop { head, rest: self.units(&members), blocks, exits, assigned }
     }

@@ -4,8 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arithmetic::Numbers;
 use super::conditions::{Blur, BlurKind, Check, Conditions, Findings, Goal};
-use super::memory::{Aliasing, Area, Memory};
 use super::loops::Unrolling;
+use super::memory::{Aliasing, Area, Memory};
 use super::paths::{Condition, PathId, Paths};
 use super::script::Decision;
 use super::state::State;
@@ -188,7 +188,9 @@ impl<'a> Generator<'a> {
         let formula = self.refine(formula);
         match (formula.as_bool(), self.terms.node(formula)) {
             (Some(holds), _) => self.now.is_reached &= holds,
-            (None, Node::And(a, b)) if !formula.is_negated() => [a, b].into_iter().for_each(|it| self.assume(it, reason)),
+            (None, Node::And(a, b)) if !formula.is_negated() => {
+                [a, b].into_iter().for_each(|it| self.assume(it, reason))
+            }
             (None, _) => self.extend_path(formula, reason),
         }
     }
@@ -233,7 +235,10 @@ impl<'a> Generator<'a> {
     fn named_values(&self) -> Vec<(String, Term)> {
         const MOST: usize = 24;
         let named = self.function().locals.entries().filter(|(_, it)| it.role == Role::Named && !it.in_memory);
-        named.filter_map(|(id, it)| Some((it.name.clone(), self.now.variables.get(self.slot(id))?))).take(MOST).collect()
+        named
+            .filter_map(|(id, it)| Some((it.name.clone(), self.now.variables.get(self.slot(id))?)))
+            .take(MOST)
+            .collect()
     }
 
     fn lengths(&self) -> [usize; 11] {

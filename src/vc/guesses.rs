@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashSet;
 
-use super::flow::Loop;
 use super::generator::Generator;
 use super::memory::Area;
 use super::state::State;
@@ -16,7 +15,6 @@ pub type Thrice = [Term; 3];
 
 /// One turn of a loop that has been cut.
 pub struct Turn<'a> {
-    pub cycle: &'a Loop,
     pub site: Span,
     /// True of the runs that come to the head.
     pub landmark: Term,
@@ -78,10 +76,26 @@ impl<'a> Guesser<'_, '_, 'a> {
         } else {
             generator.add_fact(assumed);
         }
-        let mut check = |state: &State, formula| Check { path: state.path, formula: if is_open { generator.anywhere(formula) } else { formula } };
-        let (on_entry, after_turn) = (check(on_entry, formula[0]), after_turn.is_reached.then(|| check(after_turn, formula[2])));
-        let (function, site) = (generator.frame().function, self.turn.site);
-        generator.findings.guesses.push(Guess { selector, on_entry, after_turn, text, function, site, claim });
+        let mut check = |state: &State, formula| Check {
+            path: state.path,
+            formula: if is_open { generator.anywhere(formula) } else { formula },
+        };
+        let (on_entry, after_turn) =
+            (check(on_entry, formula[0]), after_turn.is_reached.then(|| check(after_turn, formula[2])));
+        let (function, site, is_written) = (generator.frame().function, self.turn.site, claim.is_some());
+        let is_template = !is_written && matches!(origin, Origin::Annotation(_));
+        let claim = claim.filter(|_| !generator.frame().is_quiet);
+        generator.findings.guesses.push(Guess {
+            selector,
+            on_entry,
+            after_turn,
+            text,
+            function,
+            site,
+            is_written,
+            is_template,
+            claim,
+        });
     }
 
     fn written(&mut self) {
@@ -90,22 +104,25 @@ impl<'a> Guesser<'_, '_, 'a> {
             let formula = self.each(|generator| generator.value(&clause.condition));
             let claim = Claim::of_clause(ClaimKind::Invariant, self.turn.site, clause, position);
             self.made.insert(formula[1]);
-            let claim = Some(claim).filter(|_| !self.generator.frame().is_quiet);
-            self.add(formula, Some(clause.text.clone()), claim, Origin::Annotation(clause.span));
+            self.add(formula, Some(clause.text.clone()), Some(claim), Origin::Annotation(clause.span));
         }
     }
 
     /// The axioms, that nothing dangles, and the entry's `assigns`.
     fn universals(&mut self) {
         let written = match self.turn.written {
-            Some(InstructionKind::Invariant { detached, .. }) => self.each(|generator| generator.detached_areas(detached)),
+            Some(InstructionKind::Invariant { detached, .. }) => {
+                self.each(|generator| generator.detached_areas(detached))
+            }
             _ => Default::default(),
         };
         let [hidden, ..] = self.each(Generator::hidden_objects);
-        let mut variants: Vec<Vec<Area>> = vec![Vec::new(), hidden.clone(), [hidden, self.generator.detached.clone()].concat()];
+        let mut variants: Vec<Vec<Area>> =
+            vec![Vec::new(), hidden.clone(), [hidden, self.generator.detached.clone()].concat()];
         variants.dedup_by_key(|exempt| exempt.len());
         for exempt in variants {
-            let mut exempts = written.each_ref().map(|written| [&written[..], &exempt[..]].concat()).into_iter().cycle();
+            let mut exempts =
+                written.each_ref().map(|written| [&written[..], &exempt[..]].concat()).into_iter().cycle();
             let mut next = || exempts.next().expect("it is a cycle");
             for axiom in &self.generator.program.axioms {
                 let body = self.each(|generator| generator.axiom_at(axiom, &next(), Term::BOUND));

@@ -78,7 +78,8 @@ impl<'a> Generator<'a> {
     pub(super) fn note_settled_test(&mut self, then: BlockId, otherwise: BlockId) {
         let depth = self.frames.len();
         for unrolling in self.unrollings.iter_mut().rev().take_while(|it| it.depth == depth) {
-            unrolling.is_settled |= unrolling.cycle.blocks.contains(&then) != unrolling.cycle.blocks.contains(&otherwise);
+            unrolling.is_settled |=
+                unrolling.cycle.blocks.contains(&then) != unrolling.cycle.blocks.contains(&otherwise);
         }
     }
 
@@ -120,7 +121,7 @@ impl<'a> Generator<'a> {
             if observed == changes {
                 self.span = site;
                 let states = [on_entry, at_head, self.now.clone()];
-                self.guess(Turn { cycle, site, landmark, states, written: written.map(|it| &it.kind) });
+                self.guess(Turn { site, landmark, states, written: written.map(|it| &it.kind) });
                 return Ok(());
             }
             changes = observed;

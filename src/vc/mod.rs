@@ -25,7 +25,7 @@ mod state;
 mod templates;
 mod values;
 
-pub use conditions::{Blur, BlurKind, Check, Conditions, Findings, Goal, Guess};
+pub use conditions::{AssumedAxioms, Blur, BlurKind, Check, Conditions, Findings, Goal, Guess};
 pub use finite::FiniteHeap;
 pub use outline::Outline;
 pub use paths::{Condition, PathId, Paths};
@@ -50,7 +50,9 @@ pub struct Settings<'a> {
 pub enum Mode {
     Prove(Strategy),
     /// Each loop takes at most this many turns that depend on the input, and so does recursion.
-    Search { turns: u32 },
+    Search {
+        turns: u32,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -102,8 +102,11 @@ impl<'a> Outline<'a> {
                     }
                     _ => {}
                 }
-                let callee = direct_callee(instruction).and_then(|callee| self.program.functions[callee].contract.as_ref());
-                claims.extend(callee.into_iter().flat_map(|it| clauses(ClaimKind::Requires, instruction.span, &it.requires)));
+                let callee =
+                    direct_callee(instruction).and_then(|callee| self.program.functions[callee].contract.as_ref());
+                claims.extend(
+                    callee.into_iter().flat_map(|it| clauses(ClaimKind::Requires, instruction.span, &it.requires)),
+                );
             }
         }
         claims
@@ -118,7 +121,8 @@ impl<'a> Outline<'a> {
     pub(super) fn is_in_union(&self, ty: TypeId) -> bool {
         let types = &self.program.types;
         let find = || {
-            let mut waiting: Vec<TypeId> = types.ids().filter(|&ty| types.record(ty).is_some_and(|it| it.is_union)).collect();
+            let mut waiting: Vec<TypeId> =
+                types.ids().filter(|&ty| types.record(ty).is_some_and(|it| it.is_union)).collect();
             let mut found = FxHashSet::default();
             while let Some(ty) = waiting.pop().map(|ty| types.element(ty)) {
                 if let Type::Record(record) = types[ty]

@@ -55,7 +55,9 @@ impl Generator<'_> {
         for event in self.memory.history.events_since(first) {
             match event {
                 Event::Store(cell, value) => stores.push((cell, value)),
-                Event::Havoc(epoch, _) | Event::Fill(_, _, Source::Anything(epoch)) if !epochs.contains(&epoch) => epochs.push(epoch),
+                Event::Havoc(epoch, _) | Event::Fill(_, _, Source::Anything(epoch)) if !epochs.contains(&epoch) => {
+                    epochs.push(epoch)
+                }
                 _ => {}
             }
         }
@@ -65,10 +67,12 @@ impl Generator<'_> {
     pub(super) fn script(&mut self) -> Script {
         let entry = &self.frames[0];
         let parameters = self.program.functions[entry.function].parameters.iter();
-        let arguments = parameters.filter_map(|&local| entry.on_entry.variables.get(crate::base::Id::index(local))).collect();
+        let arguments =
+            parameters.filter_map(|&local| entry.on_entry.variables.get(crate::base::Id::index(local))).collect();
         let stored = |event| if let Event::Store(cell, value) = event { Some((cell, value)) } else { None };
         let is_given = |&(cell, _): &(Cell, Term)| self.terms.value(cell.address).is_some();
-        let passed = self.memory.history.events_since(Version::default()).take(self.parameter_events).filter_map(stored);
+        let passed =
+            self.memory.history.events_since(Version::default()).take(self.parameter_events).filter_map(stored);
         let passed = passed.filter(is_given).collect();
         let mut stepped: Vec<TypeId> = self.memory.aliasing.stepped.iter().copied().collect();
         stepped.sort_unstable();
@@ -111,7 +115,8 @@ impl Script {
             let mut writes: Vec<Write> = decision.epochs.iter().flat_map(|&epoch| reader.contents(epoch)).collect();
             writes.extend(reader.stores(&decision.stores));
             let created = decision.created.filter(|area| model.holds(terms, area.condition));
-            let objects = created.map(|area| Object { address: model.evaluate(terms, area.start) as u64, ty: area.ty, count: 1 });
+            let objects =
+                created.map(|area| Object { address: model.evaluate(terms, area.start) as u64, ty: area.ty, count: 1 });
             let value = decision.value.map_or(0, |value| model.evaluate(terms, value));
             let choice = Choice { value, writes, objects: objects.into_iter().collect() };
             witness.choices.entry(decision.site).or_default().push_back(choice);
@@ -138,7 +143,12 @@ impl Reader<'_> {
             let region = self.script.regions[region];
             for &(argument, value) in self.tables.get(&function).into_iter().flatten() {
                 let address = (argument as u64).wrapping_add(region.bias);
-                writes.extend(self.is_cell(address, region).then_some(Write { address, ty: region.ty, field: region.field, value }));
+                writes.extend(self.is_cell(address, region).then_some(Write {
+                    address,
+                    ty: region.ty,
+                    field: region.field,
+                    value,
+                }));
             }
         }
         writes
@@ -148,7 +158,8 @@ impl Reader<'_> {
         let (block, offset) = address::split(address);
         self.layouts.get(&block).into_iter().flatten().filter(|_| offset >= 0).any(|&(ty, repeats)| {
             let size = self.types.size(ty).max(1);
-            let is_flexible = self.types.contains(ty, &|part| matches!(self.types[part], crate::ir::Type::Array(_, None)));
+            let is_flexible =
+                self.types.contains(ty, &|part| matches!(self.types[part], crate::ir::Type::Array(_, None)));
             let offset = if repeats && !is_flexible { offset as u64 % size } else { offset as u64 };
             let is_it = |leaf: &Leaf| match region.field {
                 Some(field) => leaf.field == Some(field),

@@ -34,7 +34,10 @@ impl<T: Copy + PartialEq> Shared<T> {
     pub fn differences(&self, other: &Self) -> Vec<usize> {
         let is_shared = |chunk: usize| self.0.get(chunk).zip(other.0.get(chunk)).is_some_and(|(a, b)| Rc::ptr_eq(a, b));
         let chunks = (0..self.0.len().max(other.0.len())).filter(|&chunk| !is_shared(chunk));
-        chunks.flat_map(|chunk| chunk * CHUNK..(chunk + 1) * CHUNK).filter(|&at| self.get(at) != other.get(at)).collect()
+        chunks
+            .flat_map(|chunk| chunk * CHUNK..(chunk + 1) * CHUNK)
+            .filter(|&at| self.get(at) != other.get(at))
+            .collect()
     }
 }
 

@@ -66,13 +66,20 @@ impl<'a> Guesser<'_, '_, 'a> {
             for (id, local) in self.generator.program.functions[function].locals.entries() {
                 let values = self.turn.states.each_ref().map(|state| state.variables.get(base + id.index()));
                 let ([Some(a), Some(b), Some(c)], false) = (values, local.role == Role::Temporary) else { continue };
-                let text = if local.role == Role::Superseded { format!("\\at({}, Pre)", local.name) } else { local.name.clone() };
+                let text = if local.role == Role::Superseded {
+                    format!("\\at({}, Pre)", local.name)
+                } else {
+                    local.name.clone()
+                };
                 found.extend(self.variable(text, local.ty, [a, b, c], local.in_memory, depth > 0));
             }
         }
         for global in self.generator.memory.globals.clone() {
             let (address, global) = (self.generator.global_address(global), &self.generator.program.globals[global]);
-            found.extend(self.variable(global.name.clone(), global.ty, [address; 3], true, false).filter(|_| !global.is_constant));
+            found.extend(
+                self.variable(global.name.clone(), global.ty, [address; 3], true, false)
+                    .filter(|_| !global.is_constant),
+            );
         }
         for quantity in found.clone().into_iter().filter(Quantity::varies) {
             let text = format!("\\at({}, LoopEntry)", quantity.text);
@@ -86,14 +93,24 @@ impl<'a> Guesser<'_, '_, 'a> {
         found
     }
 
-    fn variable(&mut self, text: String, ty: TypeId, values: Thrice, in_memory: bool, is_foreign: bool) -> Option<Quantity> {
+    fn variable(
+        &mut self,
+        text: String,
+        ty: TypeId,
+        values: Thrice,
+        in_memory: bool,
+        is_foreign: bool,
+    ) -> Option<Quantity> {
         let quantity = Quantity { text, ty, values, is_object: false, through: None, is_foreign };
-        let is_dead = in_memory && self.each(|generator| generator.is_live(super::memory::BYTE, values[0]))[1] == Term::FALSE;
+        let is_dead =
+            in_memory && self.each(|generator| generator.is_live(super::memory::BYTE, values[0]))[1] == Term::FALSE;
         match self.generator.types[ty] {
             Type::Opaque(_) | Type::Array(..) => None,
             _ if is_dead => None,
             Type::Record(_) => Some(Quantity { is_object: true, ..quantity }),
-            _ if in_memory => Some(Quantity { values: self.read(values.map(|it| Access::through(it, ty))), ..quantity }),
+            _ if in_memory => {
+                Some(Quantity { values: self.read(values.map(|it| Access::through(it, ty))), ..quantity })
+            }
             _ => Some(quantity),
         }
     }
@@ -131,7 +148,9 @@ impl<'a> Guesser<'_, '_, 'a> {
         let accesses = root.values.map(|pointer| Access::through(pointer, ty));
         let mut waiting = vec![(format!("{}{}", root.text, if root.is_object { "." } else { "->" }), accesses)];
         let mut found = Vec::new();
-        let mut add = |text, ty, values, is_object| found.push(Quantity { text, ty, values, is_object, through: through.clone(), ..*root });
+        let mut add = |text, ty, values, is_object| {
+            found.push(Quantity { text, ty, values, is_object, through: through.clone(), ..*root })
+        };
         if !types.is_aggregate(ty) && self.generator.memory.aliasing.open.contains(&kind_of(types, ty)) {
             add(format!("*{}", root.text), ty, self.read(accesses), false);
         }
@@ -195,7 +214,8 @@ impl<'a> Guesser<'_, '_, 'a> {
                 let each: Vec<Term> = each.into_iter().map(|pointer| generator.is_null(pointer)).collect();
                 generator.terms.any(each)
             });
-            let guard: String = pointers.iter().map(|pointer| format!("{} != \\null ==> ", program.show(function, pointer))).collect();
+            let guard: String =
+                pointers.iter().map(|pointer| format!("{} != \\null ==> ", program.show(function, pointer))).collect();
             for (value, text) in [(value, format!("({text})")), (value.map(|it| !it), format!("!({text})"))] {
                 self.offer(value, || Some(text.clone()));
                 let guarded = self.combine(is_null, value, |generator, a, b| generator.terms.or(a, b));
@@ -219,7 +239,8 @@ impl<'a> Guesser<'_, '_, 'a> {
             ExprKind::Unmodelled(..) => all = false,
             ExprKind::Read(place) if let PlaceKind::Local(local) = place.root().kind => {
                 let is_set = self.turn.states[1].variables.get(self.generator.slot(local)).is_some();
-                all &= bound.contains(&local) || is_set && self.generator.function().locals[local].role != Role::Temporary;
+                all &=
+                    bound.contains(&local) || is_set && self.generator.function().locals[local].role != Role::Temporary;
             }
             _ => {}
         });
@@ -265,7 +286,8 @@ impl<'a> Guesser<'_, '_, 'a> {
         }
         for &(value, ty) in constants.iter().filter(|(_, ty)| a.varies() && *ty == a.ty) {
             let (sort, sign) = (self.generator.sort(ty), types.sign(ty));
-            let (text, values) = (sign.number(value, sort.width()).to_string(), [self.generator.terms.constant(sort, value); 3]);
+            let (text, values) =
+                (sign.number(value, sort.width()).to_string(), [self.generator.terms.constant(sort, value); 3]);
             self.pair(a, &Quantity { text, values, through: None, ..before.clone() });
         }
     }
@@ -301,7 +323,9 @@ impl<'a> Guesser<'_, '_, 'a> {
             for other in variables.iter().filter(|it| it.varies()) {
                 let is_same = self.combine(other.values, [other.values[0]; 3], Generator::equal);
                 let formula = self.combine(is_null, is_same, |generator, a, b| generator.terms.implies(a, b));
-                self.about(&[marker, other], formula, || format!("{} == \\null ==> {1} == \\at({1}, LoopEntry)", marker.text, other.text));
+                self.about(&[marker, other], formula, || {
+                    format!("{} == \\null ==> {1} == \\at({1}, LoopEntry)", marker.text, other.text)
+                });
             }
         }
     }
@@ -314,9 +338,11 @@ fn tests_of(function: &Function, with_branches: bool) -> impl Iterator<Item = &E
         InstructionKind::Assume(test) if with_branches => Some(test),
         _ => None,
     });
-    let contract = function.contract.iter().flat_map(|it| it.ensures.iter().chain(&it.requires)).map(|it| &it.condition);
+    let contract =
+        function.contract.iter().flat_map(|it| it.ensures.iter().chain(&it.requires)).map(|it| &it.condition);
     let blocks = function.body.iter().flat_map(|body| body.blocks.iter()).filter(move |_| with_branches);
-    let branches = blocks.filter_map(|block| if let Terminator::Branch(test, ..) = &block.terminator { Some(test) } else { None });
+    let branches =
+        blocks.filter_map(|block| if let Terminator::Branch(test, ..) = &block.terminator { Some(test) } else { None });
     stated.chain(contract).chain(branches)
 }
 

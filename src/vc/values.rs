@@ -6,7 +6,9 @@ use super::generator::Generator;
 use super::memory::{Area, Provenance, kind_of};
 use super::state::State;
 use crate::base::Span;
-use crate::ir::{Claim, ClaimKind, Comparison, Expr, ExprKind, LocalId, Moment, Place, PlaceKind, Role, TypeId, address};
+use crate::ir::{
+    Claim, ClaimKind, Comparison, Expr, ExprKind, LocalId, Moment, Place, PlaceKind, Role, TypeId, address,
+};
 use crate::logic::bits::Sign;
 use crate::logic::{Declaration, Node, Origin, Sort, Term, UniversalId};
 
@@ -34,7 +36,18 @@ impl Default for Reading {
     fn default() -> Self {
         let (exempt, loop_entry, bound, over_integers, indices) = Default::default();
         let (guard, defined, subject) = (Term::TRUE, Term::TRUE, Term::BOUND);
-        Self { is_code: true, guard, defined, subject, exempt, loop_entry, bound, is_open: false, over_integers, indices }
+        Self {
+            is_code: true,
+            guard,
+            defined,
+            subject,
+            exempt,
+            loop_entry,
+            bound,
+            is_open: false,
+            over_integers,
+            indices,
+        }
     }
 }
 
@@ -97,7 +110,8 @@ impl Generator<'_> {
             ExprKind::Compare(comparison, left, right) => {
                 let (a, b) = (self.value(left), self.value(right));
                 let is_pointer = self.types.pointee(left.ty).is_some();
-                let is_cast = |it: &Expr| matches!(&it.kind, ExprKind::Convert(inner) if self.types.pointee(inner.ty).is_some());
+                let is_cast =
+                    |it: &Expr| matches!(&it.kind, ExprKind::Convert(inner) if self.types.pointee(inner.ty).is_some());
                 let mixes = left.ty != right.ty || is_cast(left) || is_cast(right) || left.ty == TypeId::VOID_POINTER;
                 self.constant_comparisons += u64::from(self.terms.value(a).and(self.terms.value(b)).is_some());
                 self.memory.mixes_types |= is_pointer && mixes && a != Term::NULL && b != Term::NULL;
@@ -143,7 +157,8 @@ impl Generator<'_> {
             ExprKind::Valid(pointer) | ExprKind::Member(pointer) => {
                 let kind = kind_of(self.types, self.types.pointee(pointer.ty).expect("only a pointer is valid"));
                 let is_member = matches!(expression.kind, ExprKind::Member(_));
-                let (address, exempt) = (self.value(pointer), if is_member { self.reading.exempt.clone() } else { vec![] });
+                let (address, exempt) =
+                    (self.value(pointer), if is_member { self.reading.exempt.clone() } else { vec![] });
                 let is_valid = self.was_member(self.now.heap.life, &exempt, kind, address);
                 // It follows, but only by a case split.
                 let is_null = self.is_null(address);
@@ -179,7 +194,11 @@ impl Generator<'_> {
             PlaceKind::Local(local) if !self.function().locals[local].in_memory => self.variable(local),
             _ => {
                 let accesses = self.accesses(place);
-                if accesses.is_empty() { self.garbage("nothing", place.ty) } else { self.read(&accesses, place.fault_site()) }
+                if accesses.is_empty() {
+                    self.garbage("nothing", place.ty)
+                } else {
+                    self.read(&accesses, place.fault_site())
+                }
             }
         }
     }
@@ -217,15 +236,17 @@ impl Generator<'_> {
     }
 
     fn separated(&mut self, a: &Expr, b: &Expr) -> Term {
-        let [(a, type_a), (b, type_b)] = [a, b].map(|it| (self.value(it), self.types.pointee(it.ty).unwrap_or(TypeId::VOID)));
+        let [(a, type_a), (b, type_b)] =
+            [a, b].map(|it| (self.value(it), self.types.pointee(it.ty).unwrap_or(TypeId::VOID)));
         self.memory.mixes_types |= type_a != type_b;
         // Typed objects overlap only if one is a part of the other, unless unions or bytes are in play.
         let is_typed = |ty| !self.types.is_raw(ty) && !self.outline.has_union(ty) && !self.outline.is_in_union(ty);
         let overlaps = if is_typed(type_a) && is_typed(type_b) || type_a == type_b {
-            let [within_a, within_b] = [(a, type_a, b, type_b), (b, type_b, a, type_a)].map(|(outer, ty, inner, part)| {
-                let area = self.area(outer, ty, super::memory::Class::Any);
-                self.holds_object(area, kind_of(self.types, part), inner)
-            });
+            let [within_a, within_b] =
+                [(a, type_a, b, type_b), (b, type_b, a, type_a)].map(|(outer, ty, inner, part)| {
+                    let area = self.area(outer, ty, super::memory::Class::Any);
+                    self.holds_object(area, kind_of(self.types, part), inner)
+                });
             self.terms.or(within_a, within_b)
         } else {
             let [within_a, within_b] = [(a, type_a, b), (b, type_b, a)].map(|(outer, ty, inner)| {
@@ -280,8 +301,11 @@ impl Generator<'_> {
 
     /// Each universal over integers, at each index that the run has used.
     pub(super) fn index_instances(&mut self) -> Vec<(UniversalId, Term)> {
-        let is_kept = |&(id, body): &(UniversalId, Term)| self.hypotheses.universals.entries().any(|it| (it.0, it.1.body) == (id, body));
-        let universals: Vec<UniversalId> = self.reading.over_integers.iter().copied().filter(is_kept).map(|it| it.0).collect();
+        let is_kept = |&(id, body): &(UniversalId, Term)| {
+            self.hypotheses.universals.entries().any(|it| (it.0, it.1.body) == (id, body))
+        };
+        let universals: Vec<UniversalId> =
+            self.reading.over_integers.iter().copied().filter(is_kept).map(|it| it.0).collect();
         let mut instances = Vec::new();
         for universal in universals {
             for &index in &self.reading.indices {

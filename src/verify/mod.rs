@@ -1,11 +1,37 @@
 //! Checks C files against axioms: everything that asks the prover more than once.
+//!
+//! `schedule` takes one entry through ever dearer tries. An `attempt` at a proof first settles which guessed
+//! `invariants` hold, and a `refutation` looks for a run that the kernel can replay. The rest puts results into words.
 
+mod attempt;
+mod doubt;
+mod explain;
+mod export;
+mod hints;
+mod inquiry;
+mod invariants;
+mod refutation;
+mod schedule;
+mod statements;
+mod summary;
+mod vacuity;
+
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
+use rayon::prelude::*;
+
+use self::schedule::Checked;
 use crate::base::{Diagnostic, Sources};
+use crate::ir::{FunctionId, Program};
 use crate::lower;
 use crate::report::Report;
 use crate::rewrite::Theory;
+use crate::vc::Outline;
+
+/// The front end and the prover recurse as deep as the program nests. Only the part that is used takes memory.
+const STACK_BYTES: usize = 512 << 20;
 
 #[derive(Debug, Clone, Default, clap::Args)]
 #[group(id = "checking")]
@@ -16,14 +42,28 @@ pub struct Options {
     /// Print each proof, and the loop invariants that were inferred
     #[arg(long)]
     pub explain: bool,
+    /// Multiply the number of steps that each function may take [default: 1]
+    #[arg(long, value_name = "FACTOR")]
+    pub effort: Option<NonZeroU32>,
     /// The number of threads [default: one for each core]
     #[arg(short, long, value_name = "N")]
-    pub jobs: Option<std::num::NonZeroUsize>,
+    pub jobs: Option<NonZeroUsize>,
     /// Whether each obligation is also written as SMT-LIB.
     #[arg(skip)]
     pub export: bool,
     #[command(flatten)]
     pub source: lower::Options,
+}
+
+/// What all the entries of a run share.
+#[derive(Clone, Copy)]
+struct Context<'a> {
+    program: &'a Program,
+    outline: &'a Outline<'a>,
+    theory: &'a Theory,
+    options: &'a Options,
+    /// The functions whose contracts are not proved. Their callers run their bodies.
+    distrusted: &'a [FunctionId],
 }
 
 /// `progress` is told how many entries are done, and how many there are.
@@ -35,7 +75,44 @@ pub fn check(
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Result<Report, Diagnostic> {
     let theory = Theory::load(axioms, sources)?;
-    let lowered = lower::lower(files, &options.source, &theory.axioms, sources)?;
-    progress(0, lowered.program.entries.len());
-    Err(Diagnostic::new("checking C is not built yet"))
+    on_threads(options, || {
+        let lowered = lower::lower(files, &options.source, &theory.axioms, sources)?;
+        let (program, outline) = (&lowered.program, Outline::new(&lowered.program));
+        let context = Context { program, outline: &outline, theory: &theory, options, distrusted: &[] };
+        let checked = check_entries(context, progress);
+        Ok(summary::report(lowered, checked, options, sources))
+    })
+}
+
+fn on_threads<T: Send>(
+    options: &Options,
+    work: impl FnOnce() -> Result<T, Diagnostic> + Send,
+) -> Result<T, Diagnostic> {
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(options.jobs.map_or(0, NonZeroUsize::get));
+    let threads = threads.stack_size(STACK_BYTES).build();
+    threads.map_err(|error| Diagnostic::new(format!("cannot start threads: {error}")))?.install(work)
+}
+
+/// A proof may rest only on contracts that are themselves proved, so the callers of the others are checked again.
+fn check_entries(context: Context, progress: &(dyn Fn(usize, usize) + Sync)) -> Vec<Checked> {
+    let (entries, done) = (&context.program.entries, AtomicUsize::new(0));
+    progress(0, entries.len());
+    let check = |&entry: &FunctionId| {
+        let checked = schedule::check(context, entry);
+        progress(done.fetch_add(1, Ordering::Relaxed) + 1, entries.len());
+        checked
+    };
+    let mut results: Vec<Checked> = entries.par_iter().with_max_len(1).map(check).collect();
+    let mut distrusted = Vec::new();
+    loop {
+        let known = distrusted.len();
+        let broken = results.iter().filter(|it| !it.keeps_contract(context.program)).map(|it| it.entry);
+        distrusted.extend(broken.filter(|entry| !distrusted.contains(entry)).collect::<Vec<_>>());
+        if distrusted.len() == known {
+            return results;
+        }
+        let context = Context { distrusted: &distrusted, ..context };
+        let misled = results.par_iter_mut().filter(|it| it.trusted.iter().any(|callee| distrusted.contains(callee)));
+        misled.for_each(|checked| *checked = schedule::check(context, checked.entry));
+    }
 }

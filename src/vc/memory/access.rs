@@ -49,7 +49,13 @@ impl Access {
     }
 
     pub fn select(self, id: FieldId, field: &crate::ir::Field) -> Self {
-        Self { offset: self.offset + field.offset, ty: field.ty, field: Some(id), inner: Some((self.ty, self.offset)), ..self }
+        Self {
+            offset: self.offset + field.offset,
+            ty: field.ty,
+            field: Some(id),
+            inner: Some((self.ty, self.offset)),
+            ..self
+        }
     }
 }
 
@@ -82,7 +88,9 @@ impl Generator<'_> {
     /// The cases of a place in memory. It demands that each index is in range.
     pub(in crate::vc) fn accesses(&mut self, place: &Place) -> SmallVec<[Access; 1]> {
         match &place.kind {
-            PlaceKind::Field(outer, id) => self.accesses(outer).into_iter().map(|it| it.select(*id, &self.types[*id])).collect(),
+            PlaceKind::Field(outer, id) => {
+                self.accesses(outer).into_iter().map(|it| it.select(*id, &self.types[*id])).collect()
+            }
             PlaceKind::Index(array, index, span) => {
                 let (arrays, index) = (self.accesses(array), self.value(index));
                 self.note_index(index);
@@ -93,7 +101,8 @@ impl Generator<'_> {
                 let length = length.filter(|&length| !is_stub(length));
                 if let Some(length) = length {
                     let (zero, length) = (self.long(0), self.long(length));
-                    let (below, within) = (self.less(Sign::Signed, index, zero), self.less(Sign::Signed, index, length));
+                    let (below, within) =
+                        (self.less(Sign::Signed, index, zero), self.less(Sign::Signed, index, length));
                     let in_range = self.terms.and(!below, within);
                     self.demand(in_range, Some(*span));
                 }
@@ -103,9 +112,17 @@ impl Generator<'_> {
         }
     }
 
-    fn elements(&mut self, whole: Access, array: &Place, index: Term, length: Option<u64>, place: &Place) -> Vec<Access> {
+    fn elements(
+        &mut self,
+        whole: Access,
+        array: &Place,
+        index: Term,
+        length: Option<u64>,
+        place: &Place,
+    ) -> Vec<Access> {
         let size = self.types.size(place.ty);
-        let at = |condition, index: u64| Access { condition, offset: whole.offset + index * size, ty: place.ty, ..whole };
+        let at =
+            |condition, index: u64| Access { condition, offset: whole.offset + index * size, ty: place.ty, ..whole };
         let constant = self.terms.value(index).map(|index| index as u64).filter(|&it| it < address::BLOCK / 2);
         match (constant, length) {
             (Some(index), _) => vec![at(whole.condition, index)],
@@ -123,7 +140,11 @@ impl Generator<'_> {
                 }
                 let first = self.terms.offset(whole.pointer, whole.offset);
                 let element = self.advance(first, index, place.ty, Self::array_class_of(array));
-                vec![Access { condition: whole.condition, is_checked: length.is_some(), ..Access::through(element, place.ty) }]
+                vec![Access {
+                    condition: whole.condition,
+                    is_checked: length.is_some(),
+                    ..Access::through(element, place.ty)
+                }]
             }
         }
     }
@@ -156,7 +177,8 @@ impl Generator<'_> {
         if self.terms.has_bound(pointer) {
             return smallvec![(Term::TRUE, pointer)];
         }
-        let splits = self.constant_count(pointer).is_some_and(|count| count > 1) || self.fit(pointer, 0, ty) > Fit::Conjured;
+        let splits =
+            self.constant_count(pointer).is_some_and(|count| count > 1) || self.fit(pointer, 0, ty) > Fit::Conjured;
         let cases = if splits { self.alternatives(pointer, MOST_CASES) } else { None };
         let cases = cases.unwrap_or_else(|| vec![(Term::TRUE, pointer)]);
         cases.into_iter().flat_map(|(condition, pointer)| self.positions(condition, pointer)).collect()
@@ -202,7 +224,9 @@ impl Generator<'_> {
         let (base, shift) = self.terms.split_offset(address);
         let within = self.within(base, shift, size);
         let mut target = match (fit, within) {
-            (Fit::Exact | Fit::Conjured, _) if field.is_some() || self.types.record(self.types.element(ty)).is_some() => {
+            (Fit::Exact | Fit::Conjured, _)
+                if field.is_some() || self.types.record(self.types.element(ty)).is_some() =>
+            {
                 Target::Known(as_declared(self, Class::Any))
             }
             (Fit::Exact | Fit::Conjured, _) => {
@@ -211,7 +235,10 @@ impl Generator<'_> {
             }
             (_, Some(within)) => Target::Known(within),
             // A scalar was cast to a struct that starts like it, so its neighbour may be a field of any struct.
-            _ if self.memory.pointers.containers.contains_key(&base) && !self.types.is_aggregate(ty) && !self.types.is_raw(ty) => {
+            _ if self.memory.pointers.containers.contains_key(&base)
+                && !self.types.is_aggregate(ty)
+                && !self.types.is_raw(ty) =>
+            {
                 let cell = Within { start: address, ty, class: Class::Any, offset: 0 };
                 return (Some(Target::Known(cell)), self.is_live(kind_of(self.types, ty), address));
             }
@@ -326,7 +353,8 @@ impl Generator<'_> {
 
     pub(in crate::vc) fn area_of(&mut self, access: Access) -> super::Area {
         let start = self.start_of(access);
-        let class = access.field.map(Class::Field).or_else(|| self.scalar_class(start, access.ty)).unwrap_or(Class::Any);
+        let class =
+            access.field.map(Class::Field).or_else(|| self.scalar_class(start, access.ty)).unwrap_or(Class::Any);
         super::Area { condition: access.condition, ..self.area(start, access.ty, class) }
     }
 

@@ -6,8 +6,8 @@ use super::history::Reach;
 use super::origin::{Origin, Within};
 use super::{Access, Area, BYTE, Class, EpochId, Event, Kind, Provenance, Source, Storage, kind_of};
 use crate::ir::{Allocation, Site, Type, TypeId};
-use crate::logic::{Node, Term};
 use crate::logic::bits::Sign;
+use crate::logic::{Node, Term};
 use crate::vc::BlurKind;
 use crate::vc::generator::Generator;
 
@@ -65,12 +65,15 @@ impl Generator<'_> {
 
     /// Whether an allocation gets the address of something freed, and that address.
     fn old_address(&mut self, shape: Area) -> (Term, Term) {
-        let (reuses, old) = (self.coin("an address is reused"), self.any_value("old address", TypeId::VOID_POINTER, Provenance::Run));
+        let (reuses, old) =
+            (self.coin("an address is reused"), self.any_value("old address", TypeId::VOID_POINTER, Provenance::Run));
         let origin = Origin::Object { ty: shape.ty, class: Class::Alone, fit: super::origin::Fit::Exact };
         self.memory.pointers.origins.insert(old, origin);
         let mut is_free = !self.is_null(old);
         let mut parts = self.roles(shape.ty);
-        parts.retain(|part| self.types.is_aggregate(part.ty) || self.memory.aliasing.open.contains(&kind_of(self.types, part.ty)));
+        parts.retain(|part| {
+            self.types.is_aggregate(part.ty) || self.memory.aliasing.open.contains(&kind_of(self.types, part.ty))
+        });
         for (offset, ty) in parts.into_iter().map(|part| (part.offset, part.ty)).chain([(0, shape.ty)]) {
             let part = self.terms.offset(old, offset);
             let is_live = self.is_live(kind_of(self.types, ty), part);
@@ -100,7 +103,9 @@ impl Generator<'_> {
             let (valid, area) = self.freed_area(pointer, hint);
             let valid = self.terms.implies(condition, valid);
             all_valid = self.terms.and(all_valid, valid);
-            if area.is_none_or(|it| self.terms.value(pointer).is_none() && self.memory.aliasing.stepped.contains(&it.ty)) {
+            if area
+                .is_none_or(|it| self.terms.value(pointer).is_none() && self.memory.aliasing.stepped.contains(&it.ty))
+            {
                 is_unknown = self.terms.or(is_unknown, condition);
             }
             deaths.extend(area.map(|area| Area { condition, ..area }));
@@ -125,15 +130,19 @@ impl Generator<'_> {
     fn freed_area(&mut self, pointer: Term, hint: TypeId) -> (Term, Option<Area>) {
         let reach = self.reach(pointer);
         if let (Some(address), Reach::Block(start)) = (self.terms.value(pointer), reach) {
-            let block = self.block_at(reach).filter(|_| self.storage(reach) == Some(Storage::Heap) && address == start.into());
-            let Some(block) = block else { return (Term::FALSE, Some(Area { condition: Term::FALSE, ..self.area(pointer, hint, Class::Any) })) };
+            let block =
+                self.block_at(reach).filter(|_| self.storage(reach) == Some(Storage::Heap) && address == start.into());
+            let Some(block) = block else {
+                return (Term::FALSE, Some(Area { condition: Term::FALSE, ..self.area(pointer, hint, Class::Any) }));
+            };
             return (self.is_in_live_block(start, 0).unwrap_or(Term::FALSE), Some(self.memory.blocks[block].area));
         }
         let (base, offset) = self.terms.split_offset(pointer);
-        let container = self.memory.pointers.containers.get(&base).into_iter().flatten().find(|it| it.1 == offset as i64);
+        let container =
+            self.memory.pointers.containers.get(&base).into_iter().flatten().find(|it| it.1 == offset as i64).copied();
         let ty = match (container, self.within(base, offset, 0)) {
             _ if let Node::Ite(..) = self.terms.node(base) => Some(hint).filter(|&hint| !self.types.is_raw(hint)),
-            _ if let Some(&(ty, _)) = container => Some(ty),
+            _ if let Some((ty, _)) = container => Some(ty),
             (_, Some(Within { ty, offset: 0, .. })) => Some(ty),
             // The middle of an object.
             (_, Some(_)) => return (Term::FALSE, None),
@@ -143,7 +152,13 @@ impl Generator<'_> {
         let mut valid = self.is_live(kind, pointer);
         let stack = self.memory.blocks.iter().filter(|block| block.storage == Storage::Stack).map(|block| block.area);
         let mut others: Vec<Area> = stack.collect();
-        others.extend(self.program.globals.ids().filter(|_| ty.is_some_and(|ty| !self.types.is_raw(ty))).map(|it| self.global_area(it)));
+        others.extend(
+            self.program
+                .globals
+                .ids()
+                .filter(|_| ty.is_some_and(|ty| !self.types.is_raw(ty)))
+                .map(|it| self.global_area(it)),
+        );
         for area in others {
             let is_there = self.holds_object(Area { condition: Term::TRUE, ..area }, kind, pointer);
             valid = self.terms.and(valid, !is_there);

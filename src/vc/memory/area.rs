@@ -34,7 +34,9 @@ impl Generator<'_> {
     pub(in crate::vc) fn classes(&self, ty: TypeId, class: Class) -> Vec<(TypeId, Class)> {
         let ty = self.types.element(ty);
         match self.types.record(ty) {
-            Some(record) => record.fields.iter().flat_map(|&it| self.classes(self.types[it].ty, Class::Field(it))).collect(),
+            Some(record) => {
+                record.fields.iter().flat_map(|&it| self.classes(self.types[it].ty, Class::Field(it))).collect()
+            }
             None => vec![(if ty == TypeId::VOID { TypeId::BYTE } else { ty }, class)],
         }
     }
@@ -51,7 +53,13 @@ impl Generator<'_> {
     }
 
     /// Adds the offsets of the cells of a kind and class, and says whether that was all of them.
-    fn cell_offsets(&self, (ty, class): (TypeId, Class), at: u64, wanted: (Kind, Class), offsets: &mut Vec<u64>) -> bool {
+    fn cell_offsets(
+        &self,
+        (ty, class): (TypeId, Class),
+        at: u64,
+        wanted: (Kind, Class),
+        offsets: &mut Vec<u64>,
+    ) -> bool {
         match self.types[ty] {
             Type::Record(record) => self.types.records[record].fields.iter().all(|&id| {
                 let field = &self.types[id];
@@ -63,7 +71,8 @@ impl Generator<'_> {
                 self.cell_offsets((element, class), at, wanted, offsets)
                     && (offsets.len() == before
                         || length.is_some_and(|length| {
-                            (1..length).all(|index| self.cell_offsets((element, class), at + index * size, wanted, offsets))
+                            (1..length)
+                                .all(|index| self.cell_offsets((element, class), at + index * size, wanted, offsets))
                         }))
             }
             _ => {
@@ -93,7 +102,8 @@ impl Generator<'_> {
             return Term::FALSE;
         }
         let size = if let Type::Record(record) = kind { types.records[record].size } else { 1 };
-        let is_flexible = types.contains(area.ty, &|ty| matches!(types[ty], Type::Array(_, None)) && types.contains(ty, &test));
+        let is_flexible =
+            types.contains(area.ty, &|ty| matches!(types[ty], Type::Array(_, None)) && types.contains(ty, &test));
         let offsets = types.offsets_of(area.ty, &test, MOST_LISTED).filter(|_| !is_flexible);
         self.lies_at(area, offsets, size, address)
     }
@@ -102,12 +112,14 @@ impl Generator<'_> {
     /// Without offsets, any will do.
     fn lies_at(&mut self, area: Area, offsets: Option<Vec<u64>>, size: u64, address: Term) -> Term {
         let stride = self.types.size(area.ty).max(1);
-        let count = if area.repeats { self.terms.value(area.size).map(|size| (size as u64).div_ceil(stride)) } else { Some(1) };
+        let count =
+            if area.repeats { self.terms.value(area.size).map(|size| (size as u64).div_ceil(stride)) } else { Some(1) };
         let distance = self.terms.binary(Operator::Subtract, address, area.start);
         let inside = match (offsets, count, self.terms.value(distance)) {
             (Some(offsets), ..) if offsets.is_empty() => Term::FALSE,
             (offsets, _, Some(distance)) => {
-                let (distance, within) = (distance as u64, if area.repeats { distance as u64 % stride } else { distance as u64 });
+                let (distance, within) =
+                    (distance as u64, if area.repeats { distance as u64 % stride } else { distance as u64 });
                 let is_placed = (distance as i64) >= 0 && offsets.is_none_or(|offsets| offsets.contains(&within));
                 if is_placed { self.fits(area, distance + size) } else { Term::FALSE }
             }
@@ -128,7 +140,8 @@ impl Generator<'_> {
                     let stride = self.long(stride);
                     let within = self.terms.binary(Operator::Remainder(Sign::Unsigned), distance, stride);
                     let offsets: Vec<Term> = offsets.into_iter().map(|offset| self.long(offset)).collect();
-                    let placed: Vec<Term> = offsets.into_iter().map(|offset| self.terms.equal(within, offset)).collect();
+                    let placed: Vec<Term> =
+                        offsets.into_iter().map(|offset| self.terms.equal(within, offset)).collect();
                     let is_placed = self.terms.any(placed);
                     inside = self.terms.and(inside, is_placed);
                 }

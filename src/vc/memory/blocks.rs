@@ -64,7 +64,9 @@ impl Generator<'_> {
     }
 
     pub(in crate::vc) fn storage(&self, reach: Reach) -> Option<Storage> {
-        self.block_at(reach).map(|index| self.memory.blocks[index].storage).or(self.global_at(reach).map(|_| Storage::Static))
+        self.block_at(reach)
+            .map(|index| self.memory.blocks[index].storage)
+            .or(self.global_at(reach).map(|_| Storage::Static))
     }
 
     /// The whole of the known block that an address lies in.
@@ -153,10 +155,12 @@ impl Generator<'_> {
     ) -> Term {
         let when = self.memory.epochs[epoch];
         let shelters = |block: &Block| {
-            block.escaped.is_none_or(|escaped| escaped >= when.escapes) || (from_free && block.storage == Storage::Stack)
+            block.escaped.is_none_or(|escaped| escaped >= when.escapes)
+                || (from_free && block.storage == Storage::Stack)
         };
         if let Reach::Block(_) = reach {
-            let is_sheltered = self.block_at(reach).is_some_and(|at| at < when.blocks && shelters(&self.memory.blocks[at]));
+            let is_sheltered =
+                self.block_at(reach).is_some_and(|at| at < when.blocks && shelters(&self.memory.blocks[at]));
             return Term::from_bool(is_sheltered || (from_free && self.global_at(reach).is_some()));
         }
         let blocks = self.memory.blocks[..when.blocks].iter().filter(|block| shelters(block));

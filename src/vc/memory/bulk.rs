@@ -25,7 +25,11 @@ pub(super) enum Contents {
 }
 
 impl Generator<'_> {
-    pub(in crate::vc) fn assign_aggregate(&mut self, target: (&[Access], Option<Span>), source: (&[Access], Option<Span>)) {
+    pub(in crate::vc) fn assign_aggregate(
+        &mut self,
+        target: (&[Access], Option<Span>),
+        source: (&[Access], Option<Span>),
+    ) {
         let source = self.resolve(source.0, source.1);
         self.overwrite(target, &Contents::Copy(source));
     }
@@ -49,7 +53,8 @@ impl Generator<'_> {
 
     /// Gives each scalar of a small object a value of its own. A large one keeps the garbage that it was born with.
     pub(in crate::vc) fn fill_with_values(&mut self, area: Area, name: &str, provenance: Provenance) {
-        let (object, size) = (Within { start: area.start, ty: area.ty, class: area.class, offset: 0 }, self.types.size(area.ty));
+        let (object, size) =
+            (Within { start: area.start, ty: area.ty, class: area.class, offset: 0 }, self.types.size(area.ty));
         for leaf in self.types.leaves(area.ty, 0..size.min(MOST_BYTES_LISTED)) {
             let name = leaf.field.map_or(name.into(), |field| format!("{name}.{}", self.types[field].name));
             let value = self.any_value(&name, leaf.ty, provenance);
@@ -67,11 +72,17 @@ impl Generator<'_> {
     /// `memset`, or with no byte a write of unknown bytes. `hint` is the type that the pointer had before it was cast.
     pub(in crate::vc) fn set_bytes(&mut self, (pointer, hint): (Term, TypeId), byte: Option<Term>, count: Term) {
         let targets = self.byte_targets(pointer, hint, count);
-        self.write_bytes(&targets, count, &byte.map_or(Contents::Anything, Contents::Byte), &[Access::through(pointer, hint)]);
+        self.write_bytes(
+            &targets,
+            count,
+            &byte.map_or(Contents::Anything, Contents::Byte),
+            &[Access::through(pointer, hint)],
+        );
     }
 
     pub(in crate::vc) fn copy_bytes(&mut self, target: (Term, TypeId), source: (Term, TypeId), count: Term) {
-        let (sources, targets) = (self.byte_targets(source.0, source.1, count), self.byte_targets(target.0, target.1, count));
+        let (sources, targets) =
+            (self.byte_targets(source.0, source.1, count), self.byte_targets(target.0, target.1, count));
         self.write_bytes(&targets, count, &Contents::Copy(sources), &[Access::through(target.0, target.1)]);
     }
 
@@ -110,11 +121,16 @@ impl Generator<'_> {
 
     /// Whether the object holds nothing but `ty`s for as far as `count` bytes from the offset go.
     fn is_array_of(&self, within: Within, ty: TypeId, count: Term) -> bool {
-        let last = self.terms.value(count).map(|count| within.offset + (count as u64).saturating_sub(self.types.size(ty)));
+        let last =
+            self.terms.value(count).map(|count| within.offset + (count as u64).saturating_sub(self.types.size(ty)));
         let field_at = |offset| self.types.leaves(within.ty, offset..offset + 1).first().map(|leaf| leaf.field);
-        let is_in_array = field_at(within.offset).flatten().is_some_and(|it| matches!(self.types[self.types[it].ty], Type::Array(..)));
+        let is_in_array = field_at(within.offset)
+            .flatten()
+            .is_some_and(|it| matches!(self.types[self.types[it].ty], Type::Array(..)));
         self.types.element(within.ty) == self.types.element(ty)
-            || last.map_or(is_in_array, |last| self.types.has_at(within.ty, last, ty) && field_at(last) == field_at(within.offset))
+            || last.map_or(is_in_array, |last| {
+                self.types.has_at(within.ty, last, ty) && field_at(last) == field_at(within.offset)
+            })
     }
 
     fn is_multiple(&self, count: Term, ty: TypeId) -> bool {
@@ -137,7 +153,8 @@ impl Generator<'_> {
         let (is_null, is_long_enough) = (self.is_null(pointer), self.coin("long enough"));
         let Some(within) = within else { return self.terms.and(!is_null, is_long_enough) };
         let (size, kind) = (self.types.size(within.ty).max(1), kind_of(self.types, within.ty));
-        let objects = self.terms.value(count).map(|count| (within.offset + count as u64).div_ceil(size)).filter(|&it| it <= 16);
+        let objects =
+            self.terms.value(count).map(|count| (within.offset + count as u64).div_ceil(size)).filter(|&it| it <= 16);
         let room = self.long(size.saturating_sub(within.offset));
         let overruns = self.less(Sign::Unsigned, room, count);
         let mut valid = if objects.is_some() { Term::TRUE } else { self.terms.implies(overruns, is_long_enough) };
@@ -191,7 +208,9 @@ impl Generator<'_> {
     fn pieces(&mut self, within: Within, count: u64) -> Vec<(Within, u64)> {
         let size = self.types.size(within.ty).max(1);
         let objects = if self.repeats(within) { (within.offset + count).div_ceil(size) } else { 1 };
-        (0..objects).map(|index| (Within { start: self.terms.offset(within.start, index * size), ..within }, index * size)).collect()
+        (0..objects)
+            .map(|index| (Within { start: self.terms.offset(within.start, index * size), ..within }, index * size))
+            .collect()
     }
 
     fn new_cells(&mut self, within: Within, count: u64, contents: &Contents) -> Vec<(Cell, Term)> {
@@ -207,7 +226,8 @@ impl Generator<'_> {
                 } else {
                     let byte = |offset| Leaf { offset, ty: TypeId::BYTE, field: None };
                     let written = bytes.start.max(first)..bytes.end.min(end);
-                    let parts: Vec<_> = written.map(|at| (byte(at), self.leaf_of(contents, byte(at - first)))).collect();
+                    let parts: Vec<_> =
+                        written.map(|at| (byte(at), self.leaf_of(contents, byte(at - first)))).collect();
                     let old = self.load(cell);
                     self.assemble(leaf, Some(old), &parts)
                 };
@@ -223,7 +243,8 @@ impl Generator<'_> {
             Contents::Byte(byte) if self.terms.value(*byte) == Some(0) => self.terms.constant(self.leaf_sort(leaf), 0),
             Contents::Byte(byte) if !range.is_empty() => {
                 let bytes = range.start / 8..range.end.div_ceil(8);
-                let parts: Vec<_> = bytes.map(|offset| (Leaf { offset, ty: TypeId::BYTE, field: None }, *byte)).collect();
+                let parts: Vec<_> =
+                    bytes.map(|offset| (Leaf { offset, ty: TypeId::BYTE, field: None }, *byte)).collect();
                 self.assemble(leaf, None, &parts)
             }
             Contents::Copy(sources) => {
@@ -235,7 +256,8 @@ impl Generator<'_> {
                     };
                     let (at, size) = (within.offset + leaf.offset, self.types.size(within.ty).max(1));
                     let skipped = if at >= size && self.repeats(within) { at / size * size } else { 0 };
-                    let within = Within { start: self.terms.offset(within.start, skipped), offset: at - skipped, ..within };
+                    let within =
+                        Within { start: self.terms.offset(within.start, skipped), offset: at - skipped, ..within };
                     // A scalar that straddles two objects has a part that the first does not know, so that stays open.
                     stepped.push((condition, Target::Known(within)));
                 }
@@ -253,13 +275,16 @@ impl Generator<'_> {
         let start = self.terms.offset(within.start, within.offset);
         let first = self.types.leaves(within.ty, within.offset..within.offset + 1).first().copied();
         let array = first.filter(|leaf| leaf.offset == within.offset && !self.outline.has_union(within.ty));
-        let array = array.filter(|leaf| leaf.field.is_some_and(|it| matches!(self.types[self.types[it].ty], Type::Array(..))));
+        let array =
+            array.filter(|leaf| leaf.field.is_some_and(|it| matches!(self.types[self.types[it].ty], Type::Array(..))));
         let (ty, class) = match array {
             // A write of unknown length that starts in an array stays there, or C does not define it.
             Some(leaf) if self.terms.value(size).is_none() && (within.offset > 0 || self.types.is_raw(by[0].ty)) => {
                 (leaf.ty, leaf.field.map_or(within.class, Class::Field))
             }
-            _ if within.offset == 0 || !self.types.is_aggregate(self.types.element(within.ty)) && self.is_aligned(within) => {
+            _ if within.offset == 0
+                || !self.types.is_aggregate(self.types.element(within.ty)) && self.is_aligned(within) =>
+            {
                 (self.types.element(within.ty), within.class)
             }
             _ => {
@@ -270,7 +295,9 @@ impl Generator<'_> {
         let area = Area { condition, start, ty, class, size, repeats: !self.is_flexible(ty) };
         let is_whole = self.is_multiple(size, ty) || self.is_flexible(ty) && self.terms.value(size).is_some();
         match contents {
-            Contents::Byte(byte) if is_whole && self.terms.value(*byte) == Some(0) => self.fill(area, |_, _| Source::Zero),
+            Contents::Byte(byte) if is_whole && self.terms.value(*byte) == Some(0) => {
+                self.fill(area, |_, _| Source::Zero)
+            }
             Contents::Copy(sources)
                 if let [(_, Target::Known(from))] = sources[..]
                     && is_whole
@@ -284,7 +311,11 @@ impl Generator<'_> {
                 self.escape_contents(contents);
                 let epoch = self.memory.new_epoch();
                 self.fill(area, |_, _| Source::Anything(epoch));
-                self.blur(BlurKind::Unmodelled("the contents that a long or variable write leaves".into()), self.span, None);
+                self.blur(
+                    BlurKind::Unmodelled("the contents that a long or variable write leaves".into()),
+                    self.span,
+                    None,
+                );
             }
         }
     }

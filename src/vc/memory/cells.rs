@@ -149,7 +149,8 @@ impl Generator<'_> {
     }
 
     pub(in crate::vc) fn record_life(&mut self, event: Event) {
-        let reach = if let Event::Born(area) | Event::Died(area) = event { self.reach(area.start) } else { Reach::Anywhere };
+        let reach =
+            if let Event::Born(area) | Event::Died(area) = event { self.reach(area.start) } else { Reach::Anywhere };
         self.now.heap.life = self.memory.history.push(self.now.heap.life, event, reach);
     }
 
@@ -176,7 +177,9 @@ impl Generator<'_> {
         regions.sort_unstable();
         regions.dedup();
         let reach = self.reach(area.start);
-        regions.into_iter().for_each(|region| self.record(region, Event::Fill(region, area, source(self, region)), reach));
+        regions
+            .into_iter()
+            .for_each(|region| self.record(region, Event::Fill(region, area, source(self, region)), reach));
     }
 
     pub(in crate::vc) fn havoc_region(&mut self, epoch: EpochId, region: RegionId, class: Class) {

@@ -48,7 +48,8 @@ impl Generator<'_> {
         match self.types[part.ty] {
             _ if parts.len() >= 16 * MOST_PARTS => {}
             Type::Array(element, length) => {
-                for offset in (0..length.unwrap_or(0).min(MOST_ELEMENTS)).map(|index| index * self.types.size(element)) {
+                for offset in (0..length.unwrap_or(0).min(MOST_ELEMENTS)).map(|index| index * self.types.size(element))
+                {
                     let number = part.number.map(|number| if part.field.is_some() { number + offset } else { number });
                     self.collect_parts(Part { offset: part.offset + offset, ty: element, number, ..part }, parts);
                 }
@@ -88,7 +89,8 @@ impl Generator<'_> {
             kinds.iter().for_each(|&kind| self.state_structure(census, kind, &kinds, &mut roles));
             self.state_globals(census, &kinds, &mut roles);
         }
-        let came = self.memory.lives.iter().filter(|((.., came), _)| *came).map(|(&(epoch, ..), &symbol)| (epoch, symbol));
+        let came =
+            self.memory.lives.iter().filter(|((.., came), _)| *came).map(|(&(epoch, ..), &symbol)| (epoch, symbol));
         for (epoch, function) in came.collect::<Vec<_>>() {
             for pointer in self.memory.poisons.clone().into_iter().chain([Term::NULL]) {
                 let is_live = self.terms.apply(function, pointer);
@@ -128,7 +130,9 @@ impl Generator<'_> {
 
     fn state_that_nothing_dangles(&mut self, region: RegionId) {
         let super::Region { field, ty, bias, .. } = self.memory.regions[region];
-        if self.types.pointee(ty).is_none() || field.is_some_and(|it| self.outline.is_in_union_record(self.types[it].record)) {
+        if self.types.pointee(ty).is_none()
+            || field.is_some_and(|it| self.outline.is_in_union_record(self.types[it].record))
+        {
             return;
         }
         let address = self.terms.offset(Term::BOUND, bias);
@@ -152,16 +156,22 @@ impl Generator<'_> {
 
     /// That the parts of a live struct are live, and are no parts of anything else.
     fn state_structure(&mut self, census: Census, kind: Kind, kinds: &[Kind], roles: &mut FxHashMap<Kind, Symbol>) {
-        let own = [true, false].into_iter().find_map(|came| self.memory.lives.get(&(census.epoch, kind, came)).copied());
+        let own =
+            [true, false].into_iter().find_map(|came| self.memory.lives.get(&(census.epoch, kind, came)).copied());
         let ty = self.types.find(kind).filter(|&ty| self.types.record(ty).is_some());
         let (Some(own), Some(ty)) = (own, ty) else { return };
         let mut parts = self.roles(ty);
         parts.extend(kinds.contains(&BYTE).then_some(Part { offset: 0, ty: TypeId::BYTE, field: None, number: None }));
         let consequence = self.describe_parts(census, Term::BOUND, parts, kinds, roles);
         if consequence != Term::TRUE {
-            let (is_live, trigger) = (self.was_live(census.life, kind, Term::BOUND), self.terms.apply(own, Term::BOUND));
+            let (is_live, trigger) =
+                (self.was_live(census.life, kind, Term::BOUND), self.terms.apply(own, Term::BOUND));
             let law = self.terms.implies(is_live, consequence);
-            self.add_universal(law, Origin::Memory("the parts of a live object are live, and are its own"), Some(trigger));
+            self.add_universal(
+                law,
+                Origin::Memory("the parts of a live object are live, and are its own"),
+                Some(trigger),
+            );
         }
     }
 
@@ -180,7 +190,8 @@ impl Generator<'_> {
             let is_confusable = match is_struct {
                 true => is_used,
                 false => {
-                    let is_shared = part.field.is_none_or(|it| self.is_shared(it)) && self.memory.region_ids.contains_key(&Err(kind));
+                    let is_shared = part.field.is_none_or(|it| self.is_shared(it))
+                        && self.memory.region_ids.contains_key(&Err(kind));
                     is_shared || self.memory.mixes_types && part.offset == 0
                 }
             };
@@ -199,7 +210,9 @@ impl Generator<'_> {
             }
             if let Some(number) = part.number.filter(|_| is_confusable) {
                 let declaration = Declaration { name: "role(%)".into(), sort: Sort::Pointer, below: None };
-                let role = *roles.entry(if is_struct { kind } else { BYTE }).or_insert_with(|| self.terms.declare(declaration));
+                let role = *roles
+                    .entry(if is_struct { kind } else { BYTE })
+                    .or_insert_with(|| self.terms.declare(declaration));
                 let (role, number) = (self.terms.apply(role, address), self.pointer(number));
                 let has_role = self.terms.equal(role, number);
                 all = self.terms.and(all, has_role);
@@ -213,7 +226,12 @@ impl Generator<'_> {
             let area = self.global_area(global);
             let mut parts = Vec::new();
             self.collect_parts(Part { offset: 0, ty: area.ty, field: None, number: Some(0) }, &mut parts);
-            parts.extend(kinds.contains(&BYTE).then_some(Part { offset: 0, ty: TypeId::BYTE, field: None, number: None }));
+            parts.extend(kinds.contains(&BYTE).then_some(Part {
+                offset: 0,
+                ty: TypeId::BYTE,
+                field: None,
+                number: None,
+            }));
             let fact = self.describe_parts(census, area.start, parts, kinds, roles);
             self.add_fact(fact);
         }

@@ -30,7 +30,8 @@ impl Generator<'_> {
 
     /// The cell that a leaf at the very start of a scalar of its own type is.
     fn own_cell(&mut self, within: Within, leaf: Leaf) -> Option<Cell> {
-        (within.ty == leaf.ty && within.offset + leaf.offset == 0).then(|| self.cell(within.start, leaf.ty, within.class))
+        (within.ty == leaf.ty && within.offset + leaf.offset == 0)
+            .then(|| self.cell(within.start, leaf.ty, within.class))
     }
 
     /// The object's own scalars that share a bit with a leaf, whose offset is from the start of the object.
@@ -53,7 +54,8 @@ impl Generator<'_> {
         let mut parts = self.overlapping(within, leaf);
         // All members of a union are kept up to date, so the one that is most like the leaf will do.
         let is_alike = |other: &&Leaf| self.types.bit_range(**other) == self.types.bit_range(leaf);
-        let alike = parts.iter().filter(is_alike).min_by_key(|it| (self.leaf_sort(**it) != self.leaf_sort(leaf), it.field));
+        let alike =
+            parts.iter().filter(is_alike).min_by_key(|it| (self.leaf_sort(**it) != self.leaf_sort(leaf), it.field));
         if let Some(&alike) = alike {
             parts = vec![alike];
         }
@@ -102,7 +104,8 @@ impl Generator<'_> {
         for (&(_, value), from) in parts.iter().zip(ranges) {
             let Some(common) = overlap(&from, &range) else { continue };
             let value = self.bits_of(value, Sort::Int((from.end - from.start) as u32));
-            let piece = self.with_constant(Operator::ShiftRight(Sign::Unsigned), value, (common.start - from.start).into());
+            let piece =
+                self.with_constant(Operator::ShiftRight(Sign::Unsigned), value, (common.start - from.start).into());
             let piece = self.terms.resize(Sign::Unsigned, piece, wide);
             if common == range {
                 whole = piece;
@@ -140,7 +143,9 @@ impl Generator<'_> {
         for item in initial[first..].iter().take_while(|it| it.offset * 8 < wanted.end) {
             let part = Leaf { offset: item.offset, ty: item.value.ty, field: None };
             let range = match item.bits {
-                Some(bits) => item.offset * 8 + u64::from(bits.shift)..item.offset * 8 + u64::from(bits.shift + bits.width),
+                Some(bits) => {
+                    item.offset * 8 + u64::from(bits.shift)..item.offset * 8 + u64::from(bits.shift + bits.width)
+                }
                 None => self.types.bit_range(part),
             };
             if overlap(&range, &wanted).is_none() {

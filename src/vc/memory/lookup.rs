@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 use super::history::{Change, Reach};
 use super::{Cell, Class, EpochId, Event, Kind, Memory, Provenance, Source, Storage, Version, kind_of};
 use crate::ir::{Type, address};
-use crate::logic::bits::Operator;
 use crate::logic::Term;
+use crate::logic::bits::Operator;
 use crate::vc::generator::Generator;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -57,7 +57,8 @@ impl Generator<'_> {
     }
 
     fn answer(&mut self, newest: Version, question: Question) -> Term {
-        let (Question::Holds(Cell { address, .. }) | Question::IsLive(_, address) | Question::Survives(_, address)) = question;
+        let (Question::Holds(Cell { address, .. }) | Question::IsLive(_, address) | Question::Survives(_, address)) =
+            question;
         let reach = self.reach(address);
         let newest = self.memory.history.relevant(newest, reach);
         let latest = self.memory.lookups.latest.get(&question).copied();
@@ -86,7 +87,8 @@ impl Generator<'_> {
                 }
             }
         };
-        let answer = choices.into_iter().rev().fold(oldest, |rest, (condition, value)| self.terms.ite(condition, value, rest));
+        let answer =
+            choices.into_iter().rev().fold(oldest, |rest, (condition, value)| self.terms.ite(condition, value, rest));
         self.memory.lookups.latest.insert(question, (newest, answer));
         answer
     }
@@ -98,7 +100,9 @@ impl Generator<'_> {
                 self.same_cell(stored.address, cell.address)
             }
             (Event::Fill(_, area, _), Question::Holds(cell)) => self.holds_cell(area, cell),
-            (Event::Havoc(epoch, class), Question::Holds(cell)) if class.is_none_or(|class| class.can_be(cell.class)) => {
+            (Event::Havoc(epoch, class), Question::Holds(cell))
+                if class.is_none_or(|class| class.can_be(cell.class)) =>
+            {
                 let holds = |this: &mut Self, area| this.holds_cell(area, cell);
                 !self.is_sheltered(epoch, reach, false, holds)
             }
@@ -110,7 +114,8 @@ impl Generator<'_> {
             (Event::Born(area), Question::IsLive(kind, address)) => self.holds_object(area, kind, address),
             (Event::Died(area), Question::IsLive(kind, address) | Question::Survives(kind, address)) => {
                 // Freeing an opaque pointer demands that it is not one of these.
-                let is_safe = self.storage(reach).is_some_and(|it| it != Storage::Heap) && self.reach(area.start) != reach;
+                let is_safe =
+                    self.storage(reach).is_some_and(|it| it != Storage::Heap) && self.reach(area.start) != reach;
                 if is_safe { Term::FALSE } else { self.holds_object(area, kind, address) }
             }
             (Event::Shrink(epoch), Question::IsLive(kind, address) | Question::Survives(kind, address)) => {
@@ -134,7 +139,9 @@ impl Generator<'_> {
     }
 
     fn outcome(&mut self, event: Event, question: Question) -> Term {
-        let Question::Holds(cell) = question else { return Term::from_bool(matches!(event, Event::Born(_) | Event::Grow(_))) };
+        let Question::Holds(cell) = question else {
+            return Term::from_bool(matches!(event, Event::Born(_) | Event::Grow(_)));
+        };
         match event {
             Event::Store(_, value) => value,
             Event::Fill(_, _, Source::Zero) => self.terms.constant(self.memory.regions[cell.region].sort, 0),

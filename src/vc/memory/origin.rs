@@ -85,7 +85,9 @@ impl Memory {
     }
 
     pub fn pointees(&self) -> FxHashMap<Term, TypeId> {
-        let typed = |(&term, origin): (&Term, &Origin)| if let Origin::Object { ty, .. } = origin { Some((term, *ty)) } else { None };
+        let typed = |(&term, origin): (&Term, &Origin)| {
+            if let Origin::Object { ty, .. } = origin { Some((term, *ty)) } else { None }
+        };
         self.pointers.origins.iter().filter_map(typed).collect()
     }
 }
@@ -113,11 +115,15 @@ impl Generator<'_> {
         let (aliasing, is_ours) = (&self.memory.aliasing, provenance == Provenance::Run);
         let origin = match self.types[ty] {
             _ if ty == TypeId::VOID || self.types.record(ty).is_some_and(|it| it.fields.is_empty()) => Origin::Untyped,
-            Type::Int(8, _) if provenance == Provenance::Parameter && !self.is_searching() => Origin::Bytes("a `char *` parameter"),
+            Type::Int(8, _) if provenance == Provenance::Parameter && !self.is_searching() => {
+                Origin::Bytes("a `char *` parameter")
+            }
             _ if is_ours && aliasing.punned.contains(&kind_of(self.types, ty)) => {
                 Origin::Bytes("a pointer that may have been cast from another type")
             }
-            _ if is_ours && aliasing.conjured.contains(&ty) => Origin::Object { ty, class: Class::Any, fit: Fit::Conjured },
+            _ if is_ours && aliasing.conjured.contains(&ty) => {
+                Origin::Object { ty, class: Class::Any, fit: Fit::Conjured }
+            }
             _ => Origin::Object { ty, class: Class::Any, fit: Fit::Exact },
         };
         self.memory.pointers.origins.entry(value).or_insert(origin);
@@ -178,12 +184,12 @@ impl Generator<'_> {
         }
         let [(base_a, offset_a), (base_b, offset_b)] = [a, b].map(|address| self.terms.split_offset(address));
         let elements = &self.memory.pointers.elements;
-        match (elements.get(&base_a), elements.get(&base_b)) {
+        match (elements.get(&base_a).copied(), elements.get(&base_b).copied()) {
             (Some(a), Some(b)) if (a.first, a.stride, offset_a) == (b.first, b.stride, offset_b) => {
                 self.terms.equal(a.index, b.index)
             }
-            (Some(&element), None) if let Some(same) = self.is_element(element, offset_a, b) => same,
-            (None, Some(&element)) if let Some(same) = self.is_element(element, offset_b, a) => same,
+            (Some(element), None) if let Some(same) = self.is_element(element, offset_a, b) => same,
+            (None, Some(element)) if let Some(same) = self.is_element(element, offset_b, a) => same,
             _ => self.terms.equal(a, b),
         }
     }
@@ -191,7 +197,8 @@ impl Generator<'_> {
     /// Whether `element + offset` is the address, if that lies a constant distance from the first element.
     fn is_element(&mut self, element: Element, offset: u64, address: Term) -> Option<Term> {
         let distance = self.terms.binary(Operator::Subtract, address, element.first);
-        let (distance, stride) = ((self.terms.value(distance)? as u64).wrapping_sub(offset) as i64, element.stride as i64);
+        let (distance, stride) =
+            ((self.terms.value(distance)? as u64).wrapping_sub(offset) as i64, element.stride as i64);
         let index = self.long(distance.checked_div(stride)? as u64);
         Some(if distance % stride == 0 { self.terms.equal(element.index, index) } else { Term::FALSE })
     }
@@ -236,7 +243,7 @@ impl Generator<'_> {
     /// The class of all the cells that a pointer to a scalar can be moved to, if it plainly points into an array.
     fn array_class(&mut self, pointer: Term, ty: TypeId) -> Option<Class> {
         let class = self.scalar_class(pointer, ty)?;
-        let is_array = |field| matches!(self.types[self.types[field].ty], Type::Array(..));
+        let is_array = |field: crate::ir::FieldId| matches!(self.types[self.types[field].ty], Type::Array(..));
         Some(class).filter(|&class| if let Class::Field(field) = class { is_array(field) } else { true })
     }
 
@@ -245,7 +252,9 @@ impl Generator<'_> {
         let (base, offset) = self.terms.split_offset(pointer);
         let within = self.within(base, offset, 1)?;
         let leaves = self.types.leaves(within.ty, within.offset..within.offset + 1);
-        let leaf = leaves.iter().find(|it| it.offset == within.offset && kind_of(self.types, it.ty) == kind_of(self.types, ty))?;
+        let leaf = leaves
+            .iter()
+            .find(|it| it.offset == within.offset && kind_of(self.types, it.ty) == kind_of(self.types, ty))?;
         Some(leaf.field.map_or(within.class, Class::Field))
     }
 
@@ -322,10 +331,12 @@ impl Generator<'_> {
 
     /// Whether a `ty` at this offset in a `block` would have a struct in it where the block has the same struct.
     fn surrounds(&self, ty: TypeId, block: TypeId, offset: i64) -> bool {
-        let inner = self.types.record(ty).into_iter().flat_map(|record| &record.fields).map(|&field| &self.types[field]);
+        let inner =
+            self.types.record(ty).into_iter().flat_map(|record| &record.fields).map(|&field| &self.types[field]);
         inner.filter(|field| self.types.record(field.ty).is_some()).any(|field| {
             let offset = offset + field.offset as i64;
-            (offset >= 0 && self.types.has_at(block, offset as u64, field.ty)) || self.surrounds(field.ty, block, offset)
+            (offset >= 0 && self.types.has_at(block, offset as u64, field.ty))
+                || self.surrounds(field.ty, block, offset)
         })
     }
 
@@ -351,8 +362,14 @@ impl Generator<'_> {
             return if types.is_aggregate(root) { Fit::Conjured } else { Fit::Other };
         }
         let containers = containers.clone();
-        if let Some(&(outer, at)) = containers.iter().find(|&&(outer, at)| offset >= at && self.is_at(outer, (offset - at) as u64, ty)) {
-            return if types.is_aggregate(root) { self.overlay(outer, (offset - at) as u64, ty).max(Fit::Conjured) } else { Fit::Other };
+        if let Some(&(outer, at)) =
+            containers.iter().find(|&&(outer, at)| offset >= at && self.is_at(outer, (offset - at) as u64, ty))
+        {
+            return if types.is_aggregate(root) {
+                self.overlay(outer, (offset - at) as u64, ty).max(Fit::Conjured)
+            } else {
+                Fit::Other
+            };
         }
         // From a field of one struct round to another, or to the next object of an array.
         let within = offset.rem_euclid(types.size(root).max(1) as i64) as u64;

@@ -1,0 +1,169 @@
+//! One try at proving the claims of an entry, with one way of generating its conditions.
+
+use std::collections::BTreeMap;
+
+use super::inquiry::Inquiry;
+use super::invariants::{Invariants, Stage, Standing};
+use super::{Context, hints};
+use crate::base::Budget;
+use crate::ir::Claim;
+use crate::logic::Term;
+use crate::prove::{Answer, Effort, Evidence};
+use crate::report::Engine;
+use crate::vc::{Check, Conditions};
+
+/// How often a goal is tried again with the instances that egg suggests.
+const ROUNDS_OF_HINTS: usize = 4;
+const STEPS_FOR_A_STONE: u64 = 2_000;
+
+/// How hard an attempt tries.
+#[derive(Debug, Clone, Copy)]
+pub struct Zeal {
+    /// A question may take this many steps for each term of the problem, on top of `effort.steps`.
+    pub steps_per_term: u64,
+    pub effort: Effort,
+    /// Whether Z3 is also asked about guesses that nobody wrote.
+    pub z3_for_guesses: bool,
+    /// Whether a question that runs out of steps is left for a later attempt, and not passed to Z3.
+    pub is_patient: bool,
+}
+
+/// Why a check holds.
+#[derive(Debug, Clone)]
+pub struct Support {
+    pub evidence: Evidence,
+    /// The guesses that it assumes, by position.
+    pub guesses: Vec<usize>,
+    pub used_egraph: bool,
+}
+
+/// A check that could not be proved.
+#[derive(Debug)]
+pub struct Failure {
+    pub check: Check,
+    pub answer: Answer,
+}
+
+/// Where a claim is met: its goals, and the guesses that are it, by position.
+#[derive(Debug, Default, Clone)]
+pub struct Meetings {
+    pub goals: Vec<usize>,
+    pub guesses: Vec<usize>,
+}
+
+pub struct Attempt {
+    pub conditions: Conditions,
+    pub inquiry: Inquiry,
+    pub invariants: Invariants,
+    pub meetings: BTreeMap<Claim, Meetings>,
+    /// By goal. Nothing for those that were not asked, or that are true as they stand.
+    pub results: Vec<Option<Result<Support, Failure>>>,
+    zeal: Zeal,
+}
+
+impl Attempt {
+    /// Tries the claims that are `wanted`.
+    pub fn run(
+        context: Context,
+        mut conditions: Conditions,
+        wanted: impl Fn(&Claim) -> bool,
+        mut zeal: Zeal,
+        budget: &mut Budget,
+    ) -> Self {
+        let (findings, mut meetings) = (&conditions.findings, BTreeMap::<Claim, Meetings>::new());
+        let mut checks = Vec::new();
+        for (index, goal) in findings.goals.iter().enumerate().filter(|(_, goal)| wanted(&goal.claim)) {
+            meetings.entry(goal.claim).or_default().goals.push(index);
+            checks.extend(goal.stones.iter().chain([&goal.check]));
+        }
+        for (index, guess) in findings.guesses.iter().enumerate() {
+            if let Some(claim) = guess.claim.filter(&wanted) {
+                meetings.entry(claim).or_default().guesses.push(index);
+            }
+            checks.extend(guess.after_turn.iter().chain([&guess.on_entry]));
+        }
+        let hypotheses = std::mem::take(&mut conditions.hypotheses);
+        let mut inquiry = Inquiry::new(&mut conditions, hypotheses, &checks);
+        zeal.effort.steps += zeal.steps_per_term * inquiry.size();
+        let for_guesses = Effort { z3: if zeal.z3_for_guesses { zeal.effort.z3 / 8 } else { 0 }, ..zeal.effort };
+        let invariants = Invariants::settle(&mut conditions, &mut inquiry, [zeal.effort, for_guesses], budget);
+
+        let mut attempt = Self { conditions, inquiry, invariants, meetings, results: Vec::new(), zeal };
+        let mut failed = rustc_hash::FxHashSet::default();
+        for index in 0..attempt.conditions.findings.goals.len() {
+            let goal = &attempt.conditions.findings.goals[index];
+            let (claim, is_asked) = (goal.claim, goal.check.formula != Term::TRUE);
+            let result =
+                (is_asked && wanted(&claim) && !failed.contains(&claim)).then(|| attempt.prove(context, index, budget));
+            failed.extend(matches!(result, Some(Err(_))).then_some(claim));
+            attempt.results.push(result);
+        }
+        attempt
+    }
+
+    fn prove(&mut self, context: Context, goal: usize, budget: &mut Budget) -> Result<Support, Failure> {
+        let Self { conditions, inquiry, zeal, .. } = self;
+        let goal = conditions.findings.goals[goal].clone();
+        // What the prover learns from a stone stays with it, so the answer itself is of no interest.
+        for &stone in &goal.stones {
+            inquiry.ask(conditions, stone, Effort { steps: STEPS_FOR_A_STONE, z3: 0, ..zeal.effort }, budget);
+        }
+        let (check, mut used_egraph) = (goal.check, false);
+        let first = Effort { z3: if zeal.is_patient { 0 } else { zeal.effort.z3 }, ..zeal.effort };
+        let mut answer = inquiry.ask(conditions, check, first, budget);
+        if zeal.is_patient && matches!(answer, Answer::Unsettled(_)) {
+            answer = inquiry.ask(conditions, check, zeal.effort, budget);
+        }
+        for _ in 0..ROUNDS_OF_HINTS {
+            let Answer::Satisfiable(model) = &answer else { break };
+            let instances = hints::instances(context, conditions, check, model, budget);
+            if !inquiry.prover.instantiate(&mut conditions.terms, instances) {
+                break;
+            }
+            used_egraph = !context.theory.certified();
+            answer = inquiry.ask(conditions, check, zeal.effort, budget);
+        }
+        match answer {
+            Answer::Contradictory(evidence) => {
+                Ok(Support { used_egraph, ..self.invariants.support(inquiry, evidence) })
+            }
+            answer => Err(Failure { check, answer }),
+        }
+    }
+
+    /// The first check of the claim that failed. If the claim is an invariant that was cut at, the stage too.
+    pub fn failure(&self, claim: Claim) -> Option<(&Failure, Option<Stage>)> {
+        let Meetings { goals, guesses } = self.meetings.get(&claim)?;
+        let of_goal = goals.iter().find_map(|&goal| Some((self.results[goal].as_ref()?.as_ref().err()?, None)));
+        of_goal.or_else(|| {
+            guesses.iter().find_map(|&guess| match &self.invariants.standings[guess] {
+                Standing::Dropped(failure) => failure.as_ref().map(|(stage, failure)| (failure, Some(*stage))),
+                Standing::Stands(_) => None,
+            })
+        })
+    }
+
+    /// The proofs of a claim's goals.
+    pub fn supports(&self, claim: Claim) -> impl Iterator<Item = (usize, &Support)> {
+        let goals = self.meetings.get(&claim).into_iter().flat_map(|it| &it.goals);
+        goals.filter_map(|&goal| Some((goal, self.results[goal].as_ref()?.as_ref().ok()?)))
+    }
+
+    /// The guesses on which a proved claim rests, directly or not, with their own proofs.
+    pub fn guesses_behind(&self, claim: Claim) -> BTreeMap<usize, Vec<&Support>> {
+        let own = self.meetings.get(&claim).into_iter().flat_map(|it| &it.guesses);
+        self.invariants.closure(own.chain(self.supports(claim).flat_map(|(_, support)| &support.guesses)).copied())
+    }
+
+    /// The heaviest engine that a proved claim needed.
+    pub fn engine(&self, claim: Claim) -> Engine {
+        let all =
+            self.supports(claim).map(|(_, support)| support).chain(self.guesses_behind(claim).into_values().flatten());
+        let engine = |support: &Support| match support.evidence {
+            Evidence::Z3 => Engine::Z3,
+            Evidence::NormalForms(_) if support.used_egraph => Engine::Egraph,
+            Evidence::NormalForms(_) => Engine::NormalForm,
+        };
+        all.map(engine).max().unwrap_or(Engine::NormalForm)
+    }
+}

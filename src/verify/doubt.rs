@@ -1,0 +1,158 @@
+//! Says why a claim is unknown, and what the user can do about it.
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::Context;
+use super::attempt::Failure;
+use super::invariants::Stage;
+use crate::kernel::replay::Inconclusive;
+use crate::logic::bits::to_signed;
+use crate::logic::{Model, Node, Sort, Term, Terms};
+use crate::prove::Answer;
+use crate::report::Doubt;
+use crate::rewrite::diagnosis;
+use crate::vc::{Blur, BlurKind, Conditions};
+
+const MOST_FIELDS_SHOWN: usize = 10;
+const MORE_EFFORT: &str = "raise the budget, as with `--effort 10`";
+const NO_SMALL_HEAP: &str = "it does not follow from the axioms, but no small heap was found on which it fails";
+
+fn plain(cause: &str, next_step: &str) -> Doubt {
+    Doubt { cause: cause.into(), span: None, next_step: next_step.into(), state: Vec::new() }
+}
+
+pub fn internal_fault() -> Doubt {
+    plain("kbprove has met a fault of its own in this function", "please report it, with the file")
+}
+
+pub fn too_large() -> Doubt {
+    let next_step = format!("give the functions that it calls contracts with `assigns`, or {MORE_EFFORT}");
+    plain("with its callees inlined, the function is too large for the budget", &next_step)
+}
+
+/// `stage` is given if the claim is a written invariant.
+pub fn of(context: Context, conditions: &Conditions, failure: &Failure, stage: Option<Stage>) -> Doubt {
+    let model = match &failure.answer {
+        Answer::Satisfiable(model) => model,
+        Answer::Unsettled(_) => return plain("Z3 could not settle the arithmetic within the budget", MORE_EFFORT),
+        _ => {
+            return plain(
+                "the proof ran out of steps",
+                &format!("add an `assert` as a stepping stone, or {MORE_EFFORT}"),
+            );
+        }
+    };
+    let (terms, check) = (&conditions.terms, failure.check);
+    let roots = conditions.paths.conditions(check.path).map(|condition| condition.formula).chain([check.formula]);
+    let (used, taken) = (terms.subterms(roots, |_| true), conditions.paths.taken(terms, model));
+    let matters = |blur: &&Blur| {
+        let overflows = if let BlurKind::Overflow(when) = blur.kind { model.holds(terms, when) } else { true };
+        let is_used = blur.value.is_none_or(|value| used.binary_search(&value.positive()).is_ok());
+        blur.path <= check.path && taken[blur.path] && overflows && is_used
+    };
+    let Some(blur) = conditions.findings.blurs.iter().filter(matters).max_by_key(|blur| blame(&blur.kind)) else {
+        return without_blur(context);
+    };
+
+    let name = |function| &context.program.functions[function].name;
+    let wanted = conditions.show(false_conjunct(terms, model, check.formula));
+    let (cause, next_step) = match (&blur.kind, stage) {
+        (BlurKind::Unmodelled(what), _) => (
+            format!("it depends on {what}, which is not modelled"),
+            "move that into a function with a contract and no body, or `assume` what it leaves true".into(),
+        ),
+        (BlurKind::Overflow(_), _) => (
+            "this arithmetic may overflow, and its value is then arbitrary".into(),
+            "bound the operands with a `requires` or a `loop invariant`".into(),
+        ),
+        (BlurKind::Unseen(what), _) => (
+            format!("{what} may write whatever it can reach"),
+            "name the file that defines it, or declare it with a contract that has `assigns`".into(),
+        ),
+        (BlurKind::Recursion(function), _) => (
+            format!("`{}` is recursive, and has no contract that is proved", name(*function)),
+            format!("give `{}` a contract with `assigns` and `ensures`", name(*function)),
+        ),
+        (BlurKind::Contract(function), _) => (
+            format!("the contract of `{}` is too weak to show `{wanted}`", name(*function)),
+            "add an `ensures`, or name less in its `assigns`".into(),
+        ),
+        (BlurKind::Loop, Some(Stage::AfterTurn)) => (
+            "the invariant is too weak: a turn of the loop can break this conjunct, from a state that it allows".into(),
+            "add a `loop invariant` that rules that state out".into(),
+        ),
+        (BlurKind::Loop, _) => (
+            format!("the invariant of this loop, written or inferred, is too weak to show `{wanted}`"),
+            "add a `loop invariant` that rules that state out".into(),
+        ),
+    };
+    let has_state = matches!(blur.kind, BlurKind::Loop | BlurKind::Contract(_));
+    let state = if has_state { state(terms, model, blur, check.formula) } else { Vec::new() };
+    Doubt { cause, span: Some(blur.span), next_step, state }
+}
+
+fn blame(kind: &BlurKind) -> u8 {
+    match kind {
+        BlurKind::Loop => 0,
+        BlurKind::Overflow(_) => 1,
+        BlurKind::Contract(_) => 2,
+        BlurKind::Recursion(_) => 3,
+        BlurKind::Unseen(_) => 4,
+        BlurKind::Unmodelled(_) => 5,
+    }
+}
+
+/// The formulas are exact, so what fails is a heap that the axioms allow, which may be an infinite one.
+fn without_blur(context: Context) -> Doubt {
+    let next_step = match diagnosis::missing_converse(context.theory) {
+        Some(converse) => format!("if it holds only because the heap is finite, add the axiom `{converse}`"),
+        None => format!("if it holds only because the heap is finite, state that as an axiom; otherwise {MORE_EFFORT}"),
+    };
+    plain(NO_SMALL_HEAP, &next_step)
+}
+
+/// Where the formulas seemed exact, a run that could not be confirmed is the better explanation.
+pub fn add_false_lead(doubt: &mut Doubt, why: &Inconclusive) {
+    if doubt.cause == NO_SMALL_HEAP {
+        let next_step = "rule that run out with a `requires` or an `assume`";
+        *doubt = Doubt {
+            span: why.span(),
+            ..plain(&format!("a run seems to fail it, but is no counterexample: {why}"), next_step)
+        };
+    }
+}
+
+fn false_conjunct(terms: &Terms, model: &Model, formula: Term) -> Term {
+    match terms.node(formula) {
+        Node::And(a, b) if !formula.is_negated() => {
+            false_conjunct(terms, model, if model.holds(terms, a) { b } else { a })
+        }
+        Node::And(_, b) if b.is_negated() && matches!(terms.node(b), Node::And(..)) => false_conjunct(terms, model, !b),
+        _ => formula,
+    }
+}
+
+/// The variables at the blur, and the fields that the goal reads, with the objects numbered.
+fn state(terms: &Terms, model: &Model, blur: &Blur, goal: Term) -> Vec<String> {
+    let mut objects = IndexSet::new();
+    let mut show = |term: Term| match (terms.sort(term), model.evaluate(terms, term)) {
+        (Sort::Pointer, 0) => "NULL".into(),
+        (Sort::Pointer, address) => format!("object{}", objects.insert_full(address).0 + 1),
+        (Sort::Int(width @ 32..), number) => to_signed(number, width).to_string(),
+        (_, number) => number.to_string(),
+    };
+    let variables: Vec<String> =
+        blur.variables.iter().map(|(name, value)| format!("{name} = {}", show(*value))).collect();
+    let mut fields = IndexMap::new();
+    for term in terms.subterms([goal], |_| true) {
+        if let Node::Apply(function, argument) = terms.node(term)
+            && terms[function].name.starts_with("%->")
+            && fields.len() < MOST_FIELDS_SHOWN
+        {
+            let cell = terms[function].name.replace('%', &show(argument));
+            fields.entry(cell).or_insert_with(|| show(term));
+        }
+    }
+    let fields: Vec<String> = fields.iter().map(|(cell, value)| format!("{cell} = {value}")).collect();
+    [variables, fields].iter().filter(|it| !it.is_empty()).map(|it| it.join(", ")).collect()
+}

@@ -1,0 +1,235 @@
+//! The lines of one proof.
+
+use rustc_hash::FxHashMap;
+
+use super::cases::{Case, Ground, Splitter};
+use super::line;
+use crate::base::Span;
+use crate::kernel::check::Proof;
+use crate::logic::derivation::{Because, Bound, Contradiction, Derivation, Rewrite, Rule, StepId};
+use crate::logic::{Node, Origin, Sort, Term};
+use crate::report::ProofLine;
+use crate::vc::Check;
+use crate::verify::Context;
+use crate::verify::attempt::Attempt;
+
+const MOST_LINES: usize = 240;
+
+/// Why a formula is true, and the source line or axiom that says so.
+type Source = (String, Option<Span>);
+
+struct Writer<'a> {
+    context: Context<'a>,
+    attempt: &'a Attempt,
+    derivation: &'a Derivation,
+    assumed: FxHashMap<Term, Source>,
+    lines: Vec<ProofLine>,
+    /// In the case at hand: why each formula is true, and the steps that have been written out in it or round it.
+    grounds: FxHashMap<Term, Ground>,
+    written: Vec<StepId>,
+}
+
+pub fn write(context: Context, attempt: &Attempt, check: Check, proof: Proof, depth: usize) -> Vec<ProofLine> {
+    let (conditions, derivation) = (&attempt.conditions, attempt.inquiry.prover.derivation());
+    let mut assumed: FxHashMap<Term, Source> =
+        conditions.paths.conditions(check.path).map(|it| (it.formula, (it.reason.into(), it.span))).collect();
+    assumed.extend(
+        conditions.findings.guesses.iter().map(|it| (it.selector, ("by the loop's invariant".into(), Some(it.site)))),
+    );
+    assumed.insert(!check.formula, ("supposed".into(), None));
+    let mut writer = Writer {
+        context,
+        attempt,
+        derivation,
+        assumed,
+        lines: Vec::new(),
+        grounds: FxHashMap::default(),
+        written: Vec::new(),
+    };
+
+    let last = &derivation[proof.last_step()];
+    let opening = match conditions.terms.subterms([check.formula], |_| true).len() {
+        _ if !last.clause.contains(&check.formula) || check.formula == Term::FALSE => {
+            "suppose that a run gets here".into()
+        }
+        ..16 => format!("suppose {}", conditions.show(!check.formula)),
+        _ => "suppose that it is false".into(),
+    };
+    writer.lines.push(line(depth, opening));
+    match last.rule {
+        Rule::ExcludedMiddle => {
+            let stated = conditions.paths.conditions(check.path).find(|it| it.formula == check.formula);
+            let source = stated.map_or_else(Default::default, |it| (it.reason.into(), it.span));
+            writer.say(depth, format!("but {}", conditions.show(check.formula)), source);
+        }
+        _ => writer.case(&Splitter::cases(&conditions.terms, derivation, proof.last_step()), depth),
+    }
+    if writer.lines.len() > MOST_LINES {
+        let omitted = writer.lines.split_off(MOST_LINES).len();
+        writer.lines.push(line(depth, format!("and {omitted} more lines, all checked by the kernel")));
+    }
+    writer.lines
+}
+
+impl Writer<'_> {
+    fn show(&self, term: Term) -> String {
+        self.attempt.conditions.show(term)
+    }
+
+    fn say(&mut self, depth: usize, text: String, (reason, span): Source) {
+        self.lines.push(ProofLine { depth, text, reason, span });
+    }
+
+    fn case(&mut self, case: &Case, depth: usize) {
+        match case {
+            Case::Omitted => {
+                self.lines.push(line(depth, "further cases, all checked by the kernel, each end in a contradiction"))
+            }
+            Case::Split(formula, sides) => {
+                for (side, formula) in sides.iter().zip([*formula, !*formula]) {
+                    self.lines.push(line(depth, format!("case {}:", self.show(formula))));
+                    let written = self.written.len();
+                    self.case(side, depth + 1);
+                    self.written.truncate(written);
+                }
+            }
+            Case::Closed(chain, conflict) => {
+                self.grounds = chain.iter().copied().collect();
+                for &(formula, ground) in chain {
+                    // That a dereference is of a member is plain, and would bury the equations.
+                    if let Ground::Step(step) = ground
+                        && !self.is_about_life(formula)
+                        && self.rewrites(step, depth)
+                    {
+                        self.say(depth, format!("so {}", self.show(formula)), Source::default());
+                    }
+                }
+                self.conflict(*conflict, depth);
+            }
+        }
+    }
+
+    fn is_about_life(&self, formula: Term) -> bool {
+        matches!(self.attempt.conditions.terms.node(formula), Node::Apply(..))
+    }
+
+    /// Writes the rewrites of a step, and says whether it has any that are new.
+    fn rewrites(&mut self, step: StepId, depth: usize) -> bool {
+        let Rule::Rewriting(rewrites, end) = &self.derivation[step].rule else { return false };
+        if self.written.contains(&step) {
+            return false;
+        }
+        self.written.push(step);
+        rewrites.iter().for_each(|rewrite| self.rewrite(*rewrite, depth));
+        if let Contradiction::Cycle(_, bounds) = end {
+            for formula in bounds.iter().filter_map(|bound| if let Bound::Holds(it) = bound { Some(*it) } else { None })
+            {
+                self.say(depth, self.show(formula), self.source(formula));
+            }
+        }
+        true
+    }
+
+    fn rewrite(&mut self, Rewrite { from, to, because }: Rewrite, depth: usize) {
+        let terms = &self.attempt.conditions.terms;
+        let source = match (because, terms.node(from), terms.node(to)) {
+            (Because::Holds(formula), ..) if terms.sort(from) == Sort::Bool => {
+                return self.say(depth, self.show(formula), self.source(formula));
+            }
+            (Because::Holds(formula), ..) => self.source(formula),
+            (Because::Branch(choice), ..) if let Node::Ite(condition, then, _) = terms.node(choice) => {
+                (format!("as {}", self.show(condition.negated_if(from != then && to != then))), None)
+            }
+            (_, Node::Apply(_, a), Node::Apply(_, b)) => {
+                (format!("rewriting {} to {}", self.show(a), self.show(b)), None)
+            }
+            _ => Source::default(),
+        };
+        let [from, to] = [from, to].map(|side| match terms.node(side) {
+            Node::Ite(..) => format!("({})", self.show(side)),
+            _ => self.show(side),
+        });
+        self.say(depth, format!("{from} = {to}"), source);
+    }
+
+    fn conflict(&mut self, step: StepId, depth: usize) {
+        let terms = &self.attempt.conditions.terms;
+        self.rewrites(step, depth);
+        let (text, source) = match &self.derivation[step].rule {
+            Rule::Rewriting(_, Contradiction::Refutes(formula)) => match terms.node(*formula) {
+                Node::Equal(a, b) if formula.is_negated() => {
+                    let text = format!(
+                        "so {} and {} have one normal form, against {}",
+                        self.show(a),
+                        self.show(b),
+                        self.show(*formula)
+                    );
+                    (text, self.source(*formula))
+                }
+                _ => (format!("which contradicts {}", self.show(*formula)), self.source(*formula)),
+            },
+            Rule::Rewriting(_, Contradiction::Clash) => {
+                ("so one term has two different values".into(), Source::default())
+            }
+            Rule::Rewriting(_, Contradiction::Cycle(..)) => {
+                ("no numbers are ordered like that".into(), Source::default())
+            }
+            _ => {
+                let mut parts = self.derivation[step].clause.to_vec();
+                parts.sort_unstable();
+                let whole = parts.pop().expect("only a resolution has no formula");
+                for part in parts {
+                    self.say(depth, self.show(!part), self.source(!part));
+                }
+                match self.derivation[step].rule {
+                    Rule::Definition(_) => (format!("which contradicts {}", self.show(!whole)), self.source(!whole)),
+                    _ => (format!("which contradicts {}", self.show(whole)), self.source_of_step(step, whole)),
+                }
+            }
+        };
+        self.say(depth, text, source);
+    }
+
+    fn source(&self, formula: Term) -> Source {
+        match self.grounds.get(&formula) {
+            Some(Ground::Assumed) => self.assumed.get(&formula).cloned().unwrap_or_default(),
+            Some(Ground::Case) => ("this case".into(), None),
+            Some(&Ground::Step(step)) => self.source_of_step(step, formula),
+            None => Source::default(),
+        }
+    }
+
+    fn source_of_step(&self, step: StepId, formula: Term) -> Source {
+        let (step, hypotheses) = (&self.derivation[step], &self.attempt.inquiry.prover.hypotheses);
+        match step.rule {
+            // A part is true because its whole is, and a whole because of its parts.
+            Rule::Definition(gate) if gate == formula.positive() => ("by the above".into(), None),
+            Rule::Definition(gate) => {
+                let whole = if step.clause.contains(&gate) { !gate } else { gate };
+                let selector = self.guess_in(gate);
+                selector.map_or_else(|| self.source(whole), |it| self.assumed[&it].clone())
+            }
+            Rule::Instance(universal, pointer) => match hypotheses.universals[universal].origin {
+                Origin::Axiom(id) => {
+                    let axiom = &self.context.theory.axioms.axioms[id];
+                    let name = axiom.name.clone().unwrap_or_else(|| axiom.statement());
+                    (format!("by axiom {name}, at {}", self.show(pointer)), Some(axiom.span))
+                }
+                Origin::Annotation(span) => (format!("by the annotation, at {}", self.show(pointer)), Some(span)),
+                Origin::Memory(law) => (law.into(), None),
+            },
+            Rule::Limit(_) => ("what is allocated later is new".into(), None),
+            Rule::Fact(_) => ("true of every run".into(), None),
+            _ => ("shown above".into(), None),
+        }
+    }
+
+    /// If the gate is the hypothesis that a ground guess holds at the head of its loop: the guess's selector.
+    fn guess_in(&self, gate: Term) -> Option<Term> {
+        let conditions = &self.attempt.conditions;
+        let mut inner =
+            conditions.terms.node(gate).children().flat_map(|child| conditions.terms.node(child).children());
+        let is_fact = self.attempt.inquiry.prover.hypotheses.facts.contains(&!gate);
+        inner.find(|&term| is_fact && conditions.findings.guesses.iter().any(|guess| guess.selector == term))
+    }
+}

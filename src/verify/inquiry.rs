@@ -1,0 +1,61 @@
+//! Puts questions about the paths of one set of conditions to one prover.
+
+use crate::base::Budget;
+use crate::logic::{Hypotheses, Term};
+use crate::prove::{Answer, Effort, Prover};
+use crate::vc::{Check, Conditions, PathId};
+
+/// Each question may take this many steps even when the budget is spent, so that easy ones are always answered.
+const FREE_STEPS: u64 = 4_000;
+
+pub struct Inquiry {
+    pub prover: Prover,
+    /// The premises, and then the formulas of `path`. Questions that share a beginning share its consequences.
+    assumptions: Vec<Term>,
+    path: PathId,
+}
+
+impl Inquiry {
+    /// `checks` are the questions that will be asked.
+    pub fn new(conditions: &mut Conditions, hypotheses: Hypotheses, checks: &[Check]) -> Self {
+        let mut formulas = conditions.paths.formulas(checks.iter().map(|check| check.path));
+        formulas.extend(checks.iter().map(|check| check.formula));
+        let mut prover = Prover::new(hypotheses);
+        prover.include(&mut conditions.terms, &formulas);
+        prover.instantiate(&mut conditions.terms, conditions.instances.iter().copied());
+        Self { prover, assumptions: Vec::new(), path: PathId::START }
+    }
+
+    /// From now on every question assumes these formulas.
+    pub fn suppose(&mut self, premises: impl IntoIterator<Item = Term>) {
+        (self.assumptions, self.path) = (premises.into_iter().collect(), PathId::START);
+    }
+
+    /// Whether some run fails the check. The effort is cut down to what the budget has left, and charged to it.
+    pub fn ask(&mut self, conditions: &mut Conditions, check: Check, effort: Effort, budget: &mut Budget) -> Answer {
+        let left = budget.left().max(FREE_STEPS);
+        let z3 = effort.z3.min(u32::try_from(budget.left() / Effort::STEPS_PER_Z3_UNIT).unwrap_or(u32::MAX));
+        self.go_to(conditions, check.path);
+        self.assumptions.push(!check.formula);
+        let effort = Effort { steps: effort.steps.min(left), z3, ..effort };
+        let answer = self.prover.decide(&mut conditions.terms, &self.assumptions, effort);
+        self.assumptions.pop();
+        budget.charge(self.prover.last_cost);
+        answer
+    }
+
+    /// Whether it follows without a case split that no run takes the path.
+    pub fn is_plainly_dead(&mut self, conditions: &mut Conditions, path: PathId) -> bool {
+        self.go_to(conditions, path);
+        self.prover.plainly_contradicts(&mut conditions.terms, &self.assumptions)
+    }
+
+    fn go_to(&mut self, conditions: &Conditions, path: PathId) {
+        conditions.paths.reroute(&mut self.assumptions, std::mem::replace(&mut self.path, path), path);
+    }
+
+    /// About how many steps it takes to give every formula a value.
+    pub fn size(&self) -> u64 {
+        self.prover.known_terms().len() as u64
+    }
+}

@@ -1,0 +1,149 @@
+//! Looks among the runs up to a bound for one that fails a claim, on as small a heap as will do.
+
+use super::Context;
+use super::inquiry::Inquiry;
+use crate::base::Budget;
+use crate::ir::{Claim, FunctionId};
+use crate::kernel::replay::{self, Counterexample, Inconclusive};
+use crate::logic::{Model, Term};
+use crate::prove::{Answer, Effort};
+use crate::report::Engine;
+use crate::vc::{Check, Conditions, FiniteHeap};
+
+/// After this many runs that the kernel does not confirm, a claim is given up.
+const MOST_FALSE_LEADS: usize = 3;
+/// On a finite heap, instances come to an end by themselves.
+const ALL_GENERATIONS: u8 = 200;
+const STEPS_PER_TERM: u64 = 40;
+
+pub enum Lead {
+    Confirmed(Box<Counterexample>, Engine),
+    Unconfirmed(Inconclusive),
+    /// Some heap may fail the claim, but none of the sizes tried is known to.
+    NeedsLargerHeap,
+    /// No run within the bound fails the claim.
+    Nothing,
+}
+
+pub struct Search<'a> {
+    context: Context<'a>,
+    entry: FunctionId,
+    pub conditions: Conditions,
+    checks: Vec<Check>,
+    /// On any heap, finite or not. It rules out most checks cheaply.
+    any_heap: Inquiry,
+    finite: Vec<(usize, FiniteHeap, Inquiry)>,
+    effort: Effort,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(
+        context: Context<'a>,
+        entry: FunctionId,
+        mut conditions: Conditions,
+        claims: &[Claim],
+        effort: Effort,
+    ) -> Self {
+        let goals = conditions.findings.goals.iter().filter(|goal| goal.check.formula != Term::TRUE);
+        let checks: Vec<Check> =
+            goals.filter(|goal| claims.binary_search(&goal.claim).is_ok()).map(|goal| goal.check).collect();
+        let hypotheses = conditions.hypotheses.clone();
+        let any_heap = Inquiry::new(&mut conditions, hypotheses, &checks);
+        Self { context, entry, conditions, checks, any_heap, finite: Vec::new(), effort }
+    }
+
+    /// Each of `sizes` in turn is the number of objects of a type that the heap may have on entry.
+    pub fn refute(&mut self, claim: Claim, sizes: &[usize], budget: &mut Budget) -> Lead {
+        let goals = self.conditions.findings.goals.iter().filter(|goal| goal.claim == claim);
+        let mut checks: Vec<Check> = goals.map(|goal| goal.check).filter(|check| check.formula != Term::TRUE).collect();
+        let effort = Effort { steps: self.effort.steps + STEPS_PER_TERM * self.any_heap.size(), z3: 0, generations: 1 };
+        let (mut lead, mut false_leads) = (Lead::Nothing, 0);
+        for (round, &size) in sizes.iter().enumerate() {
+            for check in std::mem::take(&mut checks) {
+                if budget.left() == 0 || false_leads == MOST_FALSE_LEADS {
+                    return lead;
+                }
+                if round == 0
+                    && matches!(
+                        self.any_heap.ask(&mut self.conditions, check, effort, budget),
+                        Answer::Contradictory(_)
+                    )
+                {
+                    continue;
+                }
+                match self.on_finite_heap(claim, check, size, budget) {
+                    Some(Ok(confirmed)) => return confirmed,
+                    Some(Err(why)) => (lead, false_leads) = (Lead::Unconfirmed(why), false_leads + 1),
+                    None => {
+                        checks.push(check);
+                        lead = if false_leads == 0 { Lead::NeedsLargerHeap } else { lead };
+                    }
+                }
+            }
+        }
+        lead
+    }
+
+    fn on_finite_heap(
+        &mut self,
+        claim: Claim,
+        check: Check,
+        size: usize,
+        budget: &mut Budget,
+    ) -> Option<Result<Lead, Inconclusive>> {
+        let Self { context, conditions, .. } = self;
+        let script = conditions.script.take().expect("a search has a script");
+        let position = self.finite.iter().position(|it| it.0 == size).unwrap_or_else(|| {
+            let mut hypotheses = conditions.hypotheses.clone();
+            let heap = FiniteHeap::new(&context.program.types, &script, size, &mut conditions.terms, &mut hypotheses);
+            self.finite.push((size, heap, Inquiry::new(conditions, hypotheses, &self.checks)));
+            self.finite.len() - 1
+        });
+        let (_, heap, inquiry) = &mut self.finite[position];
+        let steps = self.effort.steps + STEPS_PER_TERM * inquiry.size();
+        let effort = Effort { steps, generations: ALL_GENERATIONS, ..self.effort };
+        let models = shrinking_models(conditions, inquiry, heap, check, effort, budget);
+
+        let mut result = None;
+        for (model, engine) in models.iter().rev() {
+            let Conditions { terms, paths, .. } = &*conditions;
+            let witness = script.witness(&context.program.types, terms, paths, model, heap.existing(terms, model));
+            let run = replay::confirm(context.program, self.entry, &witness, claim, context.options.memory_safety);
+            if result.insert(run.map(|run| Lead::Confirmed(run.into(), *engine))).is_ok() {
+                break;
+            }
+        }
+        conditions.script = Some(script);
+        result
+    }
+}
+
+/// Models that fail the check, each with fewer objects than the one before, until no object can be spared.
+fn shrinking_models(
+    conditions: &mut Conditions,
+    inquiry: &mut Inquiry,
+    heap: &FiniteHeap,
+    check: Check,
+    effort: Effort,
+    budget: &mut Budget,
+) -> Vec<(Model, Engine)> {
+    let mut ask = |conditions: &mut Conditions, absent: &[Term], effort| {
+        inquiry.suppose(absent.iter().map(|&exists| !exists));
+        let Answer::Satisfiable(model) = inquiry.ask(conditions, check, effort, budget) else { return None };
+        Some((model, if inquiry.prover.asked_z3 { Engine::Z3 } else { Engine::NormalForm }))
+    };
+    let mut models = Vec::from_iter(ask(conditions, &[], effort));
+    let mut absent = Vec::new();
+    for &(exists, _) in heap.objects.iter().rev() {
+        let Some((model, engine)) = models.last() else { break };
+        absent.push(exists);
+        if model.holds(&conditions.terms, exists) {
+            let effort = Effort { z3: if *engine == Engine::Z3 { effort.z3 / 4 } else { 0 }, ..effort };
+            match ask(conditions, &absent, effort) {
+                Some(smaller) => models.push(smaller),
+                None => _ = absent.pop(),
+            }
+        }
+    }
+    models
+}

@@ -1,0 +1,273 @@
+//! The order in which proofs and refutations are tried for one entry: the cheap and likely before the dear.
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::attempt::{Attempt, Zeal};
+use super::refutation::{Lead, Search};
+use super::vacuity::Vacuity;
+use super::{Context, doubt, explain, export};
+use crate::base::Budget;
+use crate::ir::{Claim, ClaimKind, FunctionId, Program};
+use crate::prove::{Answer, Effort};
+use crate::report::{Doubt, Engine, Finding, InferredInvariant, Warning};
+use crate::vc::{self, BlurKind, Conditions, Guessing, Mode, Settings, Strategy};
+
+/// What an entry may spend at the default effort: this, and so much more for each term of its conditions.
+const STEPS: u64 = 4_000_000;
+const STEPS_PER_TERM: u64 = 1_500;
+/// The size of the first conditions, in terms and instructions. Each costs about as much as ten steps.
+const LARGEST_CONDITIONS: u64 = 4_000_000;
+const STEPS_PER_GENERATED: u64 = 10;
+/// With this many joins before an assertion, it is worth proving at each of them in turn.
+const MANY_JOINS: usize = 8;
+
+const PLAIN: Strategy =
+    Strategy { guessing: Guessing::Written, constant_turns: 32, open_turns: 0, opens_contracts: false };
+const QUICK: Zeal = Zeal {
+    steps_per_term: 30,
+    effort: Effort { steps: 60_000, generations: 1, z3: 400_000 },
+    z3_for_guesses: false,
+    is_patient: false,
+};
+const THOROUGH: Zeal = Zeal {
+    steps_per_term: 100,
+    effort: Effort { steps: 400_000, generations: 3, z3: 1_000_000 },
+    z3_for_guesses: true,
+    ..QUICK
+};
+
+/// For each round of the search: the turns of each loop, and the sizes of heap.
+const SHALLOW: &[(u32, &[usize])] = &[(1, &[3]), (3, &[4])];
+const DEEP: &[(u32, &[usize])] = &[(8, &[4, 10]), (24, &[3, 26]), (72, &[2]), (210, &[2])];
+
+#[derive(Debug)]
+pub struct Settlement {
+    pub finding: Finding,
+    pub engine: Engine,
+    pub smt_lib: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct Checked {
+    pub entry: FunctionId,
+    pub claims: BTreeMap<Claim, Settlement>,
+    /// The functions whose contracts the proofs take for true.
+    pub trusted: Vec<FunctionId>,
+    pub vacuity: Vacuity,
+    pub warnings: Vec<Warning>,
+    pub inferred: Vec<InferredInvariant>,
+}
+
+impl Checked {
+    fn new(entry: FunctionId) -> Self {
+        let (claims, trusted, vacuity, warnings, inferred) = Default::default();
+        Self { entry, claims, trusted, vacuity, warnings, inferred }
+    }
+
+    /// Whether all that a caller would assume on return is proved.
+    pub fn keeps_contract(&self, program: &Program) -> bool {
+        let function = &program.functions[self.entry];
+        let mut promises = self.claims.iter().filter(|(claim, _)| claim.site == function.span);
+        function.contract.is_none() || promises.all(|(_, it)| matches!(it.finding, Finding::Proved { .. }))
+    }
+}
+
+pub fn check(context: Context, entry: FunctionId) -> Checked {
+    let run = || {
+        let mut schedule = Schedule::new(context, entry);
+        schedule.run().map(|()| schedule.checked)
+    };
+    // A fault in checking one function must not cost the user the report on the others.
+    let result = catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| Err(doubt::internal_fault()));
+    result.unwrap_or_else(|doubt| give_up(context, entry, &doubt))
+}
+
+fn give_up(context: Context, entry: FunctionId, doubt: &Doubt) -> Checked {
+    let mut claims = context.outline.written_claims(entry, &[]);
+    let site = context.program.functions[entry].span;
+    claims.extend(context.options.memory_safety.then_some(Claim::new(ClaimKind::Memory, site)));
+    claims.extend(claims.is_empty().then_some(Claim::new(ClaimKind::Preserves, site)));
+    let unknown = || Settlement { finding: Finding::Unknown(doubt.clone()), engine: Engine::NormalForm, smt_lib: None };
+    Checked { claims: claims.into_iter().map(|claim| (claim, unknown())).collect(), ..Checked::new(entry) }
+}
+
+struct Schedule<'a> {
+    context: Context<'a>,
+    checked: Checked,
+    /// The claims that are neither proved nor refuted so far, in order.
+    open: Vec<Claim>,
+    /// Those of them whose last proof ran out of steps.
+    exhausting: Vec<Claim>,
+    /// Those of them that no further search can refute.
+    irrefutable: Vec<Claim>,
+    factor: u64,
+    budget: Budget,
+}
+
+impl<'a> Schedule<'a> {
+    fn new(context: Context<'a>, entry: FunctionId) -> Self {
+        let (factor, (open, exhausting, irrefutable)) =
+            (context.options.effort.map_or(1, u32::from).into(), Default::default());
+        Self { context, checked: Checked::new(entry), open, exhausting, irrefutable, factor, budget: Budget::new(0) }
+    }
+
+    fn run(&mut self) -> Result<(), Doubt> {
+        let (plain, conditions) = self.first_conditions()?;
+        let has = |wanted: fn(&BlurKind) -> bool| conditions.findings.blurs.iter().any(|blur| wanted(&blur.kind));
+        let has_loops = has(|kind| matches!(kind, BlurKind::Loop));
+        let has_contracts = has(|kind| matches!(kind, BlurKind::Contract(_)));
+        let is_patient = conditions.findings.joins >= MANY_JOINS;
+        self.budget = Budget::new(self.factor * (STEPS + STEPS_PER_TERM * conditions.terms.node_count() as u64));
+        let mut written = self.context.outline.written_claims(self.checked.entry, &conditions.findings.visited);
+
+        let mut first = Attempt::run(
+            self.context,
+            conditions,
+            |_| true,
+            self.scaled(Zeal { is_patient, ..QUICK }),
+            &mut self.budget,
+        );
+        written.extend(first.meetings.keys());
+        written.sort_unstable();
+        written.dedup();
+        self.open = written;
+        self.checked.vacuity.look_at_paths(self.context, self.checked.entry, &mut first);
+        self.record(first);
+
+        if is_patient && !self.exhausting.is_empty() {
+            self.prove(plain, QUICK, true);
+        }
+        let guessing = |guessing| Strategy { guessing, ..plain };
+        if has_loops {
+            self.prove(guessing(Guessing::Variables), QUICK, false);
+        }
+        self.search(SHALLOW);
+        if has_loops {
+            self.prove(guessing(Guessing::Fields), QUICK, false);
+            self.prove(Strategy { constant_turns: 1024, open_turns: 12, ..plain }, QUICK, false);
+        }
+        if has_contracts {
+            let before = self.open.clone();
+            self.prove(Strategy { opens_contracts: true, ..guessing(Guessing::Variables) }, QUICK, false);
+            self.warn_of_weak_contracts(&before);
+        }
+        // The dearest proof and the dearest search share what is left.
+        let reserved = self.budget.left() * 2 / 3;
+        self.budget.charge(reserved);
+        self.prove(guessing(Guessing::Fields), THOROUGH, false);
+        self.budget = Budget::new(self.budget.left() + reserved);
+        self.search(DEEP);
+        Ok(())
+    }
+
+    fn first_conditions(&self) -> Result<(Strategy, Conditions), Doubt> {
+        let generate = |strategy| {
+            let mut allowance = Budget::new(LARGEST_CONDITIONS * self.factor);
+            Some((strategy, self.generate(Mode::Prove(strategy), &[], &mut allowance)?))
+        };
+        generate(PLAIN).or_else(|| generate(Strategy { constant_turns: 0, ..PLAIN })).ok_or_else(doubt::too_large)
+    }
+
+    fn generate(&self, mode: Mode, stepped: &[Claim], allowance: &mut Budget) -> Option<Conditions> {
+        let Context { outline, options, distrusted, .. } = self.context;
+        let settings = Settings { mode, memory_safety: options.memory_safety, distrusted, stepped };
+        vc::generate(outline, self.checked.entry, settings, allowance).ok()
+    }
+
+    /// Conditions that leave most of the budget for asking about them.
+    fn affordable(&mut self, mode: Mode, stepped: &[Claim]) -> Option<Conditions> {
+        let most = self.budget.left() / (4 * STEPS_PER_GENERATED);
+        let mut allowance = Budget::new(most);
+        let conditions = self.generate(mode, stepped, &mut allowance);
+        self.budget.charge((most - allowance.left()) * STEPS_PER_GENERATED);
+        conditions
+    }
+
+    fn scaled(&self, zeal: Zeal) -> Zeal {
+        let z3 = zeal.effort.z3.saturating_mul(self.factor as u32);
+        let effort = Effort { steps: zeal.effort.steps * self.factor, z3, ..zeal.effort };
+        Zeal { steps_per_term: zeal.steps_per_term * self.factor, effort, ..zeal }
+    }
+
+    fn prove(&mut self, strategy: Strategy, zeal: Zeal, with_stones: bool) {
+        if self.open.is_empty() {
+            return;
+        }
+        let stepped = if with_stones { self.exhausting.clone() } else { Vec::new() };
+        if let Some(conditions) = self.affordable(Mode::Prove(strategy), &stepped) {
+            let (zeal, is_open) = (self.scaled(zeal), |claim: &Claim| self.open.binary_search(claim).is_ok());
+            let attempt = Attempt::run(self.context, conditions, is_open, zeal, &mut self.budget);
+            self.record(attempt);
+        }
+    }
+
+    fn record(&mut self, mut attempt: Attempt) {
+        let (context, checked) = (self.context, &mut self.checked);
+        let mut proved = Vec::new();
+        self.exhausting.clear();
+        for claim in std::mem::take(&mut self.open) {
+            let (finding, engine) = match attempt.failure(claim) {
+                Some((failure, stage)) => {
+                    self.open.push(claim);
+                    let is_exhausted = matches!(failure.answer, Answer::OutOfBudget);
+                    self.exhausting.extend(is_exhausted.then_some(claim));
+                    // A state that breaks the claim says more than that a later try ran out of steps.
+                    if is_exhausted && checked.claims.contains_key(&claim) {
+                        continue;
+                    }
+                    let engine = if attempt.inquiry.prover.has_started_z3() { Engine::Z3 } else { Engine::NormalForm };
+                    (Finding::Unknown(doubt::of(context, &attempt.conditions, failure, stage)), engine)
+                }
+                None => {
+                    proved.push(claim);
+                    let explanation =
+                        if context.options.explain { explain::claim(context, &attempt, claim) } else { Vec::new() };
+                    (Finding::Proved { explanation }, attempt.engine(claim))
+                }
+            };
+            let smt_lib = context.options.export.then(|| export::script(&mut attempt, claim));
+            checked.claims.insert(claim, Settlement { finding, engine, smt_lib });
+        }
+        checked.vacuity.look_at_assertions(&mut attempt, &proved);
+        checked.trusted.extend(&attempt.conditions.findings.trusted);
+        if context.options.explain {
+            explain::add_inferred(context, &attempt, &proved, &mut checked.inferred);
+        }
+    }
+
+    fn search(&mut self, rounds: &[(u32, &[usize])]) {
+        for &(turns, sizes) in rounds {
+            let claims: Vec<Claim> =
+                self.open.iter().copied().filter(|claim| !self.irrefutable.contains(claim)).collect();
+            let conditions = (!claims.is_empty()).then(|| self.affordable(Mode::Search { turns }, &[]));
+            let Some(conditions) = conditions.flatten() else { return };
+            let is_bounded = conditions.findings.is_bounded;
+            let mut search =
+                Search::new(self.context, self.checked.entry, conditions, &claims, self.scaled(QUICK).effort);
+            for claim in claims {
+                let settlement = self.checked.claims.get_mut(&claim).expect("an open claim has its doubt");
+                match search.refute(claim, sizes, &mut self.budget) {
+                    Lead::Confirmed(counterexample, engine) => {
+                        (settlement.finding, settlement.engine) = (Finding::Refuted(counterexample), engine);
+                        self.open.retain(|&other| other != claim);
+                    }
+                    Lead::Unconfirmed(why) => {
+                        if let Finding::Unknown(doubt) = &mut settlement.finding {
+                            doubt::add_false_lead(doubt, &why);
+                        }
+                        self.irrefutable.extend((!is_bounded).then_some(claim));
+                    }
+                    Lead::Nothing if !is_bounded => self.irrefutable.push(claim),
+                    Lead::Nothing | Lead::NeedsLargerHeap => {}
+                }
+            }
+        }
+    }
+
+    fn warn_of_weak_contracts(&mut self, were_open: &[Claim]) {
+        let proved = were_open.iter().filter(|claim| self.open.binary_search(claim).is_err());
+        let message = "this holds, but only the bodies of the functions called show it: their contracts are too weak";
+        self.checked.warnings.extend(proved.map(|claim| Warning { message: message.into(), span: Some(claim.site) }));
+    }
+}
