@@ -1,1 +1,41 @@
-//! Separation logic.
+//! Separation logic: a solver for problems in SMT-LIB, and the symbolic heaps that the checker of C uses too.
+//!
+//! ```text
+//! .smt2 -> smtlib -> Script -> solve -> sat with a Model | unsat | unknown
+//!                                |- fragment -> symbolic    inductive predicates, without Z3
+//!                                |- laws                    structural rules, without Z3
+//!                                |- ground -> encode        everything else, by Z3
+//!                                '- eval                    confirms every model
+//! ```
+
+mod draw;
+mod encode;
+mod eval;
+mod expr;
+mod fragment;
+mod ground;
+mod laws;
+mod model;
+mod problem;
+mod pure;
+mod smtlib;
+mod solve;
+pub mod symbolic;
+
+pub use draw::{dot, svg};
+pub use eval::Limit;
+pub use model::Model;
+pub use problem::{Question, Script, Signature, Step};
+pub use smtlib::{print_model, read_model, read_script};
+pub use solve::{Answer, DEFAULT_STEPS, Verdict, evaluate, solve};
+
+/// Reading and solving recurse over formulas. This much stack holds the deepest that the reader accepts.
+const STACK_BYTES: usize = 256 << 20;
+
+/// Runs `work` on a stack that is large enough for the functions of this module.
+pub fn with_stack<T: Send>(work: impl FnOnce() -> T + Send) -> std::io::Result<T> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work)?;
+        Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}
