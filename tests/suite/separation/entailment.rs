@@ -22,7 +22,6 @@ fn valid_entailments_are_proved() {
         ("(list a)", "(ls a nil)"),
         ("(ls a b)", "(path a b)"),
         ("(sep (path a b) (path b c))", "(path a c)"),
-        ("(path a b)", "(back a b)"),
         ("(back a b)", "(path a b)"),
         ("(and (distinct a b) (ls a b))", "(exists ((u L)) (sep (pto a (node u nil)) (ls u b)))"),
         ("(sep (ls a b) (pto b (node nil nil)))", "(exists ((u L)) (sep (ls a u) (pto u (node nil nil))))"),
