@@ -1,5 +1,16 @@
 //! C files to an [`ir::Program`]. All that is peculiar to C is here, and no other module names the C front end.
+//!
+//! `front` turns each file into a typed tree, after `acsl` has rewritten its annotations as C so that one type checker
+//! serves both. `link` joins the trees and asks `body` for each function that an entry reaches. `axioms` comes last,
+//! when the structs are known.
 
+mod acsl;
+mod axioms;
+mod body;
+mod build;
+mod front;
+mod link;
+mod numbers;
 mod options;
 
 use std::path::PathBuf;
@@ -20,6 +31,20 @@ pub struct Lowered {
 }
 
 /// Reads, links and lowers the files, and binds the axioms to their structs. It needs a large stack.
-pub fn lower(_: &[PathBuf], _: &Options, _: &AxiomSet, _: &mut Sources) -> Result<Lowered, Diagnostic> {
-    Err(Diagnostic::new("C files cannot be read yet"))
+pub fn lower(
+    files: &[PathBuf],
+    options: &Options,
+    axioms: &AxiomSet,
+    sources: &mut Sources,
+) -> Result<Lowered, Diagnostic> {
+    let units = front::read(files, options, axioms, sources)?;
+    let mut linker = link::Linker::new(&units, options, axioms, sources)?;
+    linker.lower_entries()?;
+    axioms::bind(&mut linker, axioms)?;
+    linker.finish()
+}
+
+/// The candidate that is spelled most like `name`.
+fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    candidates.into_iter().min_by_key(|&candidate| (strsim::damerau_levenshtein(name, candidate), candidate))
 }

@@ -1,0 +1,400 @@
+//! ACSL's formulas. Each rule returns C for what it has read.
+//!
+//! Only the connectives, the binders and chains of comparisons are parsed. Below them a term is C already, and passes
+//! through with its backslash words and its brackets translated, so nothing here needs to know what names a type.
+
+use rucc_base::Symbol;
+use rucc_lex::Punct;
+use rustc_hash::FxHashMap;
+
+use super::Mark;
+use crate::ir::Moment;
+use crate::lower::front::MOST_BRACKETS;
+use crate::lower::front::tokens::{Code, Fault, Token, Writer, skip};
+
+/// The connectives, the loosest first: spelling, translation, and whether it groups to the right.
+const CONNECTIVES: [(&str, &str, bool); 5] = [
+    ("$iff", "(!(#) == !(#))", false),
+    ("$implies", "(!(#) || (#))", true),
+    ("||", "# || #", false),
+    ("$xor", "(!(#) != !(#))", false),
+    ("&&", "# && #", false),
+];
+const RELATIONS: [&str; 6] = ["==", "!=", "<", "<=", ">", ">="];
+/// What else ends a term.
+const SEPARATORS: [&str; 10] = ["", ")", "]", "}", ",", ";", "?", ":", "$dots", "$from"];
+
+/// Backslash words of ACSL that have no translation. Any other is a mistake.
+const UNSUPPORTED: &str = "abs allocable allocation automatic base_addr block_length ceil concat dangling dynamic empty \
+    exit_status floor freeable fresh ghost in initialized inter is_finite is_infinite is_NaN lambda length max min \
+    nothing nth numof object_pointer offset pow product register sqrt static subset sum type typeof unallocated union \
+    valid_function valid_index valid_range valid_string with";
+const SUPPORTED: &str = "at detached exists false forall let null old result separated true valid valid_read";
+
+/// A `predicate` or a `logic` function that annotations may name.
+pub struct Logic {
+    /// The C function that holds its body. Without one, it cannot be unfolded.
+    pub holder: Option<String>,
+    pub has_parameters: bool,
+}
+
+pub struct Parser<'a> {
+    pub writer: &'a mut Writer,
+    pub logic: &'a mut FxHashMap<Symbol, Logic>,
+    /// Ends with the token that closes the annotation.
+    pub tokens: &'a [Token],
+    pub at: usize,
+    /// The function whose type `\result` has, in a contract.
+    pub result: Option<&'a str>,
+    /// A construct that has been passed over. The nearest formula around it has no translation.
+    pub unsupported: Option<String>,
+    pub depth: usize,
+}
+
+impl Parser<'_> {
+    pub fn token(&self) -> Token {
+        self.tokens[self.at.min(self.tokens.len() - 1)]
+    }
+
+    /// The spelling of a token further on. It is empty at the end, and a literal's is `0`.
+    pub fn ahead(&self, distance: usize) -> &str {
+        match self.tokens[..self.tokens.len() - 1].get(self.at + distance) {
+            Some(&token) if token.name().is_some() => self.writer.word(token),
+            Some(token) => token.pp.punct().map_or("0", Punct::as_str),
+            None => "",
+        }
+    }
+
+    pub fn peek(&self) -> &str {
+        self.ahead(0)
+    }
+
+    pub fn bump(&mut self) -> Token {
+        let token = self.token();
+        self.at += 1;
+        token
+    }
+
+    pub fn eat(&mut self, spelling: &str) -> Option<Token> {
+        (self.peek() == spelling).then(|| self.bump())
+    }
+
+    pub fn expect(&mut self, spelling: &str) -> Result<Token, Fault> {
+        self.eat(spelling).ok_or_else(|| self.expected(&format!("`{spelling}`")))
+    }
+
+    pub fn expected(&self, what: &str) -> Fault {
+        let found = match self.peek() {
+            "" => "the end of the annotation".into(),
+            "0" => "this".into(),
+            "$iff" => "`<==>`".into(),
+            "$implies" => "`==>`".into(),
+            "$dots" => "`..`".into(),
+            other => format!("`{}`", other.replace('$', "\\").replace("__kb_", "")),
+        };
+        self.token().fault(format!("in an annotation: expected {what}, found {found}"))
+    }
+
+    /// Passes over a token, or the group that it opens.
+    pub fn skip(&mut self) {
+        self.at = skip(&self.tokens[..self.tokens.len() - 1], self.at);
+    }
+
+    /// A whole formula, which is a mark if it cannot be translated.
+    pub fn condition(&mut self) -> Result<Code, Fault> {
+        let code = self.formula()?;
+        Ok(self.settle(code))
+    }
+
+    pub fn formula(&mut self) -> Result<Code, Fault> {
+        while self.ahead(1) == ":" && !SEPARATORS.contains(&self.peek()) && !self.token().opens() {
+            self.at += 2;
+        }
+        self.conditional()
+    }
+
+    /// Replaces a formula in which something was passed over.
+    fn settle(&mut self, code: Code) -> Code {
+        let Some(construct) = self.unsupported.take() else { return code };
+        let (first, last) = (code.first().copied().unwrap_or(self.token()), self.tokens[self.at - 1]);
+        let mut mark = self.writer.mark(first, Mark::Unsupported(construct), []);
+        mark.last_mut().into_iter().for_each(|token| token.pp.span = last.pp.span);
+        mark
+    }
+
+    /// Notes a construct that has no translation, and returns something to stand where it did.
+    fn pass_over(&mut self, at: Token, construct: impl Into<String>) -> Code {
+        self.unsupported.get_or_insert(construct.into());
+        vec![at]
+    }
+
+    fn nested(&mut self, rule: impl FnOnce(&mut Self) -> Result<Code, Fault>) -> Result<Code, Fault> {
+        if self.depth > MOST_BRACKETS {
+            return Err(self.token().fault(format!("this annotation is nested more than {MOST_BRACKETS} deep")));
+        }
+        let outer = self.unsupported.take();
+        self.depth += 1;
+        let code = rule(self);
+        self.depth -= 1;
+        self.unsupported = outer.or(self.unsupported.take());
+        code
+    }
+
+    fn conditional(&mut self) -> Result<Code, Fault> {
+        let test = self.connected(0)?;
+        if self.eat("?").is_none() {
+            return Ok(test);
+        }
+        let then = self.nested(Self::conditional)?;
+        self.expect(":")?;
+        let otherwise = self.nested(Self::conditional)?;
+        Ok(self.writer.write(test[0], "(# ? # : #)", [test, then, otherwise]))
+    }
+
+    fn connected(&mut self, level: usize) -> Result<Code, Fault> {
+        let Some(&(spelling, template, to_the_right)) = CONNECTIVES.get(level) else { return self.relation() };
+        let mut left = self.connected(level + 1)?;
+        while self.peek() == spelling {
+            left = self.settle(left);
+            self.at += 1;
+            let right = self.nested(|it| it.connected(if to_the_right { level } else { level + 1 }))?;
+            let right = self.settle(right);
+            left = self.writer.write(left[0], template, [left, right]);
+        }
+        Ok(left)
+    }
+
+    /// `a < b <= c` is `a < b && b <= c`.
+    fn relation(&mut self) -> Result<Code, Fault> {
+        let mut code = self.term()?;
+        let mut previous: Option<(Code, Token)> = None;
+        while RELATIONS.contains(&self.peek()) {
+            let relation = self.bump();
+            let right = self.term()?;
+            // `a == b & c == d` is no chain, since the bitwise operators bind less tightly.
+            if let Some((middle, before)) = previous.filter(|(middle, _)| !has_bitwise_operator(middle)) {
+                let has = |puncts: &[Punct]| puncts.iter().any(|&punct| before.is(punct) || relation.is(punct));
+                if has(&[Punct::Ne]) || has(&[Punct::Lt, Punct::Le]) && has(&[Punct::Gt, Punct::Ge]) {
+                    return Err(relation.fault("in an annotation: chained comparisons must all point the same way"));
+                }
+                code = self.writer.write(relation, "# && #", [code, middle]);
+            }
+            code.push(relation);
+            code.extend_from_slice(&right);
+            previous = Some((right, relation));
+        }
+        Ok(code)
+    }
+
+    fn term(&mut self) -> Result<Code, Fault> {
+        let mut code = Code::new();
+        loop {
+            let word = self.peek();
+            let is_connective = CONNECTIVES.iter().any(|connective| connective.0 == word);
+            let last = code.last().copied();
+            let follows_operand = last.is_some_and(|last| last.pp.punct().is_none() || last.closes());
+            // A clause's keyword here shows that the `;` before it is missing.
+            let is_clause = matches!(word, "requires" | "ensures" | "assigns" | "loop" | "__kb_assert");
+            if is_connective || RELATIONS.contains(&word) || SEPARATORS.contains(&word) || is_clause && follows_operand
+            {
+                return if code.is_empty() { Err(self.expected("an expression")) } else { Ok(code) };
+            }
+            let is_field = last.is_some_and(|last| last.is(Punct::Dot) || last.is(Punct::Arrow));
+            let token = self.token();
+            let part = match word {
+                "(" | "[" => self.nested(Self::group)?,
+                "{" => {
+                    self.skip();
+                    self.pass_over(token, "a set, a label or an update in braces")
+                }
+                "=" => return Err(token.fault("in an annotation: `=` assigns; write `==` to compare")),
+                "NULL" => {
+                    self.at += 1;
+                    self.writer.write(token, "((void *)0)", [])
+                }
+                _ if word.starts_with('$') => self.nested(Self::backslash_word)?,
+                _ if !is_field && token.name().is_some_and(|name| self.logic.contains_key(&name)) => self.logic_name(),
+                _ => vec![self.bump()],
+            };
+            code.extend(part);
+        }
+    }
+
+    fn group(&mut self) -> Result<Code, Fault> {
+        let open = self.bump();
+        let close = if open.is(Punct::LParen) { ")" } else { "]" };
+        let mut code = vec![open];
+        while self.peek() != close {
+            code.extend(self.nested(Self::range)?);
+            match self.eat(",") {
+                Some(comma) => code.push(comma),
+                None => break,
+            }
+        }
+        code.push(self.expect(close)?);
+        Ok(code)
+    }
+
+    /// A formula, or `first .. last`.
+    fn range(&mut self) -> Result<Code, Fault> {
+        let first = if self.peek() == "$dots" { None } else { Some(self.formula()?) };
+        let Some(dots) = self.eat("$dots") else { return Ok(first.unwrap_or_default()) };
+        let last = if matches!(self.peek(), ")" | "]") { None } else { Some(self.nested(Self::formula)?) };
+        Ok(match first.zip(last) {
+            Some((first, last)) => self.writer.mark(first[0], Mark::Range, [first, last]),
+            None => self.pass_over(dots, "a range with an open end"),
+        })
+    }
+
+    fn arguments(&mut self) -> Result<Vec<Code>, Fault> {
+        self.skip_label();
+        self.expect("(")?;
+        let mut arguments = vec![self.nested(Self::formula)?];
+        while self.eat(",").is_some() {
+            arguments.push(self.nested(Self::formula)?);
+        }
+        self.expect(")")?;
+        Ok(arguments)
+    }
+
+    /// Passes over the `{L}` of `\valid{L}(p)`.
+    fn skip_label(&mut self) {
+        if self.peek() == "{" {
+            if matches!(self.ahead(1), "Pre" | "Old" | "LoopEntry" | "LoopCurrent" | "Init") || self.ahead(2) != "}" {
+                self.pass_over(self.token(), "a label on a predicate");
+            }
+            self.skip();
+        }
+    }
+
+    fn logic_name(&mut self) -> Code {
+        let token = self.bump();
+        self.skip_label();
+        let Some(logic) = token.name().and_then(|name| self.logic.get(&name)) else { return vec![token] };
+        match (&logic.holder, self.peek() == "(") {
+            (_, false) if logic.has_parameters => vec![token],
+            (Some(holder), true) => self.writer.write(token, holder, []),
+            (Some(holder), false) => self.writer.write(token, &format!("{holder}()"), []),
+            (None, _) => self.pass_over(token, format!("`{}`, which cannot be unfolded", self.writer.word(token))),
+        }
+    }
+
+    fn backslash_word(&mut self) -> Result<Code, Fault> {
+        let word = self.peek()[1..].to_owned();
+        let token = self.bump();
+        let mut call = |mark| self.arguments().map(|arguments| self.writer.mark(token, mark, arguments));
+        match word.as_str() {
+            "valid" | "valid_read" => call(Mark::Valid),
+            "separated" => call(Mark::Separated),
+            "detached" => call(Mark::Detached),
+            "null" => Ok(self.writer.write(token, "((void *)0)", [])),
+            "true" => Ok(self.writer.write(token, "1", [])),
+            "false" => Ok(self.writer.write(token, "0", [])),
+            "result" => {
+                let function = self.result.ok_or_else(|| token.fault("`\\result` can be used only in a contract"))?;
+                let mark = self.writer.mark(token, Mark::Result, []);
+                Ok(self.writer.write(token, &format!("(#, {function}())"), [mark]))
+            }
+            "old" | "at" => self.earlier(token, word == "at"),
+            "forall" | "exists" => {
+                let mut variables = Code::new();
+                for variable in self.variables()? {
+                    variables = self.writer.write(token, "# #;", [variables, variable]);
+                }
+                self.expect(";")?;
+                let body = self.nested(Self::formula)?;
+                let body = self.writer.mark(token, if word == "forall" { Mark::ForAll } else { Mark::Exists }, [body]);
+                Ok(self.writer.write(token, "({ # #; })", [variables, body]))
+            }
+            "let" => {
+                let name = vec![self.bump()];
+                self.expect("=")?;
+                let value = self.nested(Self::formula)?;
+                self.expect(";")?;
+                let body = self.nested(Self::formula)?;
+                Ok(self.writer.write(token, "({ __auto_type # = #; #; })", [name, value, body]))
+            }
+            _ if UNSUPPORTED.split_whitespace().any(|known| known == word) => {
+                if self.peek() == "(" {
+                    self.skip();
+                }
+                Ok(self.pass_over(token, format!("`\\{word}`")))
+            }
+            _ => {
+                let near = crate::lower::nearest(&word, SUPPORTED.split(' ')).unwrap_or_default();
+                Err(token.fault(format!("`\\{word}` is not a word of ACSL; the nearest is `\\{near}`")))
+            }
+        }
+    }
+
+    /// The rest of `\old(e)` or `\at(e, label)`.
+    fn earlier(&mut self, token: Token, has_label: bool) -> Result<Code, Fault> {
+        self.expect("(")?;
+        let value = self.nested(Self::formula)?;
+        let mut moment = Some(Moment::Call);
+        if has_label {
+            self.expect(",")?;
+            match self.peek() {
+                "Pre" | "Old" => {}
+                "Here" | "Post" => moment = None,
+                "LoopEntry" => moment = Some(Moment::LoopEntry),
+                label => _ = self.pass_over(token, format!("`\\at` with the label `{label}`")),
+            }
+            self.at += 1;
+        }
+        self.expect(")")?;
+        let mark = self.writer.mark(token, Mark::At(moment), []);
+        Ok(self.writer.write(token, "(#, #)", [mark, value]))
+    }
+
+    /// `int i, j, struct node *p`: a declaration in C for each variable.
+    pub fn variables(&mut self) -> Result<Vec<Code>, Fault> {
+        let mut declarations = Vec::new();
+        let mut ty = Code::new();
+        loop {
+            let mut part = Code::new();
+            while !matches!(self.peek(), "," | ";" | ")" | "") {
+                part.extend(self.type_word());
+            }
+            let is_word = |token: &Token| token.name().is_some();
+            let Some(name) = part.iter().rposition(is_word) else { return Err(self.expected("a variable")) };
+            let type_length = part[..name].iter().take_while(|token| is_word(token)).count();
+            if type_length > 0 {
+                ty = part.drain(..type_length).collect();
+            } else if ty.is_empty() {
+                return Err(part[name].fault("in an annotation: this variable needs a type"));
+            }
+            declarations.push(ty.iter().copied().chain(part).collect());
+            if self.eat(",").is_none() {
+                return Ok(declarations);
+            }
+        }
+    }
+
+    /// The next token of a type, with ACSL's own types as C's.
+    pub fn type_word(&mut self) -> Code {
+        let token = self.bump();
+        let is_type = !matches!(self.peek(), "," | ";" | ")");
+        match self.writer.word(token) {
+            "integer" if is_type => self.writer.write(token, "__kb_integer", []),
+            "boolean" if is_type => self.writer.write(token, "_Bool", []),
+            "real" if is_type => self.writer.write(token, "double", []),
+            _ if token.is(Punct::Lt) => self.pass_over(token, "a polymorphic type"),
+            _ => vec![token],
+        }
+    }
+}
+
+/// Whether a term has `&`, `|` or `^` between two operands, outside all brackets.
+fn has_bitwise_operator(term: &[Token]) -> bool {
+    let mut at = 0;
+    while at < term.len() {
+        let follows_cast = at >= 2 && term[at - 1].closes() && term[at - 2].is(Punct::Star);
+        let is_binary = at > 0 && !follows_cast && (term[at - 1].closes() || term[at - 1].pp.punct().is_none());
+        if is_binary && matches!(term[at].pp.punct(), Some(Punct::Amp | Punct::Pipe | Punct::Caret)) {
+            return true;
+        }
+        at = skip(term, at);
+    }
+    false
+}

@@ -1,0 +1,66 @@
+//! ACSL annotations, rewritten as C.
+//!
+//! `comments` takes annotations out of their comments before the preprocessor runs, so that macros expand in them.
+//! `clauses` and `grammar` then parse the tokens and write C that the type checker accepts, and `placement` puts it
+//! where the right names are in scope. What C cannot say travels as a [`Mark`], which `body::annotations` interprets.
+
+mod clauses;
+mod comments;
+mod grammar;
+mod placement;
+
+use rucc_base::Symbol;
+
+pub use comments::{Shifts, expose};
+pub use placement::translate;
+
+use crate::ir::Moment;
+
+/// The meaning of a call `__kb_mark(n, arguments...)`, where `n` is the mark's number in its unit.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Mark {
+    /// The `*` of `if (*)`.
+    Choice,
+    Assert,
+    Assume,
+    /// All the invariants of a loop.
+    Invariant,
+
+    /// Opens a function that has the named one's parameters and holds its clauses.
+    Contract(Symbol),
+    /// The condition, and then what its behavior assumes. Likewise the next.
+    Requires,
+    Ensures,
+    /// The locations.
+    Assigns,
+    Frees,
+    /// The body of a `predicate` or a `logic` function, in a function that has its parameters.
+    Definition,
+
+    /// These two stand before a comma, and what follows it gives the expression its type. No moment means now.
+    At(Option<Moment>),
+    Result,
+    Valid,
+    Separated,
+    Detached,
+    /// `first .. last`
+    Range,
+    /// These two end a statement expression that declares their variables.
+    ForAll,
+    Exists,
+    /// A formula that uses the construct described.
+    Unsupported(String),
+
+    /// In `*(mark(pointer), (T *)0)`: the ghost field of this name.
+    GhostField(String),
+    /// A null pointer to the type of one of the axioms' ghost fields.
+    GhostType(usize),
+    /// The value of a name that an axiom uses.
+    Constant(String),
+}
+
+impl Mark {
+    pub const CARRIER: &str = "__kb_mark";
+    /// How the names start of the functions that only hold marks.
+    pub const HOLDER: &str = "__kb_holder_";
+}

@@ -1,0 +1,195 @@
+//! Calls: through pointers, of the program's functions, and of those that `library` knows.
+
+use rucc_ast::{BinaryOp, UnaryOp};
+use rucc_lex::Punct;
+use rucc_sema::{DeclFlags, ExprId, ExprKind as C};
+use rucc_types::TypeKind;
+
+use super::Builder;
+use super::library::{Builtin, Call, Shape};
+use super::order::Operand;
+use crate::base::Span;
+use crate::ir::{Expr, ExprKind, InstructionKind, Terminator, Type, TypeId};
+use crate::lower::build;
+use crate::lower::front::tokens::Zone;
+
+impl<'a> Builder<'_, 'a> {
+    /// `wanted` is what the result is at once converted to a pointer to.
+    pub(super) fn call(&mut self, expr: ExprId, wanted: Option<TypeId>) -> Expr {
+        let (unit, ty) = (self.unit, self.type_of(expr));
+        let span = self.with_arguments(unit.expr_span(expr));
+        let C::Call { callee, args } = unit.tast[expr].kind else { return build::nothing() };
+        if let Some((mark, arguments)) = unit.mark(expr) {
+            return self.marked_statement(mark, arguments, expr);
+        }
+        let written = &unit.tast[args];
+        let function = unit.callee(callee).map(|decl| self.declared(decl));
+        let builtin = function.and_then(|function| self.builtin(function));
+        if unit.zone(unit.tast.expr_span(expr)) == Zone::Ghost
+            && !matches!(builtin, Some(Builtin::Assert | Builtin::Assume | Builtin::Havoc))
+        {
+            let resolved = function.map(|it| self.linker.symbols.resolve(it)).filter(|it| it.body.is_some());
+            let is_harmless = match (builtin, resolved) {
+                (Some(builtin), _) => !builtin.effects().writes(),
+                (None, Some(it)) => {
+                    it.unit.zone(it.unit.tast.decl_span(it.id)) == Zone::Ghost || !self.call_effects(it).writes()
+                }
+                (None, None) => false,
+            };
+            if !is_harmless {
+                self.linker.fail(span, "ghost code may call only ghost functions, and functions that write nothing");
+            }
+        }
+        if builtin == Some(Builtin::Havoc) {
+            written.iter().for_each(|&argument| self.havoc(argument, span));
+            return self.unmodelled("the result of `havoc`", ty, span);
+        }
+        let operands = function.is_none().then_some(callee).into_iter().chain(written.iter().copied());
+        let mut arguments = self.operands(&operands.map(Operand::Value).collect::<Vec<_>>(), span).into_vec();
+        let Some(function) = function else {
+            let callee = arguments.remove(0);
+            return self.emit_call(callee, arguments, ty, span);
+        };
+        let allocates = builtin.is_some_and(Builtin::allocates);
+        let shape = if allocates { self.shape(written, wanted.or(self.make().pointee(ty))) } else { Shape::default() };
+        self.call_declared(&Call { function, ty, shape, span }, arguments)
+    }
+
+    pub(super) fn call_declared(&mut self, call: &Call<'a>, mut arguments: Vec<Expr>) -> Expr {
+        let &Call { function, ty, span, .. } = call;
+        if let Some(builtin) = self.builtin(function) {
+            match self.library_call(builtin, call, arguments) {
+                Ok(value) => return self.convert(value, ty, span),
+                Err(unfit) => arguments = unfit,
+            }
+        }
+        let id = self.linker.function(function);
+        let callee = &self.linker.program.functions[id];
+        let parameters: Vec<_> = callee.parameters.iter().map(|&it| callee.locals[it].ty).collect();
+        let returned = callee.result.map_or(TypeId::VOID, |result| callee.locals[result].ty);
+        let mut given = arguments.into_iter();
+        let mut arguments = Vec::new();
+        for ty in parameters {
+            arguments.push(match given.next() {
+                Some(argument) => self.convert(argument, ty, span),
+                None => self.unmodelled("an argument that the call leaves out", ty, span),
+            });
+        }
+        arguments.extend(given);
+        let pointer = self.linker.make.intern(Type::Function);
+        let pointer = Expr::new(ExprKind::Function(id), self.linker.make.pointer_to(pointer));
+        let value = self.emit_call(pointer, arguments, returned, span);
+        let flags = function.flags | self.linker.symbols.resolve(function).flags;
+        if flags.contains(DeclFlags::NORETURN) {
+            self.terminate(Terminator::Halt, span);
+        } else if flags.contains(DeclFlags::RETURNS_TWICE) {
+            self.return_again(function.name(), span);
+        }
+        self.convert(value, ty, span)
+    }
+
+    fn emit_call(&mut self, callee: Expr, arguments: Vec<Expr>, ty: TypeId, span: Span) -> Expr {
+        let result = (ty != TypeId::VOID).then(|| self.temporary(ty, span));
+        self.emit(InstructionKind::Call { result, callee, arguments }, span);
+        result.map_or_else(build::nothing, |result| self.read(result))
+    }
+
+    /// The span with the arguments of the macro that it ends in. A macro's tokens all stand at its name.
+    pub(super) fn with_arguments(&self, span: Span) -> Span {
+        let text = self.linker.sources[span.file].text.as_bytes();
+        let rest = text.get(span.end as usize..).unwrap_or_default();
+        let ends_in_name = span.end > span.start
+            && text.get(span.end as usize - 1).is_some_and(|&it| it.is_ascii_alphanumeric() || it == b'_');
+        if !ends_in_name || rest.trim_ascii_start().first() != Some(&b'(') {
+            return span;
+        }
+        let mut depth = 0;
+        let length = rest.iter().take(1000).position(|&byte| {
+            depth += i32::from(byte == b'(') - i32::from(byte == b')');
+            depth == 0 && byte == b')'
+        });
+        Span { end: length.map_or(span.end, |length| span.end + length as u32 + 1), ..span }
+    }
+
+    fn havoc(&mut self, argument: ExprId, span: Span) {
+        let tast = &self.unit.tast;
+        let mut lvalue = self.unit.unconverted(argument);
+        if let C::Unary { op: UnaryOp::AddrOf, operand } = tast[lvalue].kind {
+            lvalue = operand;
+        }
+        if !matches!(tast[lvalue].category, rucc_sema::Category::Lvalue | rucc_sema::Category::Bitfield) {
+            return self.linker.fail(span, "`havoc` needs a variable, a field or an element");
+        }
+        let place = self.place(lvalue);
+        self.check_write(&place, lvalue);
+        match place.kind {
+            crate::ir::PlaceKind::Local(local) if !self.locals[local].in_memory => {
+                self.emit(InstructionKind::Choose(local), span)
+            }
+            _ => {
+                let value = self.arbitrary(place.ty, span);
+                self.assign(place, value, span);
+            }
+        }
+    }
+
+    /// What the arguments of an allocation, and the use of its result, show of the block.
+    pub(super) fn shape(&mut self, arguments: &[ExprId], wanted: Option<TypeId>) -> Shape {
+        let mut shape = Shape::default();
+        for (position, &argument) in arguments.iter().enumerate() {
+            self.read_size(argument, false, &mut shape);
+            shape.size_position = shape.size_position.or(shape.ty.map(|_| position));
+        }
+        // A struct may be allocated whole and named by a pointer to its first member.
+        let make = self.make();
+        if let Some(wanted) = wanted.filter(|&ty| !make.is_raw(ty) && make.size(ty) > 0)
+            && !shape.ty.is_some_and(|measured| make.has_at(measured, 0, wanted))
+        {
+            shape.ty = Some(wanted);
+        }
+        if let Some(Type::Array(..)) = shape.ty.map(|ty| make[ty]) {
+            (shape.ty, shape.is_array) = (shape.ty.map(|ty| make.element(ty)), true);
+        }
+        shape.ty = shape.ty.filter(|&ty| !make.is_raw(ty));
+        shape
+    }
+
+    /// The first `sizeof` gives the type. In `sizeof *p + n * sizeof(int)` the product is only what follows it.
+    fn read_size(&mut self, size: ExprId, in_product: bool, shape: &mut Shape) {
+        match self.unit.tast[size].kind {
+            C::Convert { operand, .. } | C::Cast(operand) => self.read_size(operand, in_product, shape),
+            C::Binary { op: op @ (BinaryOp::Mul | BinaryOp::Shl | BinaryOp::Add), lhs, rhs } => {
+                shape.is_array |= op != BinaryOp::Add && shape.ty.is_none();
+                [lhs, rhs].into_iter().for_each(|it| self.read_size(it, in_product || op != BinaryOp::Add, shape));
+            }
+            C::Const(_) if shape.ty.is_none() => {
+                shape.ty = self.measured_type(size);
+                shape.is_array = if shape.ty.is_some() { in_product } else { shape.is_array };
+            }
+            _ => {}
+        }
+    }
+
+    /// The type in a `sizeof`. The tree keeps only its value, so the tokens and the node before it must tell.
+    fn measured_type(&mut self, constant: ExprId) -> Option<TypeId> {
+        let unit = self.unit;
+        let whole = unit.tast.expr_span(constant);
+        let (keyword, rest) = unit.tokens(whole).split_first()?;
+        keyword.name().filter(|&name| unit.names.resolve(name) == "sizeof")?;
+        let before = constant.index().checked_sub(1).map(ExprId::from_usize);
+        let is_inside = |&it: &ExprId| whole.lo < unit.tast.expr_span(it).lo && unit.tast.expr_span(it).hi <= whole.hi;
+        let ty = match (before.filter(is_inside), rest) {
+            (Some(operand), _) => self.type_of(operand),
+            (None, [open, .., last, _]) if open.is(Punct::LParen) => {
+                let tag = last.name().map(Some)?;
+                let alias = unit.types.aliases().iter().find(|alias| Some(alias.name) == last.name());
+                match alias.filter(|alias| rest.len() == 3 && !matches!(unit.kind(alias.of), TypeKind::Function(_))) {
+                    Some(alias) => self.ty(alias.of),
+                    None => self.linker.record_type(unit, unit.types.records().find(|it| it.1.tag == tag)?.0),
+                }
+            }
+            _ => return None,
+        };
+        (unit.evaluator().integer(constant) == Ok(self.make().size(ty).into())).then_some(ty)
+    }
+}

@@ -1,0 +1,183 @@
+//! Initialisers, which the front end gives as values at offsets.
+
+use indexmap::{IndexMap, IndexSet};
+use rucc_sema::{Base, Const, Conversion, DeclId, DeclKind, ExprId, ExprKind as C};
+
+use super::Builder;
+use super::order::Operand;
+use crate::base::Span;
+use crate::ir::{BitField, BlockId, Expr, ExprKind, Initial, InstructionKind, LocalId, Place, PlaceKind, Type, TypeId};
+use crate::lower::build;
+use crate::lower::link::{Declared, Linker};
+
+/// Where in the object a value goes.
+type Slot = (u64, Option<BitField>);
+
+enum Source {
+    Expr(ExprId),
+    /// A character of a string.
+    Constant(Expr),
+}
+
+/// The scalars of a global that are not zero when the program starts.
+pub fn initial_values<'a>(linker: &mut Linker<'a>, global: Declared<'a>) -> Vec<Initial> {
+    let span = global.unit.name_span(global.id);
+    let mut values = IndexMap::new();
+    Builder::new(linker, global, span).static_values(global.id, 0, &mut values);
+    values.sort_by_key(|&(offset, bits): &Slot, _| (offset, bits.map(|bits| bits.shift)));
+    let values = values.into_iter().filter(|(_, value)| build::constant(value) != Some(0));
+    values.map(|((offset, bits), value)| Initial { offset, bits, value }).collect()
+}
+
+impl Builder<'_, '_> {
+    fn pieces(&mut self, decl: DeclId) -> Vec<(Slot, Source)> {
+        let tast = &self.unit.tast;
+        let mut pieces = Vec::new();
+        for entry in tast[decl].init.into_iter().flat_map(|init| &tast[init]) {
+            let ty = self.type_of(entry.value);
+            if let (C::Str(string), Type::Array(element, length)) = (tast[entry.value].kind, self.make()[ty]) {
+                let characters = tast[string].elements.iter().chain(&[0]).zip(0..length.unwrap_or(0));
+                pieces.extend(characters.map(|(&character, index)| {
+                    let offset = entry.offset + index * self.make().size(element);
+                    ((offset, None), Source::Constant(self.make().integer(character.into(), element)))
+                }));
+            } else {
+                let bits =
+                    entry.is_bit_field().then_some(BitField { shift: entry.bit_offset % 8, width: entry.bit_width });
+                pieces.push(((entry.offset + u64::from(entry.bit_offset / 8), bits), Source::Expr(entry.value)));
+            }
+        }
+        pieces
+    }
+
+    pub(super) fn initialise(&mut self, local: LocalId, decl: DeclId, span: Span) {
+        if self.unit.tast[decl].init.is_none() {
+            return;
+        }
+        let (pieces, object) = (self.pieces(decl), self.local(local));
+        // A range of elements names its value once for each, and it is evaluated once.
+        let exprs = pieces.iter().filter_map(|piece| if let Source::Expr(expr) = piece.1 { Some(expr) } else { None });
+        let exprs: IndexSet<ExprId> = exprs.collect();
+        let values = self.operands(&exprs.iter().map(|&expr| Operand::Value(expr)).collect::<Vec<_>>(), span);
+        if !matches!((&pieces[..], &values[..]), ([((0, None), _)], [value]) if value.ty == object.ty) {
+            self.emit(InstructionKind::Zero(object.clone()), span);
+        }
+        for (slot, source) in pieces {
+            let value = match source {
+                Source::Constant(value) => value,
+                Source::Expr(expr) => exprs.get_index_of(&expr).map_or_else(build::nothing, |at| values[at].clone()),
+            };
+            let make = self.make();
+            let is_alike = |ty| {
+                make.is_modelled(ty)
+                    && make.is_modelled(value.ty)
+                    && (slot.1.is_some() || make.size(ty) == make.size(value.ty))
+            };
+            let exact = self.part(&object, slot, &|ty| ty == value.ty, span);
+            match exact.or_else(|| self.part(&object, slot, &is_alike, span)) {
+                Some(part) => self.assign(part, value, span),
+                None => self.overwrite(object.clone(), "an initialiser of a vector or a complex number", span),
+            }
+        }
+    }
+
+    /// The part of an object that lies at the slot and whose type fits.
+    fn part(&self, place: &Place, (offset, bits): Slot, fits: &dyn Fn(TypeId) -> bool, span: Span) -> Option<Place> {
+        let make = self.make();
+        match make[place.ty] {
+            _ if (offset, bits) == (0, None) && fits(place.ty) => Some(place.clone()),
+            Type::Array(element, length) => {
+                let size = make.size(element).max(1);
+                let index = Some(offset / size).filter(|&index| length.is_some_and(|length| index < length))?;
+                let element = make.element_of(place.clone(), Expr::constant(index.into(), TypeId::LONG), span);
+                self.part(&element, (offset % size, bits), fits, span)
+            }
+            Type::Record(record) => make.records[record].fields.iter().find_map(|&id| {
+                let field = &make[id];
+                let offset = offset
+                    .checked_sub(field.offset)
+                    .filter(|&it| !field.is_ghost && it < make.size(field.ty).max(1))?;
+                let inner = make.field(place.clone(), id);
+                match field.bits {
+                    Some(_) => ((offset, bits) == (0, field.bits) && fits(field.ty)).then_some(inner),
+                    None => self.part(&inner, (offset, bits), fits, span),
+                }
+            }),
+            _ => None,
+        }
+    }
+
+    fn static_values(&mut self, decl: DeclId, start: u64, values: &mut IndexMap<Slot, Expr>) {
+        for ((offset, bits), source) in self.pieces(decl) {
+            let expr = match source {
+                Source::Constant(value) => {
+                    values.insert((start + offset, bits), value);
+                    continue;
+                }
+                Source::Expr(expr) => expr,
+            };
+            let (ty, span) = (self.type_of(expr), self.unit.expr_span(expr));
+            if !self.make().is_aggregate(ty) {
+                let value = self.static_value(expr, ty, span);
+                values
+                    .insert((start + offset, bits), self.make().truncate(value, bits.map_or(u32::MAX, |it| it.width)));
+            } else if let Some(copied) = self.copied_object(expr) {
+                self.static_values(copied, start + offset, values);
+            } else {
+                for leaf in self.make().leaves(ty, 0..self.make().size(ty)) {
+                    let bits = leaf.field.and_then(|field| self.make()[field].bits);
+                    values.insert(
+                        (start + offset + leaf.offset, bits),
+                        build::unmodelled("a copy in an initialiser", leaf.ty, span),
+                    );
+                }
+            }
+        }
+    }
+
+    /// The compound literal or the constant that an aggregate value is.
+    fn copied_object(&self, expr: ExprId) -> Option<DeclId> {
+        match self.unit.tast[expr].kind {
+            C::Convert { kind: Conversion::Lvalue, operand } | C::Cast(operand) => self.copied_object(operand),
+            C::CompoundLiteral(decl) => Some(decl),
+            // One that comes later may be the object that is being initialised.
+            C::Decl(decl) => (decl < self.owner.id && self.unit.tast[decl].init.is_some()).then_some(decl),
+            _ => None,
+        }
+    }
+
+    /// Our own lowering keeps the shape of an address. What it cannot do without running code, the front end folds.
+    fn static_value(&mut self, expr: ExprId, ty: TypeId, span: Span) -> Expr {
+        let value = self.value(expr);
+        let needs_code = self.blocks.len() > 1 || !self.blocks[BlockId::START].instructions.is_empty();
+        self.blocks.truncate(1);
+        self.blocks[BlockId::START].instructions.clear();
+        self.current = Some(BlockId::START);
+        let is_inexact = |part: &ExprKind| matches!(part, ExprKind::Read(_) | ExprKind::Unmodelled(..));
+        let is_local =
+            |part: &ExprKind| matches!(part, ExprKind::AddressOf(it) if matches!(it.root().kind, PlaceKind::Local(_)));
+        if !needs_code && !build::any_part(&value, |part| is_inexact(part) || is_local(part)) {
+            return value;
+        }
+        let folded = self.unit.evaluator().objects(true).initializer(expr).ok().filter(|_| self.make().is_modelled(ty));
+        match folded {
+            Some(Const::Int(value)) => self.make().integer(value, ty),
+            Some(Const::Address(address))
+                if let Base::Decl(decl) = address.base
+                    && self.unit.tast[decl].kind == DeclKind::Object =>
+            {
+                let global = self.linker.global(self.declared(decl));
+                let start = self
+                    .linker
+                    .make
+                    .address(Place::new(PlaceKind::Global(global), self.linker.program.globals[global].ty));
+                let make = self.make();
+                make.convert(
+                    make.advance(make.convert(start, make.byte_pointer), make.exactly(address.offset).expr),
+                    ty,
+                )
+            }
+            _ => build::unmodelled("a floating-point or folded initial value", ty, span),
+        }
+    }
+}

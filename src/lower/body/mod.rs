@@ -1,0 +1,375 @@
+//! One function to a control-flow graph and a contract.
+//!
+//! Lowering an expression emits its side effects into the current block and returns a tree without any. The tree is
+//! evaluated where it is used, so whoever emits more before using it must first make it [`Builder::stable`].
+
+mod annotations;
+mod calls;
+mod contracts;
+mod effects;
+mod expressions;
+mod initialisers;
+mod intrinsics;
+mod libc;
+mod library;
+mod operators;
+mod order;
+mod places;
+mod scopes;
+mod statements;
+
+use rucc_sema::{DeclFlags, DeclId, ExprId, Priority};
+use rustc_hash::FxHashMap;
+
+use self::annotations::Logic;
+pub use self::effects::Effects;
+pub use self::initialisers::initial_values;
+pub use self::library::is_replaced;
+use self::scopes::Scopes;
+use super::build::{self, Factory};
+use super::front::Unit;
+use super::link::{Declared, Linker};
+use crate::base::{Id, IdVec, Span};
+use crate::ir::{
+    Block, BlockId, Body, Expr, ExprKind, FunctionId, Instruction, InstructionKind, Local, LocalId, Place, PlaceKind,
+    Role, Terminator, TypeId,
+};
+
+pub struct Builder<'l, 'a> {
+    linker: &'l mut Linker<'a>,
+    /// The function, or the global whose initialiser this is.
+    owner: Declared<'a>,
+    /// Where the expressions come from. A contract may be in another unit than the body.
+    unit: &'a Unit,
+    locals: IdVec<LocalId, Local>,
+    parameters: Vec<LocalId>,
+    result: Option<LocalId>,
+    /// For an array of variable length, the local is a pointer to it.
+    variables: FxHashMap<DeclId, LocalId>,
+    blocks: IdVec<BlockId, Block>,
+    /// Nothing after a jump, until there is something to emit.
+    current: Option<BlockId>,
+    /// The first blocks of loops, whose spans are kept.
+    heads: Vec<BlockId>,
+    scopes: Scopes,
+    /// Aggregates that live until the end of their statement.
+    temporaries: Vec<LocalId>,
+    /// Values that the tree mentions twice and C computes once: the `a` of `a ?: b`, and the length of an array.
+    shared: FxHashMap<ExprId, Expr>,
+    effects: FxHashMap<ExprId, Effects>,
+    /// How many times the present expression is being lowered, once for each order of evaluation.
+    copies: usize,
+    /// Present while an annotation is lowered.
+    logic: Option<Logic>,
+}
+
+/// Gives the function, which has its signature already, its body and its contract.
+pub fn lower_function<'a>(linker: &mut Linker<'a>, id: FunctionId, declared: Declared<'a>) {
+    let function = &linker.program.functions[id];
+    let (locals, parameters, result, span) =
+        (function.locals.clone(), function.parameters.clone(), function.result, function.span);
+    let mut builder = Builder { locals, parameters, result, ..Builder::new(linker, declared, span) };
+    let has_body = builder.function_body(span);
+    let contract = builder.contract();
+    let Builder { locals, blocks, .. } = builder;
+    let function = &mut linker.program.functions[id];
+    (function.locals, function.contract, function.body) = (locals, contract, has_body.then_some(Body { blocks }));
+}
+
+impl<'l, 'a> Builder<'l, 'a> {
+    fn new(linker: &'l mut Linker<'a>, owner: Declared<'a>, span: Span) -> Self {
+        Self {
+            linker,
+            owner,
+            unit: owner.unit,
+            locals: IdVec::default(),
+            parameters: Vec::new(),
+            result: None,
+            variables: FxHashMap::default(),
+            blocks: vec![Block { instructions: Vec::new(), terminator: Terminator::Halt, span }].into(),
+            current: Some(BlockId::START),
+            heads: Vec::new(),
+            scopes: Scopes::default(),
+            temporaries: Vec::new(),
+            shared: FxHashMap::default(),
+            effects: FxHashMap::default(),
+            copies: 1,
+            logic: None,
+        }
+    }
+
+    /// Whether there is one.
+    fn function_body(&mut self, span: Span) -> bool {
+        let is_variadic = self.owner.signature().is_some_and(|it| it.variadic);
+        if let Some(builtin) = self.builtin(self.owner).filter(|_| !is_variadic) {
+            let arguments = self.parameters.iter().map(|&parameter| self.read(parameter)).collect();
+            let ty = self.result.map_or(TypeId::VOID, |result| self.locals[result].ty);
+            let Ok(value) = self.library_call(builtin, &library::Call::plain(self.owner, ty, span), arguments) else {
+                return false;
+            };
+            self.return_value(Some(value), span);
+            return true;
+        }
+        let Some(body) = self.owner.body else { return false };
+        self.receive_parameters();
+        let is_main = self.owner.name() == "main";
+        if is_main {
+            self.run_constructors(span);
+        }
+        self.statement(body);
+        let whole = self.unit.tast.stmt_span(body);
+        let end = self.unit.first_token(rucc_diag::Span::empty_at(whole.hi.saturating_sub(1)));
+        if self.current.is_some() {
+            let status = is_main.then(|| self.make().integer(0, self.make().int));
+            self.return_value(status, end);
+        }
+        self.resolve_jumps();
+        true
+    }
+
+    fn receive_parameters(&mut self) {
+        let unit = self.unit;
+        for (&decl, parameter) in self.owner.parameters().iter().zip(self.parameters.clone()) {
+            self.variables.insert(decl, parameter);
+            let span = unit.name_span(decl);
+            if unit.uses.assigned.contains(&decl) || unit.uses.addressed.contains(&decl) {
+                self.locals[parameter].role = Role::Superseded;
+                let copy = self.named_local(decl);
+                if self.locals[copy].in_memory {
+                    self.emit(InstructionKind::Declare(copy), span);
+                }
+                self.set(copy, self.read(parameter), span);
+            }
+            self.measure(unit.tast.adjusted_from(decl).unwrap_or(unit.tast[decl].ty));
+        }
+    }
+
+    fn run_constructors(&mut self, span: Span) {
+        let functions = self.linker.symbols.functions().filter(|it| it.body.is_some());
+        let mut constructors: Vec<_> = functions.filter_map(|it| Some((it.startup.before?, it))).collect();
+        constructors.sort_by_key(|it| if let Priority::Numbered(number) = it.0 { number.into() } else { u32::MAX });
+        for (_, constructor) in constructors {
+            self.call_declared(&library::Call::plain(constructor, TypeId::VOID, span), Vec::new());
+        }
+    }
+
+    fn make(&self) -> &Factory {
+        &self.linker.make
+    }
+
+    fn ty(&mut self, ty: rucc_types::TypeId) -> TypeId {
+        self.linker.ty(self.unit, ty)
+    }
+
+    fn type_of(&mut self, expr: ExprId) -> TypeId {
+        self.ty(self.unit.tast[expr].ty)
+    }
+
+    fn declared(&self, id: DeclId) -> Declared<'a> {
+        Declared { unit: self.unit, id }
+    }
+
+    fn wraps(&self) -> bool {
+        self.unit.wraps || self.owner.flags.contains(DeclFlags::WRAPV)
+    }
+
+    fn new_block(&mut self, span: Span) -> BlockId {
+        self.blocks.push(Block { instructions: Vec::new(), terminator: Terminator::Halt, span })
+    }
+
+    /// The block that is being filled. After a jump that is a new one, which nothing reaches.
+    fn block(&mut self, span: Span) -> BlockId {
+        let block = self.current.unwrap_or_else(|| self.new_block(span));
+        *self.current.insert(block)
+    }
+
+    fn emit(&mut self, kind: InstructionKind, span: Span) {
+        if self.logic.is_some() {
+            return self.linker.fail(span, "an annotation cannot have side effects");
+        }
+        let block = self.block(span);
+        self.blocks[block].instructions.push(Instruction { kind, span });
+    }
+
+    fn terminate(&mut self, terminator: Terminator, span: Span) {
+        let block = self.block(span);
+        self.blocks[block].terminator = terminator;
+        if self.heads.binary_search(&block).is_err() {
+            self.blocks[block].span = span;
+        }
+        self.current = None;
+    }
+
+    fn go_to(&mut self, target: BlockId, span: Span) {
+        if self.current.is_some() {
+            self.terminate(Terminator::Jump(target), span);
+        }
+    }
+
+    /// Goes on in `block`, to which the current one falls through.
+    fn enter(&mut self, block: BlockId, span: Span) {
+        self.go_to(block, span);
+        self.current = Some(block);
+    }
+
+    /// Goes on in a new block that keeps this span, since jumps may come back to it.
+    fn enter_head(&mut self, span: Span) -> BlockId {
+        let head = self.new_block(span);
+        self.heads.push(head);
+        self.enter(head, span);
+        head
+    }
+
+    fn branch(&mut self, condition: Expr, then: BlockId, otherwise: BlockId, span: Span) {
+        let terminator = match build::constant(&condition) {
+            Some(value) => Terminator::Jump(if value == 0 { otherwise } else { then }),
+            None => Terminator::Branch(condition, then, otherwise),
+        };
+        self.terminate(terminator, span);
+    }
+
+    /// Emits `action` to run only if the condition is true.
+    fn when(&mut self, condition: Expr, span: Span, action: impl FnOnce(&mut Self)) {
+        match build::constant(&condition) {
+            Some(0) => {}
+            Some(_) => action(self),
+            None => {
+                let (then, after) = (self.new_block(span), self.new_block(span));
+                self.branch(condition, then, after, span);
+                self.current = Some(then);
+                action(self);
+                self.enter(after, span);
+            }
+        }
+    }
+
+    fn named_local(&mut self, decl: DeclId) -> LocalId {
+        let (unit, ty) = (self.unit, self.ty(self.unit.tast[decl].ty));
+        let in_memory =
+            self.make().is_aggregate(ty) || unit.uses.addressed.contains(&decl) || unit.tast[decl].cleanup.is_some();
+        let (name, role) = match unit.name(decl) {
+            "" => ("a compound literal", Role::Temporary),
+            name => (name, Role::Named),
+        };
+        let local = self.locals.push(Local { name: name.into(), ty, role, in_memory });
+        self.variables.insert(decl, local);
+        local
+    }
+
+    /// An aggregate one holds anything, and lives until the end of the statement.
+    fn temporary(&mut self, ty: TypeId, span: Span) -> LocalId {
+        let (name, in_memory) = (format!("tmp{}", self.locals.next_id().index()), self.make().is_aggregate(ty));
+        let local = self.locals.push(Local { name, ty, role: Role::Temporary, in_memory });
+        if in_memory {
+            self.emit(InstructionKind::Declare(local), span);
+            self.temporaries.push(local);
+        }
+        local
+    }
+
+    fn local(&self, local: LocalId) -> Place {
+        Place::new(PlaceKind::Local(local), self.locals[local].ty)
+    }
+
+    fn read(&self, local: LocalId) -> Expr {
+        Expr::read(self.local(local))
+    }
+
+    fn set(&mut self, local: LocalId, value: Expr, span: Span) {
+        self.assign(self.local(local), value, span);
+    }
+
+    fn assign(&mut self, place: Place, value: Expr, span: Span) {
+        let value = self.convert(value, place.ty, span);
+        self.emit(InstructionKind::Assign(place, value), span);
+    }
+
+    /// The value as it is now.
+    fn save(&mut self, value: Expr, span: Span) -> Expr {
+        if self.logic.is_some() || build::constant(&value).is_some() {
+            return value;
+        }
+        let local = self.temporary(value.ty, span);
+        self.set(local, value, span);
+        self.read(local)
+    }
+
+    /// An expression that has the value that this one has now, whatever is stored to memory from here on.
+    fn stable(&mut self, value: Expr, span: Span) -> Expr {
+        let may_change = |part: &ExprKind| match part {
+            ExprKind::Read(place) => !matches!(place.kind, PlaceKind::Local(local) if !self.locals[local].in_memory),
+            // Each evaluation of one that overflows may give another value.
+            ExprKind::Unmodelled(..) | ExprKind::Binary(..) => true,
+            _ => false,
+        };
+        if build::any_part(&value, may_change) { self.save(value, span) } else { value }
+    }
+
+    /// Evaluates a value that nothing uses, if that may be a memory error.
+    fn discard(&mut self, value: Expr, span: Span) {
+        if build::any_part(&value, |part| matches!(part, ExprKind::Read(place) if place.fault_site().is_some())) {
+            self.save(value, span);
+        }
+    }
+
+    /// Any value of the type, each of which can really occur.
+    fn arbitrary(&mut self, ty: TypeId, span: Span) -> Expr {
+        if ty == TypeId::VOID {
+            return build::nothing();
+        }
+        let local = self.temporary(ty, span);
+        if !self.locals[local].in_memory {
+            self.emit(InstructionKind::Choose(local), span);
+        }
+        self.read(local)
+    }
+
+    fn unmodelled(&mut self, construct: &str, ty: TypeId, span: Span) -> Expr {
+        if ty == TypeId::VOID {
+            build::nothing()
+        } else if !self.make().is_aggregate(ty) {
+            build::unmodelled(construct, ty, span)
+        } else if self.logic.is_some() {
+            Expr::read(self.unmodelled_place(construct, ty, span))
+        } else {
+            let local = self.temporary(ty, span);
+            self.overwrite(self.local(local), construct, span);
+            self.read(local)
+        }
+    }
+
+    fn unmodelled_place(&mut self, construct: &str, ty: TypeId, span: Span) -> Place {
+        let pointer = build::unmodelled(construct, self.linker.make.pointer_to(ty), span);
+        self.make().dereference(pointer, span)
+    }
+
+    /// Stores something unmodelled.
+    fn overwrite(&mut self, place: Place, construct: &str, span: Span) {
+        if !self.make().is_aggregate(place.ty) {
+            let value = build::unmodelled(construct, place.ty, span);
+            return self.emit(InstructionKind::Assign(place, value), span);
+        }
+        let count = Expr::constant(self.make().size(place.ty).into(), TypeId::SIZE);
+        let target = self.linker.make.address(place);
+        self.emit(InstructionKind::SetBytes { target, byte: None, count }, span);
+    }
+
+    /// Between any two types. What is not integer or pointer arithmetic is unmodelled.
+    fn convert(&mut self, value: Expr, ty: TypeId, span: Span) -> Expr {
+        if value.ty == ty {
+            value
+        } else if self.make().is_modelled(value.ty) && self.make().is_modelled(ty) {
+            self.make().convert(value, ty)
+        } else {
+            let construct = match (value.ty, &value.kind) {
+                (_, ExprKind::Unmodelled(construct, _)) => construct.clone(),
+                (TypeId::VOID, _) => "the value of a call that returns none".into(),
+                (from, _) => {
+                    format!("a conversion from `{}` to `{}`", self.make().show(from), self.make().show(ty)).into()
+                }
+            };
+            self.discard(value, span);
+            self.unmodelled(&construct, ty, span)
+        }
+    }
+}

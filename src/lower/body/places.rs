@@ -1,0 +1,232 @@
+//! Lvalues: where they are, and what reading and writing them means.
+
+use rucc_ast::UnaryOp;
+use rucc_sema::{Conversion, DeclId, ExprId, ExprKind as C, StorageDuration};
+use rucc_types::{ArrayLen, Qualifiers, TypeKind};
+
+use super::Builder;
+use super::order::Operand;
+use crate::base::Span;
+use crate::ir::{Expr, ExprKind, InstructionKind, Place, PlaceKind, Type, TypeId};
+use crate::lower::acsl::Mark;
+use crate::lower::front::tokens::Zone;
+
+pub const ONE_THREAD: &str = "no other thread runs, so atomic operations are plain accesses and locks have no effect";
+
+impl Builder<'_, '_> {
+    /// Where an lvalue is. Any other aggregate is put somewhere.
+    pub(super) fn place(&mut self, expr: ExprId) -> Place {
+        let (unit, ty) = (self.unit, self.type_of(expr));
+        let span = unit.expr_span(expr);
+        match unit.tast[expr].kind {
+            C::Decl(decl) | C::CompoundLiteral(decl) => self.variable(decl, expr, span),
+            C::Str(string) => {
+                let global = self.linker.string(unit, string, unit.tast[expr].ty);
+                Place::new(PlaceKind::Global(global), self.linker.program.globals[global].ty)
+            }
+            C::Member { base, field } => {
+                let outer = self.place(base);
+                let TypeKind::Record(record) = unit.kind(unit.tast[base].ty) else { return outer };
+                match self.linker.field(unit, record, field, outer.ty) {
+                    Some(_) if unit.types.record_info(record).reverse => {
+                        self.unmodelled_place("a reversed byte order", ty, span)
+                    }
+                    Some(field) => {
+                        let place = self.make().field(outer, field);
+                        // Only where two files give one name to different structs do the types differ.
+                        let is_aggregate = self.make().is_aggregate(ty);
+                        if is_aggregate { self.linker.make.reinterpret(place, ty, span) } else { place }
+                    }
+                    None => self.unmodelled_place("a struct of variable size", ty, span),
+                }
+            }
+            C::Unary { op: UnaryOp::Deref, operand } => self.ghost_field(operand, span).unwrap_or_else(|| {
+                let (pointer, wanted) = (self.value(operand), self.linker.make.pointer_to(ty));
+                let pointer = self.convert(pointer, wanted, span);
+                self.make().dereference(pointer, span)
+            }),
+            C::Subscript { base, index } if rucc_types::is_pointer(&unit.types, unit.tast[base].ty) => {
+                self.subscript(base, index, span)
+            }
+            C::Subscript { base, index } => {
+                let (vector, index) = (self.place(base), self.value(index));
+                let first = self.linker.make.reinterpret(vector, ty, span);
+                let first = self.linker.make.address(first);
+                self.make().dereference(self.make().advance(first, index), span)
+            }
+            C::Unary { op: op @ (UnaryOp::Real | UnaryOp::Imag), operand } => {
+                let whole = self.place(operand);
+                let real = self.linker.make.reinterpret(whole, ty, span);
+                let (real, make) = (self.linker.make.address(real), self.make());
+                make.dereference(make.advance(real, make.exactly((op == UnaryOp::Imag).into()).expr), span)
+            }
+            _ => match self.value(expr).kind {
+                ExprKind::Read(place) => place,
+                _ => self.unmodelled_place("a field of a struct that no object holds", ty, span),
+            },
+        }
+    }
+
+    fn variable(&mut self, decl: DeclId, expr: ExprId, span: Span) -> Place {
+        let (declared, ty) = (self.declared(decl), self.type_of(expr));
+        if self.is_ghost(decl) && self.unit.zone(self.unit.tast.expr_span(expr)) == Zone::Code {
+            self.linker.fail(span, format!("`{}` is a ghost variable, which real code cannot use", declared.name()));
+        }
+        if let Some(place) = self.logic_variable(decl, span) {
+            return place;
+        }
+        if declared.duration != StorageDuration::Automatic {
+            let global = self.linker.global(declared);
+            let place = Place::new(PlaceKind::Global(global), self.linker.program.globals[global].ty);
+            return self.linker.make.reinterpret(place, ty, span);
+        }
+        if matches!(self.unit.tast[expr].kind, C::CompoundLiteral(_)) {
+            let local = self.variables.get(&decl).copied().unwrap_or_else(|| self.named_local(decl));
+            if self.locals[local].in_memory {
+                self.emit(InstructionKind::Declare(local), span);
+            }
+            self.add_to_scope(local, None, span);
+            self.initialise(local, decl, span);
+        }
+        match self.variables.get(&decl) {
+            Some(&pointer) if self.unit.is_variable(declared.ty) => {
+                let whole = self.linker.make.pointer_to(ty);
+                self.make().dereference(self.make().convert(self.read(pointer), whole), span)
+            }
+            Some(&local) => self.local(local),
+            None => self.unmodelled_place("a variable of another function", ty, span),
+        }
+    }
+
+    pub(super) fn is_ghost(&self, decl: DeclId) -> bool {
+        self.unit.zone(self.unit.tast.decl_span(decl)) == Zone::Ghost
+    }
+
+    /// The place, if `pointer` is what the front end wrote for a ghost field.
+    fn ghost_field(&mut self, pointer: ExprId, span: Span) -> Option<Place> {
+        let C::Comma { lhs, .. } = self.unit.tast[pointer].kind else { return None };
+        let (Mark::GhostField(name), &[object]) = self.unit.mark(lhs)? else { return None };
+        let object = self.value(object);
+        let object = self.make().dereference(object, span);
+        let Some(&[field]) = self.make().find_field(object.ty, name).as_deref() else {
+            self.linker.fail(span, format!("`{}` has no field or ghost field `{name}`", self.make().show(object.ty)));
+            return Some(object);
+        };
+        Some(self.make().field(object, field))
+    }
+
+    fn subscript(&mut self, base: ExprId, index: ExprId, span: Span) -> Place {
+        let tast = &self.unit.tast;
+        if let C::Convert { kind: Conversion::ArrayDecay, operand: array } = tast[base].kind
+            && !self.unit.is_variable(tast[array].ty)
+            && !self.is_stretched(array)
+        {
+            let [array, index] = self.both(Operand::Place(array), Operand::Count(index), span);
+            return self.make().element_of(Operand::into_place(array), index, span);
+        }
+        let [pointer, index] = self.both(Operand::Value(base), Operand::Count(index), span);
+        let pointer = self.advance(pointer, tast[base].ty, index, span);
+        self.make().dereference(pointer, span)
+    }
+
+    /// Whether it is an array of one that ends a struct: older code allocates more and indexes past it.
+    fn is_stretched(&self, array: ExprId) -> bool {
+        let (unit, array) = (self.unit, self.unit.tast[array]);
+        let C::Member { base, field } = array.kind else { return false };
+        let TypeKind::Record(record) = unit.kind(unit.tast[base].ty) else { return false };
+        matches!(unit.kind(array.ty), TypeKind::Array { len: ArrayLen::Fixed(1), .. })
+            && field as usize + 1 == unit.types.record_info(record).fields.len()
+    }
+
+    /// `&lvalue`, or what an array decays to.
+    pub(super) fn address(&mut self, lvalue: ExprId, expr: ExprId) -> Expr {
+        let (place, ty, span) = (self.place(lvalue), self.type_of(expr), self.unit.expr_span(expr));
+        let is_register =
+            |local| !self.locals[local].in_memory || self.parameters.contains(&local) || self.result == Some(local);
+        if self.make().is_ghost_field(&place)
+            || matches!(place.root().kind, PlaceKind::Local(local) if is_register(local))
+        {
+            return self.unmodelled("the address of a value that has none", ty, span);
+        }
+        let own = match (self.make()[place.ty], &place.kind) {
+            // An array of variable length is named through a pointer to its first element.
+            (Type::Array(_, None), PlaceKind::Dereference(pointer, _)) => {
+                return self.make().convert(self.make().uncast(Expr::clone(pointer)), ty);
+            }
+            (Type::Array(element, _), _) if matches!(self.unit.tast[expr].kind, C::Convert { .. }) => element,
+            _ => place.ty,
+        };
+        let own = self.linker.make.pointer_to(own);
+        self.make().convert(self.make().address_as(place, own), ty)
+    }
+
+    /// Reads `place`, which is where `lvalue` is.
+    pub(super) fn load(&mut self, place: Place, lvalue: ExprId) -> Expr {
+        let (ty, span) = (self.type_of(lvalue), self.unit.expr_span(lvalue));
+        self.note_atomic(lvalue);
+        if self.make().size(place.ty) == 0 || ty == TypeId::VOID {
+            return self.unmodelled("a value of no size", ty, span);
+        }
+        let bits = self.make().bits_of(&place);
+        let mut value = Expr::read(place);
+        if self.logic.is_none() && self.is_volatile(lvalue) {
+            self.discard(value, span);
+            value = self.arbitrary(ty, span);
+            value = self.make().truncate(value, bits.unwrap_or(u32::MAX));
+        }
+        self.convert(value, ty, span)
+    }
+
+    pub(super) fn store(&mut self, place: Place, lvalue: ExprId, value: Expr, span: Span) {
+        self.check_write(&place, lvalue);
+        self.note_atomic(lvalue);
+        self.assign(place, value, span);
+    }
+
+    /// Ghost code must leave real state alone, or what is proved with it would not hold without it.
+    pub(super) fn check_write(&mut self, place: &Place, lvalue: ExprId) {
+        let unit = self.unit;
+        let mut whole = lvalue;
+        while let C::Subscript { base: outer, .. }
+        | C::Member { base: outer, .. }
+        | C::Convert { kind: Conversion::ArrayDecay, operand: outer } = unit.tast[whole].kind
+        {
+            whole = outer;
+        }
+        let is_ghost =
+            self.make().is_ghost_field(place) || unit.variable(whole).is_some_and(|decl| self.is_ghost(decl));
+        if !is_ghost && unit.zone(unit.tast.expr_span(lvalue)) == Zone::Ghost {
+            self.linker.fail(unit.expr_span(lvalue), "ghost code may write only ghost variables and ghost fields");
+        }
+    }
+
+    fn note_atomic(&mut self, lvalue: ExprId) {
+        if rucc_types::is_atomic(&self.unit.types, self.unit.tast[lvalue].ty) {
+            self.linker.assume(ONE_THREAD);
+        }
+    }
+
+    /// Whether the object may change at any time. A cast on the spot, as in `READ_ONCE`, does not make it so.
+    pub(super) fn is_volatile(&self, lvalue: ExprId) -> bool {
+        let (tast, types) = (&self.unit.tast, &self.unit.types);
+        let is_qualified = |ty| types.object_quals(types.canonical(ty)).has(Qualifiers::VOLATILE);
+        match tast[lvalue].kind {
+            _ if !is_qualified(tast[lvalue].ty) => false,
+            C::Member { base, field } => match self.unit.kind(tast[base].ty) {
+                TypeKind::Record(record) if is_qualified(types.record_info(record).fields[field as usize].ty) => true,
+                _ => self.is_volatile(base),
+            },
+            C::Unary { op: UnaryOp::Deref, operand: mut pointer } | C::Subscript { base: mut pointer, .. } => loop {
+                match tast[pointer].kind {
+                    C::Cast(inner) | C::Convert { kind: Conversion::Pointer, operand: inner } => pointer = inner,
+                    C::Unary { op: UnaryOp::AddrOf, operand }
+                    | C::Convert { kind: Conversion::ArrayDecay, operand } => {
+                        break self.is_volatile(operand);
+                    }
+                    _ => break true,
+                }
+            },
+            _ => true,
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! The files that the preprocessor reads, and the way back from its positions to ours.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use rucc_diag::{SourceBytes, SourceMap};
+use rucc_session::{FileSystem, SearchPath, path_key, runtime};
+use rustc_hash::FxHashMap;
+
+use super::flags::{Flags, real_path};
+use crate::base::{Diagnostic, FileId, Sources, Span};
+use crate::lower::acsl::{self, Shifts};
+
+/// The directory of the headers that kbprove supplies.
+const OWN: &str = "<kbprove>";
+const SYSTEM: &str = "/usr/include";
+
+/// Reads each file once, however many units include it.
+#[derive(Debug, Default)]
+pub struct Disk {
+    files: Mutex<FxHashMap<PathBuf, Arc<File>>>,
+}
+
+#[derive(Debug)]
+struct File {
+    text: Arc<str>,
+    /// What the preprocessor is given: the text with its annotations taken out of their comments.
+    exposed: SourceBytes,
+    shifts: Shifts,
+    id: OnceLock<FileId>,
+}
+
+/// The files of one unit.
+pub struct Positions {
+    map: SourceMap,
+    /// In the order of the map's.
+    files: Vec<(FileId, Arc<File>)>,
+}
+
+pub fn search_path(flags: &Flags) -> SearchPath {
+    let mut search = SearchPath::new();
+    flags.quote_directories.iter().for_each(|directory| search.push_quote(directory));
+    flags.include_directories.iter().for_each(|directory| search.push_bracket(directory));
+    flags.system_directories.iter().for_each(|directory| search.push_system(directory));
+    if flags.standard_directories {
+        let machine = format!("{}-linux-gnu", std::env::consts::ARCH);
+        for directory in [OWN, runtime::DIR, "/usr/local/include", &format!("{SYSTEM}/{machine}"), SYSTEM] {
+            search.push_system(directory);
+        }
+        // gcc keeps a few headers, such as <omp.h>, to itself.
+        search.push_after(format!("/usr/lib/gcc/{machine}/12/include"));
+    }
+    flags.last_directories.iter().for_each(|directory| search.push_after(directory));
+    search.remove_duplicates();
+    search
+}
+
+impl File {
+    fn new(bytes: &[u8], is_annotated: bool) -> Arc<Self> {
+        let text = Sources::decode(bytes);
+        let (exposed, shifts) = match is_annotated.then(|| acsl::expose(&text)).flatten() {
+            Some((exposed, shifts)) => (SourceBytes::new(exposed), shifts),
+            None => (SourceBytes::new(Arc::<[u8]>::from(text.clone())), Shifts::default()),
+        };
+        Arc::new(Self { text, exposed, shifts, id: OnceLock::new() })
+    }
+}
+
+impl Disk {
+    fn files(&self) -> std::sync::MutexGuard<'_, FxHashMap<PathBuf, Arc<File>>> {
+        self.files.lock().expect("nothing panics while it holds the lock")
+    }
+
+    /// Adds the map's files to `sources`, unless an earlier unit has.
+    pub fn register(&self, map: SourceMap, sources: &mut Sources) -> Positions {
+        let files = map.files().iter().map(|read| {
+            let known = self.files().get(&self.identity(read.name.as_ref())).cloned();
+            let file = known.unwrap_or_else(|| File::new(read.bytes(), false));
+            (*file.id.get_or_init(|| sources.add(&read.name, file.text.clone())), file)
+        });
+        Positions { files: files.collect(), map }
+    }
+}
+
+fn is_standard(path: &Path) -> bool {
+    [SYSTEM, OWN, runtime::DIR].iter().any(|directory| path.starts_with(directory))
+}
+
+impl FileSystem for Disk {
+    fn read(&self, path: &Path) -> io::Result<SourceBytes> {
+        let key = self.identity(path);
+        if let Some(file) = self.files().get(&key) {
+            return Ok(file.exposed.clone());
+        }
+        let file = match path.strip_prefix(OWN) {
+            Ok(name) if name == "assert.h" => File::new(include_bytes!("assert.h"), false),
+            Ok(_) => return Err(io::ErrorKind::NotFound.into()),
+            Err(_) => File::new(&std::fs::read(path)?, !is_standard(path)),
+        };
+        Ok(self.files().entry(key).or_insert(file).exposed.clone())
+    }
+
+    fn identity(&self, path: &Path) -> PathBuf {
+        if is_standard(path) { path_key(path) } else { real_path(path) }
+    }
+}
+
+impl Positions {
+    pub fn file(&self, file: rucc_diag::FileId) -> FileId {
+        self.files[file.index()].0
+    }
+
+    pub fn is_system(&self, span: rucc_diag::Span) -> bool {
+        self.map.is_system(span.lo)
+    }
+
+    /// From the start of `first` to the end of `last`, if that makes sense. Otherwise `first` alone.
+    pub fn between(&self, first: rucc_diag::Span, last: rucc_diag::Span) -> Option<Span> {
+        let read = self.map.file(self.map.lookup_file(first.lo)?);
+        let (id, file) = &self.files[read.id.index()];
+        let end = if (first.hi..=read.end).contains(&last.hi) { last.hi } else { first.hi.min(read.end) };
+        let offset = |position: u32| file.shifts.original(position - read.start);
+        Some(Span { file: *id, start: offset(first.lo), end: offset(end.max(first.lo)) })
+    }
+
+    pub fn diagnostic(&self, span: rucc_diag::Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic { span: self.between(span, span), ..Diagnostic::new(message) }
+    }
+}

@@ -1,0 +1,151 @@
+//! Which declaration each name finally means, and which contracts speak of it.
+
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+
+use rucc_sema::{Decl, DeclFlags, DeclId, DeclKind, Definition, ExprId, Linkage};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::lower::acsl::Mark;
+use crate::lower::front::Unit;
+
+/// A function or an object as one unit declares it.
+#[derive(Clone, Copy)]
+pub struct Declared<'a> {
+    pub unit: &'a Unit,
+    pub id: DeclId,
+}
+
+pub struct Symbols<'a> {
+    units: &'a [Unit],
+    /// The declarations of each external name that say most about it. Several only if they are rival definitions.
+    external: FxHashMap<&'a str, SmallVec<[Declared<'a>; 1]>>,
+    /// The functions that hold the contracts of a resolved function.
+    contracts: FxHashMap<Declared<'a>, Vec<Declared<'a>>>,
+    /// The answers to the axioms' questions.
+    pub probes: Vec<(&'a Unit, &'a Mark, ExprId)>,
+}
+
+impl<'a> Declared<'a> {
+    pub fn name(self) -> &'a str {
+        self.unit.name(self.id)
+    }
+
+    pub fn is_system(self) -> bool {
+        let tast = &self.unit.tast;
+        self.unit.is_system(if self.body.is_some() { tast.definition_span(self.id) } else { tast.decl_span(self.id) })
+    }
+
+    /// How much of a definition it is.
+    fn rank(self) -> u8 {
+        match self.state {
+            Definition::Declared => 0,
+            _ if !self.inline.emits() => 1,
+            _ if self.flags.contains(DeclFlags::WEAK) => 2,
+            Definition::Tentative => 3,
+            Definition::Defined => 4,
+        }
+    }
+}
+
+impl Deref for Declared<'_> {
+    type Target = Decl;
+
+    fn deref(&self) -> &Decl {
+        &self.unit.tast[self.id]
+    }
+}
+
+impl PartialEq for Declared<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        (self.unit.index, self.id) == (other.unit.index, other.id)
+    }
+}
+
+impl Eq for Declared<'_> {}
+
+impl Hash for Declared<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.unit.index, self.id).hash(state);
+    }
+}
+
+fn top_level(unit: &Unit) -> impl Iterator<Item = Declared<'_>> {
+    unit.tast.top_level().iter().map(move |&id| Declared { unit, id })
+}
+
+impl<'a> Symbols<'a> {
+    pub fn new(units: &'a [Unit]) -> Self {
+        let mut symbols =
+            Self { units, external: FxHashMap::default(), contracts: FxHashMap::default(), probes: Vec::new() };
+        // A name that only a block declares still means one thing throughout the program.
+        let everything =
+            |unit: &'a Unit| (0..unit.tast.counts().decls).map(move |at| Declared { unit, id: DeclId::from_usize(at) });
+        for declared in units.iter().flat_map(everything).filter(|it| it.linkage == Linkage::External) {
+            let best = symbols.external.entry(declared.name()).or_default();
+            match best.first() {
+                Some(known) if known.rank() == 4 && declared.rank() == 4 => best.push(declared),
+                Some(known) if known.rank() >= declared.rank() => {}
+                _ => *best = [declared].into(),
+            }
+        }
+        units.iter().for_each(|unit| symbols.collect_marks(unit));
+        symbols
+    }
+
+    fn collect_marks(&mut self, unit: &'a Unit) {
+        let functions = || top_level(unit).filter(|it| it.kind == DeclKind::Function);
+        let mut by_name: Option<FxHashMap<_, _>> = None;
+        for holder in functions().filter(|it| it.name().starts_with(Mark::HOLDER)) {
+            match unit.marks_in(holder.id).next() {
+                Some((opening, &Mark::Contract(name), _)) => {
+                    let by_name = by_name.get_or_insert_with(|| functions().map(|it| (it.name, it)).collect());
+                    let Some(&function) = by_name.get(&Some(name)) else { continue };
+                    let known = self.contracts.entry(self.resolve(function)).or_default();
+                    // Two files that include one header bring the same contract.
+                    let start = |it: &Declared| it.unit.marks_in(it.id).next().map(|first| it.unit.expr_span(first.0));
+                    if !known.iter().any(|it| it.unit.index != unit.index && start(it) == Some(unit.expr_span(opening)))
+                    {
+                        known.push(holder);
+                    }
+                }
+                Some((_, mark @ (Mark::Constant(_) | Mark::GhostType(_)), &[answer])) => {
+                    self.probes.push((unit, mark, answer))
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// The definition, if there is one that is plainly meant, and otherwise one declaration that stands for all.
+    pub fn resolve(&self, declared: Declared<'a>) -> Declared<'a> {
+        // An alias may be of an alias. The bound ends a cycle.
+        (0..8).fold(self.by_linkage(declared), |declared, _| {
+            let is_renamed = declared.state == Definition::Declared && !declared.is_system();
+            let Some(other) = declared.alias.or(declared.asm_label.filter(|_| is_renamed)) else { return declared };
+            let name = declared.unit.string(other);
+            let own = top_level(declared.unit).find(|it| it.name() == name).map(|it| self.by_linkage(it));
+            own.or_else(|| self.external.get(name.as_str()).map(|best| best[0])).unwrap_or(declared)
+        })
+    }
+
+    fn by_linkage(&self, declared: Declared<'a>) -> Declared<'a> {
+        match self.external.get(declared.name()).filter(|_| declared.linkage == Linkage::External).map(|it| &it[..]) {
+            Some(&[only]) if only.kind == declared.kind => only,
+            // A build makes several programs, so a name may be defined twice. A file then knows only its own.
+            Some(rivals) => rivals.iter().copied().find(|it| it.unit.index == declared.unit.index).unwrap_or(declared),
+            None => declared,
+        }
+    }
+
+    pub fn contracts(&self, resolved: Declared<'a>) -> &[Declared<'a>] {
+        self.contracts.get(&resolved).map_or(&[], Vec::as_slice)
+    }
+
+    /// The functions that the user's files and their headers declare, in order.
+    pub fn functions(&self) -> impl Iterator<Item = Declared<'a>> + use<'a> {
+        let all = self.units.iter().flat_map(top_level);
+        all.filter(|it| it.kind == DeclKind::Function && !it.name().starts_with("__kb_"))
+    }
+}
