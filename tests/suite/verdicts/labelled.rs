@@ -1,0 +1,61 @@
+//! Programs whose lines are labelled `// expect: proved` or `// expect: refuted`.
+//!
+//! `// expect: unknown` marks what is true or false but beyond the prover, and `// never: proved` what is false and
+//! may be either refuted or unknown. The labels are model-labelled.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::support::{ROOT, kbprove};
+
+/// Runs the call on the program's first line. A `.ax` file is looked for in `axioms`, beside the program's folder.
+fn obligations(program: &Path, text: &str) -> Vec<Value> {
+    let mut words = text.lines().next().unwrap().strip_prefix("// kbprove:").unwrap().split_whitespace();
+    let name = words.next().unwrap();
+    let axioms = if name.ends_with(".ax") { program.parent().unwrap().join("../axioms").join(name) } else { name.into() };
+    let output = kbprove().arg(axioms).arg(program).args(words).args(["--format", "json", "--explain"]).output().unwrap();
+    assert!(output.stderr.is_empty(), "{}: {}", program.display(), String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice::<Value>(&output.stdout).unwrap()["obligations"].as_array().unwrap().clone()
+}
+
+fn check_folder(folder: &str) {
+    let (mut mismatches, mut labels) = (Vec::new(), 0);
+    for entry in std::fs::read_dir(format!("{ROOT}/tests/cases/labelled/{folder}")).unwrap() {
+        let program = entry.unwrap().path();
+        let text = std::fs::read_to_string(&program).unwrap();
+        let obligations = obligations(&program, &text);
+        for (line, number) in text.lines().zip(1..) {
+            let label = |marker| line.split_once(marker).map(|(_, rest)| rest.split(|c: char| !c.is_alphabetic()).next().unwrap());
+            let here = obligations.iter().filter(|it| it["line"] == number && it["file"] == program.to_str().unwrap());
+            let has = |verdict: &&str| here.clone().any(|it| it["verdict"] == *verdict);
+            let worst = ["refuted", "unknown", "proved"].into_iter().find(has);
+            let is_right = match (label("// expect: "), label("// never: ")) {
+                // A function with nothing to preserve has no obligation at its name.
+                (Some("proved"), _) if !line.contains("assert") => worst.is_none_or(|it| it == "proved"),
+                (Some(expected), _) => worst == Some(expected),
+                (_, Some(forbidden)) => worst.is_some_and(|it| it != forbidden),
+                _ => continue,
+            };
+            labels += 1;
+            mismatches.extend((!is_right).then(|| format!("{}:{number}: {worst:?}", program.display())));
+        }
+    }
+    assert!(labels > 0);
+    assert!(mismatches.is_empty(), "{}", mismatches.join("\n"));
+}
+
+#[test]
+fn programs_get_their_labels() {
+    check_folder("programs");
+}
+
+#[test]
+fn traps_are_refuted() {
+    check_folder("traps");
+}
+
+#[test]
+fn each_part_of_the_semantics_gets_its_labels() {
+    check_folder("semantics");
+}

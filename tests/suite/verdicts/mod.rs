@@ -1,0 +1,5 @@
+//! Whether the verdicts on C are right.
+
+mod differential;
+mod generate;
+mod labelled;
