@@ -205,6 +205,8 @@ impl Step {
             format!("*{pointer}")
         } else if pointer.starts_with(['*', '&']) {
             format!("({pointer})->{self}")
+        } else if let [Selector::Field(name)] = &self.0[..] {
+            pointer + "->" + name
         } else {
             pointer + "->" + &self.to_string()
         }

@@ -56,7 +56,7 @@ impl Automaton {
             if self.table.len() + left.len() * self.width > capacity {
                 return false;
             }
-            insert(&mut self.table, self.width, left.iter().copied(), self.suffixes.len());
+            insert(&mut self.table, self.width, left.len(), |index| left[index], self.suffixes.len());
             self.suffixes.push(None);
         }
         self.link();
@@ -116,26 +116,31 @@ impl Automaton {
 #[derive(Debug, Clone, Default)]
 pub struct SuffixTrie {
     width: usize,
+    shortest: usize,
     table: Vec<u32>,
 }
 
 impl SuffixTrie {
     pub fn clear(&mut self, width: usize) {
-        self.width = width.max(1);
+        (self.width, self.shortest) = (width.max(1), usize::MAX);
         self.table.clear();
         self.table.resize(self.width, 0);
     }
 
     pub fn insert(&mut self, left: &[Letter], rule: usize) {
-        insert(&mut self.table, self.width, left.iter().rev().copied(), rule);
+        self.shortest = self.shortest.min(left.len());
+insert(&mut self.table, self.width, left.len(), |index| left[left.len() - 1 - index], rule);
     }
 
     /// [`MATCH`] and a rule whose left side ends `word`, if there is one.
-    #[inline]
-    pub fn ending(&self, word: &[Letter]) -> Option<u32> {
+    #[inline(always)]
+    pub fn ending(&self, mut word: &[Letter]) -> Option<u32> {
+        if word.len() < self.shortest {
+            return None;
+        }
         let mut state = 0;
-        for &letter in word.iter().rev() {
-            state = self.table[state as usize + letter as usize];
+        while let [rest @ .., letter] = word {
+            (state, word) = (self.table[state as usize + *letter as usize], rest);
             if state as i32 <= 0 {
                 return (state != 0).then_some(state);
             }
@@ -149,11 +154,10 @@ impl SuffixTrie {
 }
 
 /// Adds a word to a trie. Of two words of which one starts the other, only the shorter stays reachable.
-fn insert(table: &mut Vec<u32>, width: usize, mut word: impl DoubleEndedIterator<Item = Letter>, rule: usize) {
-    let last = word.next_back().expect("a left side is greater than the empty word");
+fn insert(table: &mut Vec<u32>, width: usize, length: usize, letter: impl Fn(usize) -> Letter, rule: usize) {
     let mut state = 0;
-    for letter in word {
-        let entry = state as usize + letter as usize;
+    for index in 0..length - 1 {
+        let entry = state as usize + letter(index) as usize;
         if table[entry] == 0 {
             table[entry] = table.len() as u32;
             table.resize(table.len() + width, 0);
@@ -163,7 +167,7 @@ fn insert(table: &mut Vec<u32>, width: usize, mut word: impl DoubleEndedIterator
             return;
         }
     }
-    let entry = &mut table[state as usize + last as usize];
+    let entry = &mut table[state as usize + letter(length - 1) as usize];
     if *entry & MATCH == 0 {
         *entry = MATCH | rule as u32;
     }

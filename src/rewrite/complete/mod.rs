@@ -1,7 +1,7 @@
 //! Knuth-Bendix completion of equations between words.
 //!
 //! It works in rounds. Each one indexes the rules, turns back into equations those whose left side contains another,
-//! and resolves the shortest overlaps that remain. The result is reduced, and so is unique for its order.
+//! and resolves the cheapest overlaps that remain. The result is reduced, and so is unique for its order.
 
 mod automaton;
 mod derivation;
@@ -21,6 +21,8 @@ use crate::base::{Budget, OutOfBudget};
 
 /// Derivations are given up once they hold this many steps and letters.
 const MAX_DERIVATION_SIZE: usize = 4 << 20;
+/// How many critical pairs are normalised before those that did not join become rules.
+const BATCH: usize = 64;
 
 /// What completion found.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,7 +40,7 @@ pub struct Completion<'a> {
     pub order: &'a Order,
     /// The first so many of `given` are known to be a reduced confluent system, with the left sides first.
     pub settled: usize,
-    /// Give up when only overlaps longer than this remain.
+    /// Give up when the next overlap is longer than this.
     pub longest_overlap: usize,
     pub keep_derivations: bool,
     /// Told after each round how many rules there are, and how much of the budget is left.
@@ -75,7 +77,7 @@ impl<'a> Completion<'a> {
         let confluent = state.complete(self).is_ok();
         let State { rewriter: Rewriter { mut rules, .. }, mut derivations, .. } = state;
         rules.retain(|rule| !rule.left.is_empty());
-        rules.iter_mut().for_each(|rule| rule.resolved = 0);
+        rules.iter_mut().for_each(|rule| (rule.resolved, rule.delay) = (0, 0));
         rules.sort_by(|a, b| self.order.compare(&a.left, &b.left));
         derivations.iter_mut().for_each(|derivations| derivations.keep_for(&mut rules));
         System { rules, confluent, derivations }
@@ -119,7 +121,7 @@ impl State<'_> {
             let (left, right, lemma) = (left.clone(), right.clone(), number as u32);
             if number < task.settled {
                 self.note_inverse(&left, &right, lemma);
-                self.rewriter.rules.push(Rule { left, right, lemma, resolved: UNLIMITED });
+                self.rewriter.rules.push(Rule { left, right, lemma, resolved: UNLIMITED, delay: 0 });
             } else {
                 self.pending.push(self.restated(left, right, lemma));
             }
@@ -136,7 +138,8 @@ impl State<'_> {
             (task.progress)(count, self.budget.left());
             quota = quota.max(16 + count);
             overlaps.collect(&self.rewriter, quota, self.budget)?;
-            if overlaps.by_length.iter().position(|some| !some.is_empty()).unwrap_or(0) > task.longest_overlap {
+            let length = |next: &Overlap| next.at as usize + self.rewriter.rules[next.second as usize].left.len();
+if overlaps.by_cost.iter().flatten().next().map_or(0, length) > task.longest_overlap {
                 return Err(OutOfBudget);
             }
             let enough = 8 + count / 4;
@@ -146,7 +149,7 @@ impl State<'_> {
             match self.rewriter.recent_count() {
                 0 if resolved == UNLIMITED => return Ok(()),
                 // A round that finds little was too short to repay its index.
-                found if found < enough / 2 => quota = (2 * quota).min(1 << 20),
+                found if found < enough / 2 => quota = (2 * quota).min(1 << 19),
                 _ => quota /= 2,
             }
         }
@@ -173,20 +176,19 @@ impl State<'_> {
             let rule = &self.rewriter.rules[index];
             let mut equation = self.restated(rule.left.clone(), rule.right.clone(), rule.lemma);
             self.normalise_right(&mut equation)?;
-            let resolved = self.rewriter.rules[index].resolved;
-            self.rewriter.rules[index] = Rule { resolved, ..self.record(equation) };
+            let Rule { resolved, delay, .. } = self.rewriter.rules[index];
+self.rewriter.rules[index] = Rule { resolved, delay, ..self.record(equation) };
         }
         Ok(())
     }
 
-    /// Resolves overlaps, shortest first, until `enough` new rules call for a new index. Returns the length up to
+    /// Resolves overlaps, cheapest first, until `enough` new rules call for a new index. Returns the cost up to
     /// which all are resolved.
     fn resolve(&mut self, overlaps: &Overlaps, enough: usize) -> Result<u32, OutOfBudget> {
-        for (length, of_one_length) in overlaps.by_length.iter().enumerate() {
-            for batch in of_one_length.chunks(256) {
-                if self.rewriter.recent_count() >= enough * if batch.as_ptr() == of_one_length.as_ptr() { 1 } else { 4 }
-                {
-                    return Ok(length as u32 - 1);
+        for (cost, of_one_cost) in overlaps.by_cost.iter().enumerate() {
+            for batch in of_one_cost.chunks(BATCH) {
+                if self.rewriter.recent_count() >= enough {
+                    return Ok(cost as u32 - 1);
                 }
                 batch.iter().try_for_each(|overlap| self.queue_critical_pair(overlap))?;
                 self.admit_pending()?;
@@ -232,7 +234,9 @@ impl State<'_> {
         for mut equation in pending.drain(..) {
             self.budget.spend(40)?;
             if self.simplify(&mut equation)? {
-                let rule = self.record(equation);
+                // Twice as many rules before this one cost it as much as four more letters.
+let delay = (self.rewriter.rules.len() as u128 + 2).pow(4).ilog2();
+let rule = Rule { delay, ..self.record(equation) };
                 self.note_inverse(&rule.left, &rule.right, rule.lemma);
                 self.rewriter.add(rule)?;
             }
@@ -345,6 +349,6 @@ impl State<'_> {
         };
         let (left, right) = (equation.left.clone(), equation.right.clone());
         lemmas.push(equation);
-        Rule { left, right, lemma: lemmas.len() as u32 - 1, resolved: 0 }
+        Rule { left, right, lemma: lemmas.len() as u32 - 1, ..Rule::default() }
     }
 }

@@ -1,4 +1,7 @@
-//! Finds the shortest overlaps of left sides that are not yet resolved.
+//! Finds the cheapest overlaps of left sides that are not yet resolved.
+//!
+//! An overlap *costs* its length plus the delays of its two rules. Short overlaps give short rules, and the delays let
+//! the few early rules meet at greater lengths before the many late ones do, which finds a collapse much sooner.
 //!
 //! Only *prime* overlaps count: those with no third left side strictly inside. Any other is resolved once the two
 //! shorter overlaps with that third rule are. The search walks the trie below each suffix of a left side, and runs the
@@ -8,8 +11,9 @@ use super::automaton::MATCH;
 use super::rewriter::Rewriter;
 use crate::base::{Budget, OutOfBudget};
 
-/// Longer than any overlap.
+/// More than any overlap costs.
 pub const UNLIMITED: u32 = u32::MAX / 4;
+const MAX_OVERLAPS: usize = 2 << 20;
 
 /// The left side of `second` starts `at` letters into that of `first`.
 #[derive(Debug, Clone, Copy)]
@@ -19,30 +23,32 @@ pub struct Overlap {
     pub at: u32,
 }
 
-/// All unresolved prime overlaps of at most `limit` letters.
+/// All unresolved prime overlaps that cost at most `limit`.
 #[derive(Debug, Default)]
 pub struct Overlaps {
-    pub by_length: Vec<Vec<Overlap>>,
+    pub by_cost: Vec<Vec<Overlap>>,
     pub limit: u32,
     count: usize,
-    summaries: Vec<Summary>,
+    /// For each rule, and for each node of the trie.
+leaves: Vec<Summary>,
+summaries: Vec<Summary>,
 }
 
-/// Bounds over the rules below a node of the trie.
+/// Bounds over some rules. Each counts as long as its left side and its delay together.
 #[derive(Debug, Clone, Copy)]
 struct Summary {
     shortest: u32,
     longest: u32,
     least_resolved: u32,
-    /// A rule that starts later than this in an overlap may make it longer than the rule has been resolved to.
+    /// An overlap that costs more than this before such a rule starts may be beyond where the rule is resolved.
     slack: u32,
 }
 
 impl Overlaps {
-    /// Takes the shortest overlaps, in whole lengths, until there are `quota` of them.
+    /// Takes the cheapest overlaps, and all of one cost together, until there are `quota` of them.
     pub fn collect(&mut self, rewriter: &Rewriter, quota: usize, budget: &mut Budget) -> Result<(), OutOfBudget> {
         let automaton = &rewriter.automaton;
-        self.by_length.iter_mut().for_each(Vec::clear);
+        self.by_cost.iter_mut().for_each(Vec::clear);
         (self.limit, self.count) = (UNLIMITED, 0);
         self.summarise(rewriter);
         let mut stack = Vec::new();
@@ -52,7 +58,8 @@ impl Overlaps {
             let mut steps = 1;
             while start != 0 {
                 let at = rule.left.len() as u32 - automaton.nodes[start as usize].depth;
-                if self.may_hold_any(start, at, rule.resolved) {
+                let base = at + rule.delay;
+if self.may_hold_any(start, base, rule.resolved) {
                     stack.push((start, automaton.nodes[suffix as usize].state));
                 }
                 while let Some((node, state)) = stack.pop() {
@@ -60,15 +67,15 @@ impl Overlaps {
                         steps += 3;
                         if edge.target & MATCH != 0 {
                             let second = edge.target & !MATCH;
-                            let other = &rewriter.rules[second as usize];
-                            let length = at + other.left.len() as u32;
-                            if length > rule.resolved.min(other.resolved) && length <= self.limit {
-                                self.push(length, Overlap { first: first as u32, second, at }, quota);
+                            let other = &self.leaves[second as usize];
+let cost = base + other.shortest;
+if cost > rule.resolved.min(other.least_resolved) && cost <= self.limit {
+self.push(cost, Overlap { first: first as u32, second, at }, quota);
                             }
                             continue;
                         }
                         let next = automaton.next(state, edge.letter);
-                        if next & MATCH == 0 && self.may_hold_any(edge.target, at, rule.resolved) {
+                        if next & MATCH == 0 && self.may_hold_any(edge.target, base, rule.resolved) {
                             stack.push((edge.target, next));
                         }
                     }
@@ -77,31 +84,32 @@ impl Overlaps {
                 steps += 2;
             }
             budget.spend(steps)?;
+if self.count > MAX_OVERLAPS { return Err(OutOfBudget); }
         }
         Ok(())
     }
 
-    #[inline]
-    fn may_hold_any(&self, node: u32, at: u32, resolved: u32) -> bool {
+    #[inline(always)]
+    fn may_hold_any(&self, node: u32, base: u32, resolved: u32) -> bool {
         let below = &self.summaries[node as usize];
-        at + below.shortest <= self.limit
-            && (resolved < self.limit.min(at + below.longest) || below.least_resolved < self.limit && below.slack < at)
+        base + below.shortest <= self.limit
+            && (resolved < self.limit.min(base + below.longest) || below.least_resolved < self.limit && below.slack < base)
     }
 
-    fn push(&mut self, length: u32, overlap: Overlap, quota: usize) {
-        if self.by_length.len() <= length as usize {
-            self.by_length.resize_with(length as usize + 1, Vec::new);
+    fn push(&mut self, cost: u32, overlap: Overlap, quota: usize) {
+        if self.by_cost.len() <= cost as usize {
+            self.by_cost.resize_with(cost as usize + 1, Vec::new);
         }
-        self.by_length[length as usize].push(overlap);
+        self.by_cost[cost as usize].push(overlap);
         self.count += 1;
         while self.count >= quota {
-            self.limit = self.limit.min(self.by_length.len() as u32 - 1);
-            let longest = &mut self.by_length[self.limit as usize];
-            if self.count - longest.len() < quota {
+            self.limit = self.limit.min(self.by_cost.len() as u32 - 1);
+            let dearest = &mut self.by_cost[self.limit as usize];
+            if self.count - dearest.len() < quota {
                 break;
             }
-            self.count -= longest.len();
-            *longest = Vec::new();
+            self.count -= dearest.len();
+            *dearest = Vec::new();
             self.limit -= 1;
         }
     }
@@ -109,18 +117,16 @@ impl Overlaps {
     fn summarise(&mut self, rewriter: &Rewriter) {
         let automaton = &rewriter.automaton;
         let nothing = Summary { shortest: UNLIMITED, longest: 0, least_resolved: UNLIMITED, slack: UNLIMITED };
-        self.summaries.clear();
+        self.leaves.clear();
+self.leaves.extend(rewriter.rules.iter().map(|rule| {
+ let (length, least_resolved) = (rule.left.len() as u32 + rule.delay, rule.resolved);
+ Summary { shortest: length, longest: length, least_resolved, slack: least_resolved.saturating_sub(length) }
+}));
+self.summaries.clear();
         self.summaries.resize(automaton.nodes.len(), nothing);
         for (index, node) in automaton.nodes.iter().enumerate().rev() {
             self.summaries[index] = automaton.edges_of(node).iter().fold(nothing, |all, edge| {
-                let one = if edge.target & MATCH == 0 {
-                    self.summaries[edge.target as usize]
-                } else {
-                    let rule = &rewriter.rules[(edge.target & !MATCH) as usize];
-                    let (length, least_resolved) = (rule.left.len() as u32, rule.resolved);
-                    let slack = least_resolved.saturating_sub(length);
-                    Summary { shortest: length, longest: length, least_resolved, slack }
-                };
+                let one = (if edge.target & MATCH == 0 { &self.summaries } else { &self.leaves })[(edge.target & !MATCH) as usize];
                 Summary {
                     shortest: all.shortest.min(one.shortest),
                     longest: all.longest.max(one.longest),

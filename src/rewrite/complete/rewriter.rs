@@ -6,8 +6,11 @@ use super::automaton::{Automaton, MATCH, SuffixTrie};
 use crate::base::{Budget, OutOfBudget};
 use crate::rewrite::word::{Letter, Word};
 
-/// The indexes together stay within this many entries of four bytes.
-const TABLE_CAPACITY: usize = 16 << 20;
+/// The rules and their indexes stay within about this many bytes.
+const MAX_BYTES: usize = 100 << 20;
+/// What a rule, and a state besides its row, take up during a round.
+const RULE_BYTES: usize = 200;
+const STATE_BYTES: usize = 60;
 /// Under RPO, or with weights, a word can grow exponentially on its way to normal form.
 const MAX_WORD_LENGTH: usize = 1 << 20;
 
@@ -17,9 +20,12 @@ pub struct Rule {
     pub right: Word,
     /// Its place among the derivations, if those were kept.
     pub lemma: u32,
-    /// The overlaps of two rules have been resolved up to the lesser of their lengths here.
+    /// The overlaps of two rules have been resolved up to the lesser of their costs here.
     #[serde(skip)]
     pub(super) resolved: u32,
+/// What the rule adds to the cost of its overlaps.
+#[serde(skip)]
+pub(super) delay: u32,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -28,8 +34,6 @@ pub struct Rewriter {
     width: usize,
     pub(super) automaton: Automaton,
     recent: SuffixTrie,
-    /// The letters still to be read, last first.
-    unread: Word,
     /// The automaton's state before each letter that has been read.
     states: Vec<u32>,
 }
@@ -44,15 +48,19 @@ impl Rewriter {
     /// Moves every rule into the automaton.
     pub(super) fn reindex(&mut self, budget: &mut Budget) -> Result<(), OutOfBudget> {
         self.recent.clear(self.width);
-        let capacity = TABLE_CAPACITY.min(budget.left().saturating_mul(2) as usize);
+        let capacity = (self.state_capacity() * self.width.max(1)).min(budget.left().saturating_mul(2) as usize);
         if !self.automaton.rebuild(self.width, self.rules.iter().map(|rule| &*rule.left), capacity) {
             return Err(OutOfBudget);
         }
         budget.spend((self.automaton.table_size() / 2 + 4 * self.automaton.nodes.len()) as u64 + 100)
     }
 
+    fn state_capacity(&self) -> usize {
+        MAX_BYTES.saturating_sub(self.rules.len() * RULE_BYTES) / (4 * self.width + STATE_BYTES)
+    }
+
     pub(super) fn add(&mut self, rule: Rule) -> Result<(), OutOfBudget> {
-        if self.automaton.table_size() + self.recent.table_size() + rule.left.len() * self.width > TABLE_CAPACITY {
+        if self.recent.table_size() + rule.left.len() * self.width > self.state_capacity() * self.width {
             return Err(OutOfBudget);
         }
         self.recent.insert(&rule.left, self.rules.len());
@@ -94,37 +102,47 @@ impl Rewriter {
         mut on_step: impl FnMut(&[Letter], &Rule),
     ) -> Result<(), OutOfBudget> {
         let cost = if RECENT { 3 } else { 1 };
-        budget.spend(cost * word.len() as u64 + 4)?;
-        // Locals, so that their lengths can stay in registers.
-        let (mut unread, mut states) = (std::mem::take(&mut self.unread), std::mem::take(&mut self.states));
-        let mut read = std::mem::take(word);
-        unread.clear();
-        unread.extend(read.iter().rev());
-        read.clear();
-        states.clear();
-        let mut state = 0;
-        while let Some(letter) = unread.pop() {
-            read.push(letter);
-            states.push(state);
+        let (mut steps, allowed) = (cost * word.len() as u64 + 4, budget.left());
+        if self.states.len() < word.len() {
+            self.states.resize(word.len(), 0);
+        }
+        // The word is rewritten in place. Its letters before `read` are in normal form, and those from `unread` are next.
+        let (mut read, mut unread, mut state) = (0, 0, 0);
+        let (mut letters, mut states) = (&mut word[..], &mut self.states[..]);
+        while unread < letters.len() {
+            let letter = letters[unread];
+            (letters[read], states[read]) = (letter, state);
+            (read, unread) = (read + 1, unread + 1);
             state = self.automaton.next(state, letter);
             if RECENT && state & MATCH == 0 {
-                state = self.recent.ending(&read).unwrap_or(state);
+                state = self.recent.ending(&letters[..read]).unwrap_or(state);
             }
-            if state & MATCH != 0 {
-                let rule = &self.rules[(state & !MATCH) as usize];
-                let kept = read.len() - rule.left.len();
-                state = states[kept];
-                read.truncate(kept);
-                states.truncate(kept);
-                on_step(&read, rule);
-                unread.extend(rule.right.iter().rev());
-                budget.spend(cost * rule.right.len() as u64 + 4)?;
-                if kept + unread.len() > MAX_WORD_LENGTH {
-                    return Err(OutOfBudget);
-                }
+            if state & MATCH == 0 {
+                continue;
+            }
+            let rule = &self.rules[(state & !MATCH) as usize];
+            read -= rule.left.len();
+            state = states[read];
+            on_step(&letters[..read], rule);
+            steps += cost * rule.right.len() as u64 + 4;
+            if steps > allowed || letters.len() > MAX_WORD_LENGTH {
+                budget.spend(steps)?;
+                return Err(OutOfBudget);
+            }
+            if unread - read < rule.right.len() {
+                let gap = word.len() + rule.right.len();
+                word.splice(read..read, std::iter::repeat_n(0, gap));
+                self.states.resize(word.len().max(self.states.len()), 0);
+                (letters, states, unread) = (&mut word[..], &mut self.states[..], unread + gap);
+            }
+            unread -= rule.right.len();
+            match rule.right[..] {
+                [] => {}
+                [a, b] => (letters[unread], letters[unread + 1]) = (a, b),
+                _ => letters[unread..unread + rule.right.len()].copy_from_slice(&rule.right),
             }
         }
-        (*word, self.unread, self.states) = (read, unread, states);
-        Ok(())
+        word.truncate(read);
+        budget.spend(steps)
     }
 }

@@ -188,7 +188,7 @@ impl Writer<'_> {
                     (Claim::False, []) => Some("Contradiction.\n".into()),
                     (Claim::False, _) => Some(format!("Contradiction: {list}.\n")),
                     (_, []) => None,
-                    (_, [(only, _)]) if *only == statement => Some(format!("{list}.\n")),
+                    (_, [(only, _)]) if *only == statement => None,
                     _ => Some(format!("{statement}, since {list}.\n")),
                 }
             }
