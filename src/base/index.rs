@@ -57,6 +57,10 @@ impl<I: Id, T> IdVec<I, T> {
         self.items.truncate(len);
     }
 
+    pub fn reserve(&mut self, additional: usize) {
+        self.items.reserve(additional);
+    }
+
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = I> + use<I, T> {
         (0..self.items.len()).map(I::new)
     }

@@ -70,7 +70,6 @@ pub fn run(arguments: Arguments, sources: &mut Sources) -> Result<Status, Diagno
         let pieces = match is_large.then(|| pool.as_ref()).flatten() {
             Some(pool) => pool.install(|| {
                 let answer = |solver: &mut Solver, piece| (piece, answer_lines(solver, piece, arguments.explain));
-                solver.reset(false);
                 split_lines(&block, 8 * jobs).into_par_iter().map_init(|| solver.clone(), answer).collect()
             }),
             None => vec![(&*block, answer_lines(&mut solver, &block, arguments.explain))],
@@ -94,6 +93,8 @@ pub fn run(arguments: Arguments, sources: &mut Sources) -> Result<Status, Diagno
 }
 
 fn answer_lines(solver: &mut Solver, lines: &str, explain: bool) -> Answers {
+    solver.reset(false);
+    solver.reserve(lines.len());
     let mut reader = QueryReader::new(FileId::new(0), lines);
     let (mut answers, mut explanation) = (Answers::default(), String::new());
     while let Some(start) = reader.next_query() {

@@ -162,6 +162,12 @@ impl<R: Copy> Closure<R> {
             self.pending.push_back(Equation { left: result, right: known.result, offset: 0, why });
             return;
         }
+        self.apply_new(function, argument, result);
+    }
+
+    /// [`Self::apply`], for when [`Self::lookup`] has just found nothing.
+    #[inline]
+    pub fn apply_new(&mut self, function: u32, argument: Cell, result: Cell) {
         let (root, offset) = self.normal_form(argument);
         if self.nodes[root].weight >= ANCHOR_WEIGHT {
             self.trail.push(Change::AnchoredSlot((function, root, offset)));
@@ -235,6 +241,18 @@ impl<R: Copy> Closure<R> {
         self.slots.truncate(mark.slots);
     }
 
+    /// Gives up every mark, to save the memory that undoing takes.
+    #[inline]
+    pub fn commit(&mut self) {
+        self.trail.clear();
+    }
+
+    /// Makes room for this many more cells and applications.
+    pub fn reserve(&mut self, count: usize) {
+        self.nodes.reserve(count);
+        self.slots.reserve(count);
+    }
+
     /// Forgets everything, and keeps the memory.
     pub fn clear(&mut self) {
         self.trail.clear();
@@ -264,14 +282,17 @@ impl<R: Copy> Closure<R> {
         std::iter::successors(Some(cell), |&cell| self.nodes[cell].proof.map(|(to, _)| to))
     }
 
-    #[inline]
+    #[inline(always)]
     fn find_slot(&self, function: u32, argument: Cell) -> Option<Slot> {
         let (root, offset) = self.normal_form(argument);
         if self.nodes[root].weight >= ANCHOR_WEIGHT {
             return self.anchored.get(&(function, root, offset)).copied();
         }
-        std::iter::successors(self.nodes[root].slots.map(|id| self.slots[id]), |slot| Some(self.slots[slot.next?]))
-            .find(|slot| slot.function == function && self.nodes[slot.argument].offset == offset)
+        let mut slot = &self.slots[self.nodes[root].slots?];
+        while slot.function != function || self.nodes[slot.argument].offset != offset {
+            slot = &self.slots[slot.next?];
+        }
+        Some(*slot)
     }
 
     /// Moves the class of `from` into that of `to`, whose root lies `gap` below its own.

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::Theory;
 use super::complete::{Rewriter, Rule};
-use super::query::{Answer, SMALL_HEAP, Solver};
+use super::query::{SMALL_HEAP, Solver};
 use super::word::{Letter, Word, is_bare};
 use crate::base::Budget;
 use crate::logic::axiom::Axiom;
@@ -46,12 +46,12 @@ pub fn warnings(theory: &Theory) -> Vec<String> {
     let mut warnings = Vec::new();
     // One object whose fields all point at itself satisfies any bare equations.
     if !theory.axioms.axioms.iter().all(is_bare) {
-        match Solver::new(theory).lacks_small_heap() {
-            Answer::NotEntailed => {}
-            Answer::Entailed => warnings.push(
+        match Solver::new(theory).has_small_heap() {
+            Some(true) => {}
+            Some(false) => warnings.push(
                 "no heap with an object that these axioms speak of satisfies them, so every proof from them is vacuous".into(),
             ),
-            Answer::Unknown => warnings.push(format!(
+            None => warnings.push(format!(
                 "no small heap (about {SMALL_HEAP} objects) was found that satisfies these axioms; if no finite heap does, \
                  every proof about C is vacuous"
             )),

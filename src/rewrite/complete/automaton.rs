@@ -129,7 +129,7 @@ impl SuffixTrie {
 
     pub fn insert(&mut self, left: &[Letter], rule: usize) {
         self.shortest = self.shortest.min(left.len());
-insert(&mut self.table, self.width, left.len(), |index| left[left.len() - 1 - index], rule);
+        insert(&mut self.table, self.width, left.len(), |index| left[left.len() - 1 - index], rule);
     }
 
     /// [`MATCH`] and a rule whose left side ends `word`, if there is one.

@@ -139,7 +139,7 @@ impl State<'_> {
             quota = quota.max(16 + count);
             overlaps.collect(&self.rewriter, quota, self.budget)?;
             let length = |next: &Overlap| next.at as usize + self.rewriter.rules[next.second as usize].left.len();
-if overlaps.by_cost.iter().flatten().next().map_or(0, length) > task.longest_overlap {
+            if overlaps.by_cost.iter().flatten().next().map_or(0, length) > task.longest_overlap {
                 return Err(OutOfBudget);
             }
             let enough = 8 + count / 4;
@@ -177,7 +177,7 @@ if overlaps.by_cost.iter().flatten().next().map_or(0, length) > task.longest_ove
             let mut equation = self.restated(rule.left.clone(), rule.right.clone(), rule.lemma);
             self.normalise_right(&mut equation)?;
             let Rule { resolved, delay, .. } = self.rewriter.rules[index];
-self.rewriter.rules[index] = Rule { resolved, delay, ..self.record(equation) };
+            self.rewriter.rules[index] = Rule { resolved, delay, ..self.record(equation) };
         }
         Ok(())
     }
@@ -235,8 +235,8 @@ self.rewriter.rules[index] = Rule { resolved, delay, ..self.record(equation) };
             self.budget.spend(40)?;
             if self.simplify(&mut equation)? {
                 // Twice as many rules before this one cost it as much as four more letters.
-let delay = (self.rewriter.rules.len() as u128 + 2).pow(4).ilog2();
-let rule = Rule { delay, ..self.record(equation) };
+                let delay = (self.rewriter.rules.len() as u128 + 2).pow(4).ilog2();
+                let rule = Rule { delay, ..self.record(equation) };
                 self.note_inverse(&rule.left, &rule.right, rule.lemma);
                 self.rewriter.add(rule)?;
             }

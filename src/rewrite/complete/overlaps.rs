@@ -30,8 +30,8 @@ pub struct Overlaps {
     pub limit: u32,
     count: usize,
     /// For each rule, and for each node of the trie.
-leaves: Vec<Summary>,
-summaries: Vec<Summary>,
+    leaves: Vec<Summary>,
+    summaries: Vec<Summary>,
 }
 
 /// Bounds over some rules. Each counts as long as its left side and its delay together.
@@ -59,7 +59,7 @@ impl Overlaps {
             while start != 0 {
                 let at = rule.left.len() as u32 - automaton.nodes[start as usize].depth;
                 let base = at + rule.delay;
-if self.may_hold_any(start, base, rule.resolved) {
+                if self.may_hold_any(start, base, rule.resolved) {
                     stack.push((start, automaton.nodes[suffix as usize].state));
                 }
                 while let Some((node, state)) = stack.pop() {
@@ -68,9 +68,9 @@ if self.may_hold_any(start, base, rule.resolved) {
                         if edge.target & MATCH != 0 {
                             let second = edge.target & !MATCH;
                             let other = &self.leaves[second as usize];
-let cost = base + other.shortest;
-if cost > rule.resolved.min(other.least_resolved) && cost <= self.limit {
-self.push(cost, Overlap { first: first as u32, second, at }, quota);
+                            let cost = base + other.shortest;
+                            if cost > rule.resolved.min(other.least_resolved) && cost <= self.limit {
+                                self.push(cost, Overlap { first: first as u32, second, at }, quota);
                             }
                             continue;
                         }
@@ -84,7 +84,9 @@ self.push(cost, Overlap { first: first as u32, second, at }, quota);
                 steps += 2;
             }
             budget.spend(steps)?;
-if self.count > MAX_OVERLAPS { return Err(OutOfBudget); }
+            if self.count > MAX_OVERLAPS {
+                return Err(OutOfBudget);
+            }
         }
         Ok(())
     }
@@ -93,7 +95,8 @@ if self.count > MAX_OVERLAPS { return Err(OutOfBudget); }
     fn may_hold_any(&self, node: u32, base: u32, resolved: u32) -> bool {
         let below = &self.summaries[node as usize];
         base + below.shortest <= self.limit
-            && (resolved < self.limit.min(base + below.longest) || below.least_resolved < self.limit && below.slack < base)
+            && (resolved < self.limit.min(base + below.longest)
+                || below.least_resolved < self.limit && below.slack < base)
     }
 
     fn push(&mut self, cost: u32, overlap: Overlap, quota: usize) {
@@ -118,15 +121,16 @@ if self.count > MAX_OVERLAPS { return Err(OutOfBudget); }
         let automaton = &rewriter.automaton;
         let nothing = Summary { shortest: UNLIMITED, longest: 0, least_resolved: UNLIMITED, slack: UNLIMITED };
         self.leaves.clear();
-self.leaves.extend(rewriter.rules.iter().map(|rule| {
- let (length, least_resolved) = (rule.left.len() as u32 + rule.delay, rule.resolved);
- Summary { shortest: length, longest: length, least_resolved, slack: least_resolved.saturating_sub(length) }
-}));
-self.summaries.clear();
+        self.leaves.extend(rewriter.rules.iter().map(|rule| {
+            let (length, least_resolved) = (rule.left.len() as u32 + rule.delay, rule.resolved);
+            Summary { shortest: length, longest: length, least_resolved, slack: least_resolved.saturating_sub(length) }
+        }));
+        self.summaries.clear();
         self.summaries.resize(automaton.nodes.len(), nothing);
         for (index, node) in automaton.nodes.iter().enumerate().rev() {
             self.summaries[index] = automaton.edges_of(node).iter().fold(nothing, |all, edge| {
-                let one = (if edge.target & MATCH == 0 { &self.summaries } else { &self.leaves })[(edge.target & !MATCH) as usize];
+                let one = (if edge.target & MATCH == 0 { &self.summaries } else { &self.leaves })
+                    [(edge.target & !MATCH) as usize];
                 Summary {
                     shortest: all.shortest.min(one.shortest),
                     longest: all.longest.max(one.longest),

@@ -7,7 +7,7 @@ use crate::base::{Budget, OutOfBudget};
 use crate::rewrite::word::{Letter, Word};
 
 /// The rules and their indexes stay within about this many bytes.
-const MAX_BYTES: usize = 100 << 20;
+const MAX_BYTES: usize = 80 << 20;
 /// What a rule, and a state besides its row, take up during a round.
 const RULE_BYTES: usize = 200;
 const STATE_BYTES: usize = 60;
@@ -23,9 +23,9 @@ pub struct Rule {
     /// The overlaps of two rules have been resolved up to the lesser of their costs here.
     #[serde(skip)]
     pub(super) resolved: u32,
-/// What the rule adds to the cost of its overlaps.
-#[serde(skip)]
-pub(super) delay: u32,
+    /// What the rule adds to the cost of its overlaps.
+    #[serde(skip)]
+    pub(super) delay: u32,
 }
 
 #[derive(Debug, Clone, Default)]

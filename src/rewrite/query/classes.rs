@@ -127,6 +127,19 @@ impl Classes {
         self.classes.push(Class { flags: NUMERAL | ACTIVE, numeral: null(), watches: NO_WATCH });
     }
 
+    pub fn reserve(&mut self, cells: usize) {
+        self.closure.reserve(cells);
+        self.origins.reserve(cells);
+        self.classes.reserve(cells);
+    }
+
+    /// Gives up every mark.
+    #[inline]
+    pub fn commit(&mut self) {
+        self.closure.commit();
+        self.trail.clear();
+    }
+
     pub fn mark(&mut self) -> Mark {
         // A conflict may have left equations queued.
         while self.closure.step().is_some() {}
@@ -196,7 +209,7 @@ impl Classes {
     }
 
     /// The cell of a variable, or with the flag [`NUMERAL`], of a numeral other than zero.
-    #[inline]
+    #[inline(always)]
     pub fn symbol(&mut self, symbol: Symbol, flags: Flags) -> Cell {
         if symbol.index() >= self.bindings.len() {
             self.bindings.resize(symbol.index() + 1, null());
@@ -211,7 +224,7 @@ impl Classes {
     }
 
     /// The cell of `field(argument)`, with `flags` added, which need no reason. Also whether the cell is new.
-    #[inline]
+    #[inline(always)]
     pub fn apply(&mut self, field: Field, argument: Cell, flags: Flags) -> Result<(Cell, bool), Conflict> {
         let known = if self.facts.recording {
             self.applications.get(&(field, argument)).copied()
@@ -222,10 +235,12 @@ impl Classes {
             return self.flag(cell, flags, |_| FactId::new(0)).map(|()| (cell, false));
         }
         let cell = self.new_cell(Origin::Apply(field, argument), flags);
-        self.closure.apply(field.0, argument, cell);
         if self.facts.recording {
+            self.closure.apply(field.0, argument, cell);
             self.applications.insert((field, argument), cell);
             self.settle()?;
+        } else {
+            self.closure.apply_new(field.0, argument, cell);
         }
         Ok((cell, true))
     }

@@ -34,14 +34,19 @@ use crate::syntax::query::{Part, QueryReader};
 /// How many members beyond the first a small heap may have.
 pub const SMALL_HEAP: u32 = 8;
 
+/// Whether a goal follows from the axioms and the hypotheses.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Answer {
+    /// It holds in every heap that satisfies them.
     Entailed,
+    /// It fails in some heap, perhaps an infinite one, that satisfies them.
     NotEntailed,
+    /// The search ran out of steps.
     Unknown,
 }
 
 impl Answer {
+    /// As `kbprove query` prints it.
     pub fn word(self) -> &'static str {
         match self {
             Self::Entailed => "entailed",
@@ -145,12 +150,12 @@ impl Solver {
         Some(answer)
     }
 
-    /// Whether, for each struct that the axioms speak of, a heap of a few objects has a member of it. `Entailed` means
-    /// that no heap of any size has.
-    pub fn lacks_small_heap(&mut self) -> Answer {
+    /// Whether, for each struct that the axioms speak of, a heap of a few objects has a member of it. `Some(false)` means
+    /// that no heap of any size has, and `None` that none was found.
+    pub fn has_small_heap(&mut self) -> Option<bool> {
         let kinds = self.plan.constrained;
         for kind in (0..u64::BITS).map(|bit| 1 << bit).filter(|kind| kinds & kind != 0) {
-            self.fresh_member(kind.max(OBJECT) | kind);
+            self.fresh_member(if kind > OBJECT { kind | OBJECT } else { kind });
             let start = self.mark();
             let policies = (0..=SMALL_HEAP).map(Policy::Fold).chain([Policy::Expand(4)]);
             let mut answers = policies.filter_map(|policy| {
@@ -158,13 +163,11 @@ impl Solver {
                 self.undo(start);
                 matches!(outcome, Outcome::Closed(_) | Outcome::Heap).then_some(matches!(outcome, Outcome::Heap))
             });
-            match answers.next() {
-                Some(true) => {}
-                Some(false) => return Answer::Entailed,
-                None => return Answer::Unknown,
+            if !answers.next()? {
+                return Some(false);
             }
         }
-        Answer::NotEntailed
+        Some(true)
     }
 
     /// Whether, wherever all that `p.left` dereferences are members, so are all that `p.right` does, and the two are

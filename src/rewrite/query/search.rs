@@ -15,6 +15,8 @@ use crate::rewrite::closure::Cell;
 
 /// With no more bounds than this, they are solved before every split and not only after the last.
 const FEW_BOUNDS: usize = 64;
+/// Without reasons, going back far is hopeless, so no more splits than this are kept open.
+const UNRECORDED_BRANCHES: usize = 256;
 
 #[derive(Debug, Clone, Copy)]
 pub enum Policy {
@@ -79,7 +81,7 @@ struct Search<'a> {
     cursor: Cursor,
     /// The last solution of the bounds, which guides the splits.
     values: Values,
-    /// Whether a case was dropped for the policy's limit, and not for a conflict.
+    /// Whether a case was dropped for a limit, and not for a conflict.
     was_cut: bool,
 }
 
@@ -110,6 +112,11 @@ impl Search<'_> {
                 Next::Stop(outcome) => return Ok(outcome),
                 Next::Continue => Ok(()),
                 Next::Split(split) => {
+                    if self.branches.len() == UNRECORDED_BRANCHES && !self.solver.classes.facts.recording {
+                        self.branches.clear();
+                        self.solver.classes.commit();
+                        self.was_cut = true;
+                    }
                     let before = self.solver.mark();
                     let fact = self.solver.classes.facts.note(Claim::Holds(split.literal), Basis::Supposed, &[]);
                     self.branches.push(Branch { split, before, cursor: self.cursor, fact });

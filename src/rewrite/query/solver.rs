@@ -68,6 +68,10 @@ pub struct Solver {
     /// How many of the active members have had their programs run.
     started: usize,
     axioms_end: program::Mark,
+    /// Whether a mark may be in use. Until then nothing need be kept for undoing.
+    pub(super) is_marked: bool,
+    /// Recent `(subject, field, cell)`, by field. An axiom's guard and conclusion usually start with the same field.
+    first_reads: [Option<(Cell, Field, Cell)>; 4],
 }
 
 impl Solver {
@@ -85,6 +89,8 @@ impl Solver {
             work: 0,
             finished: Vec::new(),
             started: 0,
+            is_marked: false,
+            first_reads: [None; 4],
         }
     }
 
@@ -95,11 +101,17 @@ impl Solver {
         self.waiters.clear();
         self.finished.clear();
         self.bounds.clear();
-        (self.conflict, self.started) = (None, 0);
+        (self.conflict, self.started, self.is_marked, self.first_reads) = (None, 0, false, [None; 4]);
+    }
+
+    /// Makes room for the queries of a text this long, so that one huge query does not copy its vectors as they grow.
+    pub fn reserve(&mut self, bytes: usize) {
+        self.classes.reserve(bytes / 6);
     }
 
     pub fn mark(&mut self) -> Mark {
         self.attempt(Self::propagate);
+        self.is_marked = true;
         Mark {
             classes: self.classes.mark(),
             programs: self.programs.mark(),
@@ -118,6 +130,7 @@ impl Solver {
         }
         self.waiters.truncate(mark.waiters);
         self.bounds.truncate(mark.bounds);
+        self.first_reads = [None; 4];
         (self.conflict, self.started) = (mark.conflict, self.classes.active.len());
     }
 
@@ -132,6 +145,9 @@ impl Solver {
     /// Adds a condition, and that all it dereferences are members.
     #[inline]
     pub fn assume(&mut self, condition: &Conditions, source: Source) {
+        if !self.is_marked {
+            self.classes.commit();
+        }
         self.attempt(|solver| match &condition.nodes[..] {
             [] => Ok(()),
             [Node::Compare(left, relation @ (Relation::Equal | Relation::NotEqual), right)]
@@ -225,7 +241,17 @@ impl Solver {
             Root::Numeral(symbol) => self.classes.symbol(symbol, NUMERAL),
         };
         for index in term.start..end {
-            cell = self.read(cell, self.programs.fields[index as usize], reading)?;
+            let field = self.programs.fields[index as usize];
+            let place = field.0 as usize / 2 % self.first_reads.len();
+            cell = match self.first_reads[place] {
+                _ if index > term.start || reading.flags != 0 => self.read(cell, field, reading)?,
+                Some((pointer, known, value)) if (pointer, known) == (cell, field) => value,
+                _ => {
+                    let value = self.read(cell, field, reading)?;
+                    self.first_reads[place] = Some((cell, field, value));
+                    value
+                }
+            };
         }
         Ok(cell)
     }
@@ -282,7 +308,7 @@ impl Solver {
         match self.classes.closure.lookup(field.0, pointer) {
             Some(cell) => self.classes.merge(cell, value, reading.context),
             None => {
-                self.classes.closure.apply(field.0, pointer, value);
+                self.classes.closure.apply_new(field.0, pointer, value);
                 Ok(())
             }
         }
@@ -318,6 +344,9 @@ impl Solver {
             }
             let Some(&(member, kinds)) = self.classes.active.get(self.started) else { return Ok(()) };
             self.started += 1;
+            if !self.is_marked {
+                self.classes.commit();
+            }
             for index in 0..self.plan.programs.len() {
                 let (kind, pc) = self.plan.programs[index];
                 if kind & kinds != 0 {

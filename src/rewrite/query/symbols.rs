@@ -19,7 +19,7 @@ pub struct Symbols {
 }
 
 impl Symbols {
-    #[inline]
+    #[inline(always)]
     pub fn intern(&mut self, name: &str) -> Symbol {
         let known = if name.len() <= 8 { self.short.get(&pack(name)) } else { self.long.get(name) };
         match known {

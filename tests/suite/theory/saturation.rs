@@ -1,13 +1,10 @@
 //! The instances that a theory advises a prover to add.
 
-use kbprove::base::{Budget, Id, Sources};
+use kbprove::base::{Budget, Id};
 use kbprove::logic::axiom::{AxiomId, Path, Selector, Step};
-use kbprove::rewrite::analysis::Effort;
-use kbprove::rewrite::{Ground, Theory};
+use kbprove::rewrite::Ground;
 
-fn theory(text: &str) -> Theory {
-    Theory::parse("test.ax", text, &mut Sources::default(), Effort::Quick).unwrap()
-}
+use super::theory;
 
 fn show(root: &str, path: &Path, axiom: AxiomId) -> String {
     format!("{} at {}", axiom.index() + 1, path.show(root))
