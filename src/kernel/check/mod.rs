@@ -25,6 +25,8 @@ impl Proof {
 pub enum Flaw {
     #[error("a step cites a later one")]
     Circular,
+    #[error("a step states a term that is not a formula")]
+    NotAFormula,
     #[error("a step is not the hypothesis that it cites")]
     NotAHypothesis,
     #[error("a step does not follow from the connective that it cites")]
@@ -81,6 +83,7 @@ fn require(holds: bool, flaw: Flaw) -> Result<(), Flaw> {
 
 fn check_step(terms: &mut Terms, hypotheses: &Hypotheses, derivation: &Derivation, step: &Step) -> Result<(), Flaw> {
     let clause = step.clause.as_slice();
+    require(clause.iter().all(|&formula| terms.sort(formula) == Sort::Bool), Flaw::NotAFormula)?;
     let states = |formula: Option<Term>| require(formula.is_some_and(|f| clause.contains(&f)), Flaw::NotAHypothesis);
     match &step.rule {
         Rule::Fact(index) => states(hypotheses.facts.get(*index).copied()),

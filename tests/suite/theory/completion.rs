@@ -110,13 +110,9 @@ fn finished_systems_are_reduced_confluent_and_equivalent_to_their_equations() {
         }
         let untraced =
             Completion { keep_derivations: false, ..Completion::new(&given, &order) }.run(&mut Budget::new(10_000_000));
-        assert!(
-            untraced
-                .rules
-                .iter()
-                .map(|it| (&it.left, &it.right))
-                .eq(system.rules.iter().map(|it| (&it.left, &it.right)))
-        );
+        let sides = |system: &System| system.rules.iter().map(|it| (it.left.clone(), it.right.clone())).collect::<Vec<_>>();
+        assert!(untraced.confluent, "seed {seed}: {given:?} {order:?}");
+        assert_eq!(sides(&untraced), sides(&system), "seed {seed}");
     }
     assert!(2 * finished > all, "only {finished} finished");
 }
