@@ -96,12 +96,8 @@ impl Order {
                 continue;
             }
             // The other edges were consistent, so a cycle must come back to where the new one starts.
-            if lesser == greater {
-                return Err(self.chain(id, Some(greater)));
-            }
-            if ceiling < before.least {
-                let floor = (!before.is_constant).then_some(Premise::Bound(Bound::AtLeastLeast(before.term)));
-                return Err(self.chain(id, None).into_iter().chain(floor).collect());
+            if lesser == greater || ceiling < before.least {
+                return Err(self.contradiction(id, edge));
             }
             self.work += 1;
             self.lowered.push((lesser, before.ceiling, before.cause));
@@ -139,19 +135,28 @@ impl Order {
         self.vertices.entries().map(|(id, vertex)| (vertex.term, numbers[id])).collect()
     }
 
-    /// The premises of an edge and of the ceiling that it passes on, as far as `end` or else to where that began.
-    fn chain(&self, last: EdgeId, end: Option<VertexId>) -> Vec<Premise> {
-        let mut premises = Vec::new();
-        let mut edge = self.edges[last];
+    /// Follows `last` back through the causes of the ceilings: round a cycle, which must hold the `newest` edge, or
+    /// else to where the ceiling began, which was too low for the least value of `last`'s lesser side.
+    fn contradiction(&self, last: EdgeId, newest: EdgeId) -> Vec<Premise> {
+        let bound = |vertex: VertexId, bound: fn(Term) -> Bound| {
+            let Vertex { term, is_constant, .. } = self.vertices[vertex];
+            (!is_constant).then_some(Premise::Bound(bound(term)))
+        };
+        let (mut premises, mut id, mut first_passed) = (Vec::new(), last, None);
         loop {
-            premises.push(edge.premise);
-            let vertex = self.vertices[edge.greater];
-            match vertex.cause {
-                _ if Some(edge.greater) == end => return premises,
-                Some(cause) => edge = self.edges[cause],
+            if id == newest
+                && let Some(start) = first_passed.replace(premises.len())
+            {
+                return premises.split_off(start);
+            }
+            let Edge { greater, premise, .. } = self.edges[id];
+            premises.push(premise);
+            match self.vertices[greater].cause {
+                _ if id == newest && greater == self.edges[last].lesser => return premises,
+                Some(cause) => id = cause,
                 None => {
-                    premises
-                        .extend((!vertex.is_constant).then_some(Premise::Bound(Bound::AtMostGreatest(vertex.term))));
+                    premises.extend(bound(greater, Bound::AtMostGreatest));
+                    premises.extend(bound(self.edges[last].lesser, Bound::AtLeastLeast));
                     return premises;
                 }
             }
