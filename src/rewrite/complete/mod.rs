@@ -214,13 +214,24 @@ impl State<'_> {
         }
         let mut equation = Lemma::default();
         if self.derivations.is_some() {
-            // Start again, so that the steps are written down.
+            // Take the same steps again, and write them down.
             spell(&self.rewriter.rules, &mut self.sides);
             let rule = |number: u32| &self.rewriter.rules[number as usize];
             let (first, second) = (rule(overlap.first), rule(overlap.second));
             equation.overlap = Some([&first.left[..overlap.at as usize], &second.left].concat());
-            equation.steps.push_back(Use { at: 0, lemma: first.lemma, backward: true });
-            equation.steps.push_back(Use { at: overlap.at, lemma: second.lemma, backward: false });
+            let steps = &mut equation.steps;
+            steps.push_back(Use { at: 0, lemma: first.lemma, backward: true });
+            steps.push_back(Use { at: overlap.at, lemma: second.lemma, backward: false });
+            for (side, backward) in [(&mut self.sides.0, true), (&mut self.sides.1, false)] {
+                self.rewriter.rewrite::<false>(side, self.budget, |before, rule| {
+                    let step = Use { at: before.len() as u32, lemma: rule.lemma, backward };
+                    match backward {
+                        _ if steps.len() > MAX_DERIVATION_SIZE => {}
+                        true => steps.push_front(step),
+                        false => steps.push_back(step),
+                    }
+                })?;
+            }
         }
         (equation.left, equation.right) = self.sides.clone();
         self.pending.push(equation);

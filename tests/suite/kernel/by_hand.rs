@@ -99,9 +99,9 @@ fn a_definition_is_accepted_exactly_when_the_truth_table_allows() {
             let signs = [1, 3, 9, 27].map(|place| [None, Some(false), Some(true)][code / place % 3]);
             let clause: Vec<_> =
                 [a, b, c, gate].into_iter().zip(signs).filter_map(|(it, sign)| Some(it.negated_if(sign?))).collect();
-            let is_valid = (0..8).map(|row| [1, 2, 4].map(|bit| row & bit != 0)).all(|row| {
-                row.into_iter().chain([meaning(row)]).zip(signs).any(|(value, sign)| sign == Some(!value))
-            });
+            let is_valid = (0..8)
+                .map(|row| [1, 2, 4].map(|bit| row & bit != 0))
+                .all(|row| row.into_iter().chain([meaning(row)]).zip(signs).any(|(value, sign)| sign == Some(!value)));
             let is_accepted = it.step(&clause, Rule::Definition(gate)).is_none();
             // `b && !c => ite(a, b, !c)` and its dual are true too, but take two steps.
             assert!(is_accepted == is_valid || is_valid && signs[0].is_none(), "{signs:?}");
@@ -229,15 +229,9 @@ fn a_cycle_is_strict_closed_and_of_one_sign() {
     let mut it = Bench::default();
     let [i, j, k] = it.variables(BYTE);
     let (next, greatest) = (it.terms.offset(i, 1), it.terms.constant(BYTE, 127));
-    let [less, greater, other, above, falls, past_all] = [
-        (Signed, i, j),
-        (Signed, j, i),
-        (Signed, j, k),
-        (Unsigned, j, i),
-        (Signed, next, i),
-        (Unsigned, greatest, i),
-    ]
-    .map(|(sign, a, b)| it.terms.less_atom(sign, a, b));
+    let [less, greater, other, above, falls, past_all] =
+        [(Signed, i, j), (Signed, j, i), (Signed, j, k), (Unsigned, j, i), (Signed, next, i), (Unsigned, greatest, i)]
+            .map(|(sign, a, b)| it.terms.less_atom(sign, a, b));
     let cycle = |formulas: &[Term]| Cycle(Signed, formulas.iter().map(|&it| Bound::Holds(it)).collect());
     assert_eq!(it.rewriting(&[less, greater], &[], cycle(&[less, greater])), None);
     for formulas in [&[!less, !greater][..], &[less, other], &[less, above], &[less, less], &[]] {
@@ -256,7 +250,10 @@ fn a_cycle_is_strict_closed_and_of_one_sign() {
     }
     let past_greatest = it.terms.less_atom(Signed, greatest, i);
     for (sign, formula, flaw) in [(Signed, past_greatest, None), (Unsigned, past_all, Some(Flaw::NoContradiction))] {
-        assert_eq!(it.rewriting(&[formula], &[], Cycle(sign, vec![Bound::Holds(formula), Bound::AtMostGreatest(i)])), flaw);
+        assert_eq!(
+            it.rewriting(&[formula], &[], Cycle(sign, vec![Bound::Holds(formula), Bound::AtMostGreatest(i)])),
+            flaw
+        );
     }
 }
 

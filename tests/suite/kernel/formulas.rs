@@ -171,7 +171,9 @@ impl Generator {
     /// Integers lie near zero or near where signed numbers wrap.
     fn constant(&mut self, sort: Sort) -> Twin {
         let value = match sort {
-            Sort::Pointer if self.language >= Language::Addresses => [0, 0, LIMIT, LIMIT + 8][self.rng.usize(..4)].into(),
+            Sort::Pointer if self.language >= Language::Addresses => {
+                [0, 0, LIMIT, LIMIT + 8][self.rng.usize(..4)].into()
+            }
             Sort::Int(width) => self.rng.i128(-2..4) + (i128::from(self.rng.u8(..4) == 0) << (width - 1)),
             _ => 0,
         };

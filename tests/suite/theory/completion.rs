@@ -110,7 +110,8 @@ fn finished_systems_are_reduced_confluent_and_equivalent_to_their_equations() {
         }
         let untraced =
             Completion { keep_derivations: false, ..Completion::new(&given, &order) }.run(&mut Budget::new(10_000_000));
-        let sides = |system: &System| system.rules.iter().map(|it| (it.left.clone(), it.right.clone())).collect::<Vec<_>>();
+        let sides =
+            |system: &System| system.rules.iter().map(|it| (it.left.clone(), it.right.clone())).collect::<Vec<_>>();
         assert!(untraced.confluent, "seed {seed}: {given:?} {order:?}");
         assert_eq!(sides(&untraced), sides(&system), "seed {seed}");
     }
