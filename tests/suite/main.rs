@@ -1,6 +1,10 @@
 //! The only integration binary, so that Z3 is linked once. Inputs live in `tests/cases`.
 
+mod commands;
+mod compiled;
+mod examples;
 mod kernel;
+mod reports;
 mod separation;
 mod support;
 mod theory;
