@@ -128,8 +128,16 @@ impl Writer {
             0..3 => self.one_of(&["n", "c", "w", "*ip"]),
             3 => format!("buffer[{}]", self.index(depth, 2)),
             4 => format!("{}->pair[{}]", self.item(depth), self.index(depth, 2)),
-            5 => format!("{}->{}", self.item(depth), self.one_of(&["whole", "half[0]", "half[1]", "bytes[0]", "bytes[5]"])),
-            _ => format!("{}->{}", self.item(depth), self.one_of(&["key", "key", "tag", "flag", "small", "offset", "at.x", "at.y"])),
+            5 => format!(
+                "{}->{}",
+                self.item(depth),
+                self.one_of(&["whole", "half[0]", "half[1]", "bytes[0]", "bytes[5]"])
+            ),
+            _ => format!(
+                "{}->{}",
+                self.item(depth),
+                self.one_of(&["key", "key", "tag", "flag", "small", "offset", "at.x", "at.y"])
+            ),
         }
     }
 
@@ -140,7 +148,8 @@ impl Writer {
             1..5 => self.place(inner),
             5 | 6 => format!("({})({})", self.one_of(&INTEGER_TYPES), self.integer(inner)),
             7 | 8 => {
-                let (ty, operator) = (self.one_of(&["unsigned", "unsigned long"]), self.one_of(&["+", "-", "*", "&", "|", "^"]));
+                let (ty, operator) =
+                    (self.one_of(&["unsigned", "unsigned long"]), self.one_of(&["+", "-", "*", "&", "|", "^"]));
                 format!("(({ty})({}) {operator} ({ty})({}))", self.integer(inner), self.integer(inner))
             }
             9 => format!("(({}) {} {})", self.integer(inner), self.one_of(&[">>", "/", "%"]), self.rng.u8(1..9)),
@@ -156,7 +165,9 @@ impl Writer {
         match self.rng.u8(..if depth == 0 { 4 } else { 6 }) {
             0 => format!("({} == {})", self.item(inner), self.item(inner)),
             1 => format!("(ip != {})", self.int_pointer(inner)),
-            2 | 3 => format!("({} {} {})", self.integer(inner), self.one_of(&["<", "<=", "==", "!="]), self.integer(inner)),
+            2 | 3 => {
+                format!("({} {} {})", self.integer(inner), self.one_of(&["<", "<=", "==", "!="]), self.integer(inner))
+            }
             _ => format!("({} {} !{})", self.condition(inner), self.one_of(&["&&", "||"]), self.condition(inner)),
         }
     }
@@ -175,14 +186,25 @@ impl Writer {
             13 => format!("*{} = *{};", self.item(1), self.item(1)),
             14 => format!("{}->at = moved({}->at, {});", self.item(1), self.item(1), self.integer(1)),
             15 => match self.one_of(&["at", "pair", "whole"]) {
-                part if self.rng.bool() => format!("memset(&{}->{part}, {}, sizeof local.{part});", self.item(1), self.one_of(&["0", "0xa5"])),
+                part if self.rng.bool() => {
+                    format!("memset(&{}->{part}, {}, sizeof local.{part});", self.item(1), self.one_of(&["0", "0xa5"]))
+                }
                 part => format!("memmove(&{}->{part}, &{}->{part}, sizeof local.{part});", self.item(1), self.item(1)),
             },
-            16 => format!("{{ struct item copy; memcpy(&copy, {}, sizeof copy); copy.key = 9; memcpy({}, &copy, sizeof copy); }}", self.item(1), self.item(1)),
+            16 => format!(
+                "{{ struct item copy; memcpy(&copy, {}, sizeof copy); copy.key = 9; memcpy({}, &copy, sizeof copy); }}",
+                self.item(1),
+                self.item(1)
+            ),
             17 => format!("buffer = realloc(buffer, {} * sizeof *buffer); if (!buffer) abort();", self.rng.u8(2..6)),
             18 => format!("op = {} ? flip : table[{}];", self.condition(0), self.index(1, 2)),
             19 => format!("w = ({{ __typeof__(c) old = c++; old + (unsigned long)({}); }});", self.integer(1)),
-            20 | 21 => format!("if ({}) {{ {} }} else {{ {} }}", self.condition(1), self.statement(inner), self.statement(inner)),
+            20 | 21 => format!(
+                "if ({}) {{ {} }} else {{ {} }}",
+                self.condition(1),
+                self.statement(inner),
+                self.statement(inner)
+            ),
             22 => {
                 let (value, [a, b, c]) = (self.index(2, 4), [(); 3].map(|()| self.statement(inner)));
                 format!("switch ({value}) {{ case 0: {a} case 1 ... 2: {b} break; default: {c} }}")
@@ -191,7 +213,9 @@ impl Writer {
             _ => {
                 self.labels += 1;
                 let (label, held, leaves, rest) = (self.labels, self.item(1), self.condition(1), self.statement(inner));
-                format!("{{ struct item *held __attribute__((cleanup(stamp))) = {held}; if ({leaves}) goto out{label}; {rest} }} out{label}:;")
+                format!(
+                    "{{ struct item *held __attribute__((cleanup(stamp))) = {held}; if ({leaves}) goto out{label}; {rest} }} out{label}:;"
+                )
             }
         }
     }

@@ -44,7 +44,9 @@ fn compiled_programs_agree_with_the_interpreter_and_the_verdicts() {
         // The false check is on a branch of its own, so that the run can go on without it.
         let text = source(batch, |it| {
             let value = values.next().unwrap();
-            format!("    if (*) assert((unsigned long)({it}) != {value}ul);\n    assert((unsigned long)({it}) == {value}ul);\n")
+            format!(
+                "    if (*) assert((unsigned long)({it}) != {value}ul);\n    assert((unsigned long)({it}) == {value}ul);\n"
+            )
         });
         let (path, mut sources) = (folder.path().join("checks.c"), Sources::default());
         std::fs::write(&path, &text).unwrap();

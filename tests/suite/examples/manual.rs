@@ -16,7 +16,8 @@ use crate::support::ROOT;
 #[test]
 fn the_manual_shows_what_the_commands_print() {
     let docs = std::fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let pages = docs.filter(|it| it.extension().is_some_and(|it| it == "md")).chain([Path::new(ROOT).join("README.md")]);
+    let pages =
+        docs.filter(|it| it.extension().is_some_and(|it| it == "md")).chain([Path::new(ROOT).join("README.md")]);
     let (mut faults, mut commands) = (Vec::new(), 0);
     for page in pages {
         let (folder, text) = (tempfile::tempdir().unwrap(), std::fs::read_to_string(&page).unwrap());
@@ -31,7 +32,9 @@ fn the_manual_shows_what_the_commands_print() {
             for exchange in format!("\n{body}").split("\n$ ").skip(1).filter(|_| opening == "console") {
                 let (command, shown) = exchange.split_once('\n').unwrap_or((exchange, ""));
                 commands += 1;
-                faults.extend(fault(command, shown, folder.path()).map(|it| format!("{}: $ {command}\n{it}", page.display())));
+                faults.extend(
+                    fault(command, shown, folder.path()).map(|it| format!("{}: $ {command}\n{it}", page.display())),
+                );
             }
         }
     }
@@ -48,7 +51,8 @@ fn fault(command: &str, shown: &str, folder: &Path) -> Option<String> {
     let binaries = Path::new(env!("CARGO_BIN_EXE_kbprove")).parent().unwrap();
     let path = format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap());
     let mut shell = Command::new("sh");
-    let output = shell.args(["-c", &format!("exec 2>&1; {command}")]).env("PATH", path).current_dir(folder).output().unwrap();
+    let output =
+        shell.args(["-c", &format!("exec 2>&1; {command}")]).env("PATH", path).current_dir(folder).output().unwrap();
     let printed = String::from_utf8_lossy(&output.stdout);
     let agrees = match shown.trim() {
         "" => matches!(output.status.code(), Some(0 | 1 | 3)),
@@ -60,8 +64,12 @@ fn fault(command: &str, shown: &str, folder: &Path) -> Option<String> {
 fn lines_match(shown: &[&str], printed: &[&str]) -> bool {
     match (shown, printed) {
         ([], _) => printed.is_empty(),
-        ([first, rest @ ..], _) if first.trim() == "..." => (0..=printed.len()).any(|skip| lines_match(rest, &printed[skip..])),
-        ([first, rest @ ..], [line, later @ ..]) => line_matches(first.trim_end(), line.trim_end()) && lines_match(rest, later),
+        ([first, rest @ ..], _) if first.trim() == "..." => {
+            (0..=printed.len()).any(|skip| lines_match(rest, &printed[skip..]))
+        }
+        ([first, rest @ ..], [line, later @ ..]) => {
+            line_matches(first.trim_end(), line.trim_end()) && lines_match(rest, later)
+        }
         (_, []) => false,
     }
 }

@@ -40,7 +40,8 @@ pub fn unmet_labels(program: &Path, report: &Value) -> Vec<String> {
     let unmet = |(number, line): (usize, &str)| {
         let label = line.split_once("// expect: ")?.1.trim();
         let here = || report["obligations"].as_array().unwrap().iter().filter(|it| it["line"] == number);
-        let worst = ["refuted", "unknown", "proved"].into_iter().find(|verdict| here().any(|it| it["verdict"] == *verdict));
+        let worst =
+            ["refuted", "unknown", "proved"].into_iter().find(|verdict| here().any(|it| it["verdict"] == *verdict));
         (worst != Some(label)).then(|| format!("{}:{number}: expected {label}, found {worst:?}", program.display()))
     };
     (1..).zip(text.lines()).filter_map(unmet).collect()
@@ -55,7 +56,12 @@ fn every_shipped_set_has_a_valid_and_an_invalid_example() {
             let report = json(&mut command_for(&program));
             faults.extend(unmet_labels(&program, &report));
             if report["verdict"] != verdict || report["warnings"] != serde_json::json!([]) {
-                faults.push(format!("{}: {}, with warnings {}", program.display(), report["verdict"], report["warnings"]));
+                faults.push(format!(
+                    "{}: {}, with warnings {}",
+                    program.display(),
+                    report["verdict"],
+                    report["warnings"]
+                ));
             }
         }
     }

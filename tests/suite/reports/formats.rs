@@ -49,9 +49,13 @@ fn json_has_the_documented_fields() {
 fn source_text_stays_text() {
     let folder = tempfile::tempdir().unwrap();
     let (name, marker) = ("a <q> & b.c", "</svg></title><q>\\\\N*/\x1b{0}");
-    let code = format!("void f(const char *s) {{\n  const char *t = \"{marker}\";\n  assert(s != t && sizeof \"{marker}\");\n  assert(!t);\n}}\n");
+    let code = format!(
+        "void f(const char *s) {{\n  const char *t = \"{marker}\";\n  assert(s != t && sizeof \"{marker}\");\n  assert(!t);\n}}\n"
+    );
     std::fs::write(folder.path().join(name), code).unwrap();
-    let print = |format| outcome(kbprove().current_dir(&folder).args(["none", name, "--counterexamples", "out", "--format", format])).1;
+    let print = |format| {
+        outcome(kbprove().current_dir(&folder).args(["none", name, "--counterexamples", "out", "--format", format])).1
+    };
     assert!(!print("text").contains('\x1b'));
     let sarif = print("sarif");
     assert!(sarif.contains("\"a%20%3Cq%3E%20%26%20b.c\"") && sarif.contains("{{0}}"));
@@ -66,7 +70,9 @@ fn source_text_stays_text() {
 fn the_page_needs_nothing_else_and_marks_each_line() {
     let page = printed(&["dll_null", "examples/dll_null_bug.c"], "html");
     assert!(!page.contains("<script") && !page.contains(" src=") && !page.contains("<link"));
-    assert!(page.contains(r#"-12" class="refuted">"#) && page.contains(r#"-7" class="proved">"#) && page.contains("<svg"));
+    assert!(
+        page.contains(r#"-12" class="refuted">"#) && page.contains(r#"-7" class="proved">"#) && page.contains("<svg")
+    );
     for link in page.split("href=\"#").skip(1) {
         assert!(page.contains(&format!("id=\"{}\"", link.split('"').next().unwrap())));
     }
@@ -76,7 +82,11 @@ fn the_page_needs_nothing_else_and_marks_each_line() {
 fn many_obligations_are_listed_by_line() {
     let folder = tempfile::tempdir().unwrap();
     let asserts = "assert(x->next->prev == x);\n".repeat(100);
-    std::fs::write(folder.path().join("many.c"), format!("struct node {{ struct node *next, *prev; }};\nvoid f(struct node *x) {{\n{asserts}}}\n")).unwrap();
+    std::fs::write(
+        folder.path().join("many.c"),
+        format!("struct node {{ struct node *next, *prev; }};\nvoid f(struct node *x) {{\n{asserts}}}\n"),
+    )
+    .unwrap();
     let text = outcome(kbprove().current_dir(&folder).args(["dll", "many.c"])).1;
     assert!(text.contains("proved   normal-form  assert     lines 3-102\n") && text.lines().count() < 25, "{text}");
 }

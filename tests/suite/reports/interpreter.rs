@@ -18,7 +18,8 @@ fn case(axioms: &str, code: &str) -> Case {
     let (folder, mut sources) = (tempfile::tempdir().unwrap(), Sources::default());
     let path = folder.path().join("case.c");
     let prelude = "#include <stdlib.h>\n#include <assert.h>\nstruct node { struct node *next, *prev; int key; };\n";
-    std::fs::write(&path, format!("{prelude}{code}\nvoid uses_the_struct(struct node *n) {{ n->key = 0; }}\n")).unwrap();
+    std::fs::write(&path, format!("{prelude}{code}\nvoid uses_the_struct(struct node *n) {{ n->key = 0; }}\n"))
+        .unwrap();
     let theory = Theory::load(axioms.as_ref(), &mut sources).unwrap();
     let lowered = lower::lower(&[path], &lower::Options::default(), &theory.axioms, &mut sources);
     Case(lowered.unwrap_or_else(|error| panic!("{}", error.render(&sources, false))).program)
@@ -40,7 +41,8 @@ impl Case {
     /// Nodes at `A`, `B` and so on, each with its `next` and `prev`.
     fn witness(&self, nodes: &[(u64, u64)], arguments: &[u64]) -> Witness {
         let types = &self.0.types;
-        let ty = types.ids().find(|&ty| matches!(types[ty], Type::Record(_)) && types.show(ty) == "struct node").unwrap();
+        let ty =
+            types.ids().find(|&ty| matches!(types[ty], Type::Record(_)) && types.show(ty) == "struct node").unwrap();
         let nodes = || (0..).map(|index| A + index * BLOCK).zip(nodes);
         Witness {
             objects: nodes().map(|(address, _)| Object { address, ty, count: 1 }).collect(),
@@ -58,7 +60,12 @@ impl Case {
         self.run_with(nodes, arguments, |_, _, _| None)
     }
 
-    fn run_with(&self, nodes: &[(u64, u64)], arguments: &[u64], mut choose: impl FnMut(Site, Question, &Memory) -> Option<Choice>) -> String {
+    fn run_with(
+        &self,
+        nodes: &[(u64, u64)],
+        arguments: &[u64],
+        mut choose: impl FnMut(Site, Question, &Memory) -> Option<Choice>,
+    ) -> String {
         summary(&replay::run_with(&self.0, self.entry(), &self.witness(nodes, arguments), &mut choose, true))
     }
 
@@ -93,7 +100,10 @@ fn the_state_on_entry_must_be_legal() {
     assert_eq!(loose.run(&[(B, 0)], &[A]), "a pointer dangles on entry");
     let mut twice = loose.witness(&[(0, 0)], &[A]);
     twice.objects.push(twice.objects[0]);
-    assert!(matches!(replay::run(&loose.0, loose.entry(), &twice, false).ending, Err(Inconclusive::IllegalWitness { .. })));
+    assert!(matches!(
+        replay::run(&loose.0, loose.entry(), &twice, false).ending,
+        Err(Inconclusive::IllegalWitness { .. })
+    ));
 }
 
 #[test]
@@ -113,7 +123,9 @@ fn a_detached_object_holds_anything_but_is_no_member() {
 
 #[test]
 fn undefined_runs_refute_nothing() {
-    let ending = |statement: &str| case("none", &format!("void f(int n, struct node *x) {{ {statement} assert(0); }}")).run(&[], &[0x7fff_ffff, 0]);
+    let ending = |statement: &str| {
+        case("none", &format!("void f(int n, struct node *x) {{ {statement} assert(0); }}")).run(&[], &[0x7fff_ffff, 0])
+    };
     assert_eq!(ending("n += 1;"), "the run has a signed overflow, which C leaves undefined");
     assert_eq!(ending("n = 1 / (n - n);"), "the run has a division by zero, which C leaves undefined");
     assert_eq!(ending("n = 1 << n;"), "the run has a shift out of range, which C leaves undefined");
@@ -128,7 +140,9 @@ fn undefined_runs_refute_nothing() {
 
 #[test]
 fn an_unmodelled_value_matters_only_where_it_is_needed() {
-    let ending = |rest: &str| case("none", &format!("void f(struct node *x, double d) {{ x->key = d * 2; {rest} }}")).run(&[(0, 0)], &[A, 0]);
+    let ending = |rest: &str| {
+        case("none", &format!("void f(struct node *x, double d) {{ x->key = d * 2; {rest} }}")).run(&[(0, 0)], &[A, 0])
+    };
     assert_eq!(ending("x->key += 1; assert(x->next);"), "fails [Assert]");
     assert!(ending("assert(x->key);").ends_with("which is not modelled"));
     assert!(ending("if (x->key) x->next = x; assert(0);").ends_with("which is not modelled"));
@@ -136,7 +150,9 @@ fn an_unmodelled_value_matters_only_where_it_is_needed() {
 
 #[test]
 fn an_annotation_fails_only_if_it_is_definitely_false() {
-    let ending = |formula: &str| case("none", &format!("/*@ ensures {formula}; */ void f(struct node *x) {{}}")).run(&[(0, 0), (0, 0)], &[A]);
+    let ending = |formula: &str| {
+        case("none", &format!("/*@ ensures {formula}; */ void f(struct node *x) {{}}")).run(&[(0, 0), (0, 0)], &[A])
+    };
     assert_eq!(ending("x->next->key == 1"), "undecided");
     assert_eq!(ending("!(x->next->key == 1 || x->key == 0)"), "fails [Ensures]");
     assert_eq!(ending("\\forall struct node *p; \\valid(p) ==> p->key == 0"), "passes");
@@ -148,19 +164,29 @@ fn an_annotation_fails_only_if_it_is_definitely_false() {
 
 #[test]
 fn an_allocation_takes_a_free_address() {
-    let reuse = case("none", "void f(struct node *x, int k) { if (k) free(x); struct node *n = malloc(sizeof *n); assert(n != x); }");
+    let reuse = case(
+        "none",
+        "void f(struct node *x, int k) { if (k) free(x); struct node *n = malloc(sizeof *n); assert(n != x); }",
+    );
     assert_eq!(reuse.run_choosing(&[(0, 0)], &[A, 1], &[choice(A, &[])]), "fails [Assert]");
     assert!(reuse.run_choosing(&[(0, 0)], &[A, 0], &[choice(A, &[])]).starts_with("no new block"));
     assert!(reuse.run_choosing(&[(0, 0)], &[A, 0], &[choice(ALLOCATIONS + 8, &[])]).starts_with("no new block"));
-    for statement in ["free(x); free(x);", "free(&x->prev);", "int n; free(&n);", "free(x); x->key = 1;", "x[1].key = 1;"] {
-        assert_eq!(case("none", &format!("void f(struct node *x) {{ {statement} }}")).run(&[(0, 0)], &[A]), "fails [Memory]");
+    for statement in
+        ["free(x); free(x);", "free(&x->prev);", "int n; free(&n);", "free(x); x->key = 1;", "x[1].key = 1;"]
+    {
+        assert_eq!(
+            case("none", &format!("void f(struct node *x) {{ {statement} }}")).run(&[(0, 0)], &[A]),
+            "fails [Memory]"
+        );
     }
 }
 
 #[test]
 fn unseen_code_writes_only_what_it_can_reach() {
     let ending = |before: &str| {
-        let code = format!("void g(struct node *); void f(void) {{ struct node *n = calloc(1, sizeof *n); {before} g(0); assert(n->key == 0); }}");
+        let code = format!(
+            "void g(struct node *); void f(void) {{ struct node *n = calloc(1, sizeof *n); {before} g(0); assert(n->key == 0); }}"
+        );
         let choices = [choice(ALLOCATIONS, &[]), choice(0, &[]), choice(0, &[byte(ALLOCATIONS + KEY, 1)])];
         case("none", &code).run_choosing(&[], &[], &choices)
     };
@@ -171,7 +197,10 @@ fn unseen_code_writes_only_what_it_can_reach() {
 #[test]
 fn a_function_with_no_body_keeps_its_contract() {
     let contract = "/*@ assigns n->key, n->next; ensures n->key != 2; */ void g(struct node *n);";
-    let caller = case("dll", &format!("{contract} void f(struct node *x, struct node *y) {{ g(x); assert(!x->key && !y->key); }}"));
+    let caller = case(
+        "dll",
+        &format!("{contract} void f(struct node *x, struct node *y) {{ g(x); assert(!x->key && !y->key); }}"),
+    );
     let ending = |write| caller.run_choosing(&[(A, A), (B, B)], &[A, B], &[choice(0, &[write])]);
     assert_eq!(ending(byte(A + KEY, 1)), "fails [Assert]");
     assert_eq!(ending(byte(B + KEY, 1)), "passes");
@@ -183,7 +212,8 @@ fn a_function_with_no_body_keeps_its_contract() {
 fn a_call_owes_the_axioms_of_all_that_the_callee_can_find() {
     let ending = |argument: &str| {
         let callee = "/*@ assigns \\nothing; */ void g(struct node *n) {}";
-        case("dll", &format!("{callee} void f(struct node *x) {{ struct node own = {{ 0 }}; g({argument}); }}")).run(&[(A, A)], &[A])
+        case("dll", &format!("{callee} void f(struct node *x) {{ struct node own = {{ 0 }}; g({argument}); }}"))
+            .run(&[(A, A)], &[A])
     };
     assert_eq!(ending("x"), "passes");
     assert_eq!(ending("&own"), "fails [Requires]");
@@ -191,7 +221,8 @@ fn a_call_owes_the_axioms_of_all_that_the_callee_can_find() {
 
 #[test]
 fn the_claims_on_return_are_judged_independently() {
-    let code = "/*@ assigns x->key; ensures x->key == 1; */ void f(struct node *x) { struct node own; x->next = &own; }";
+    let code =
+        "/*@ assigns x->key; ensures x->key == 1; */ void f(struct node *x) { struct node own; x->next = &own; }";
     let broken = case("dll", code);
     assert_eq!(broken.run(&[(A, A)], &[A]), "fails [Ensures, Assigns, Preserves, Memory]");
     let witness = broken.witness(&[(A, A)], &[A]);

@@ -74,7 +74,11 @@ fn the_reproducer_passes_once_the_source_is_mended() {
     let folder = tempfile::tempdir().unwrap();
     let source = |last: &str| {
         let function = format!("void cut(struct node *n) {{ n->prev->next = n->next; {last} n->next = n->prev = n; }}");
-        std::fs::write(folder.path().join("cut.c"), format!("struct node {{ struct node *next, *prev; }};\n{function}\n")).unwrap();
+        std::fs::write(
+            folder.path().join("cut.c"),
+            format!("struct node {{ struct node *next, *prev; }};\n{function}\n"),
+        )
+        .unwrap();
     };
     source("");
     kbprove().args(["dll", "cut.c", "--counterexamples", "out"]).current_dir(folder.path()).assert().code(1);

@@ -1,0 +1,87 @@
+use std::path::Path;
+
+use tempfile::TempDir;
+
+use super::outcome;
+use crate::support::{ROOT, kbprove};
+
+const HEAD: &str = "// kbprove: dll\n#include <assert.h>\nstruct node { struct node *next, *prev; };\n";
+const BACK: &str = "void back(struct node *x) {\n    assert(x->next->prev == x);\n}\n";
+const ALONE: &str = "void alone(struct node *x) {\n    assert(x->next == x);\n}\n";
+
+fn write(folder: &TempDir, name: &str, text: &str) {
+    let path = folder.path().join(name);
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    std::fs::write(path, text).unwrap();
+}
+
+fn snapshot(folder: &TempDir, flags: &[&str]) -> (i32, String, String) {
+    outcome(kbprove().current_dir(folder.path()).args(["snapshot", "."]).args(flags))
+}
+
+fn accepted() -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    write(&folder, "lists/ring.c", &format!("{HEAD}{BACK}{ALONE}"));
+    write(&folder, "other.c", "this file has no first line for kbprove");
+    assert_eq!(snapshot(&folder, &[]).0, 1);
+    assert_eq!(snapshot(&folder, &["--update"]).0, 0);
+    folder
+}
+
+#[test]
+fn moving_code_is_no_change() {
+    let folder = accepted();
+    write(
+        &folder,
+        "lists/ring.c",
+        &format!("\u{feff}{HEAD}\n\n{ALONE}// moved\n{BACK}").replace('\n', "\r\n").replace("    ", "\t"),
+    );
+    for jobs in ["1", "3"] {
+        assert_eq!(snapshot(&folder, &["-j", jobs]), (0, "no change in 1 file\n".into(), String::new()));
+    }
+}
+
+#[test]
+fn a_changed_verdict_is_shown_until_it_is_accepted() {
+    let folder = accepted();
+    write(&folder, "lists/ring.c", &format!("{HEAD}{BACK}{}", ALONE.replace("assert", "assume(x->prev == x); assert")));
+    let expected = "lists/ring.c
+  - refuted  alone: assert x->next == x
+  + proved   alone: assert x->next == x
+the verdicts differ from ./kbprove.snapshot; `kbprove snapshot --update .` accepts them
+";
+    assert_eq!(snapshot(&folder, &[]), (1, expected.into(), String::new()));
+    assert_eq!(snapshot(&folder, &["--update"]).0, 0);
+    assert_eq!(snapshot(&folder, &[]).0, 0);
+    std::fs::rename(folder.path().join("lists/ring.c"), folder.path().join("ring.c")).unwrap();
+    let changes = snapshot(&folder, &[]).1;
+    assert!(changes.contains("lists/ring.c (gone)") && changes.contains("\nring.c (new)"));
+}
+
+#[test]
+fn bad_input_leaves_the_snapshot_alone() {
+    let folder = accepted();
+    let stored = || std::fs::read_to_string(folder.path().join("kbprove.snapshot")).unwrap();
+    let before = stored();
+    for (text, message) in [
+        ("// kbprove: dll --bogus\n", "--bogus"),
+        ("// kbprove:\n", "the axioms are missing"),
+        ("// kbprove: none\nint = ;", "bad.c:2"),
+    ] {
+        write(&folder, "bad.c", text);
+        let (code, _, error) = snapshot(&folder, &["--update"]);
+        assert!(code == 2 && error.contains(message) && error.contains("bad.c"), "{error}");
+        assert_eq!(stored(), before);
+    }
+    write(&folder, "kbprove.snapshot", "kbprove snapshot 2\n");
+    assert!(snapshot(&folder, &["--update"]).2.contains("a later format"));
+    assert_eq!(snapshot(&tempfile::tempdir().unwrap(), &[]).0, 2);
+}
+
+/// Users keep their snapshots, so this one is never written again: every release must find no change in it.
+#[test]
+fn a_snapshot_of_the_first_format_still_agrees() {
+    let folder = Path::new(ROOT).join("tests/cases/snapshot");
+    assert!(std::fs::read_to_string(folder.join("kbprove.snapshot")).unwrap().starts_with("kbprove snapshot 1\n"));
+    assert_eq!(outcome(kbprove().arg("snapshot").arg(folder)), (0, "no change in 1 file\n".into(), String::new()));
+}
