@@ -19,7 +19,7 @@ mod witness;
 
 pub use claims::Exempt;
 pub use contents::{Unknown, Value};
-pub use describe::{Counterexample, Culprit, Evidence, Failure, Heap, HeapObject, Names, RunStep, Slot};
+pub use describe::{Counterexample, Culprit, Evidence, Failure, Heap, HeapObject, Names, RunStep, Slot, globals_of};
 pub use memory::{Memory, Origin, Region};
 pub use outcome::{Inconclusive, Run};
 pub use trace::Decision;

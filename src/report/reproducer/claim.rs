@@ -11,7 +11,7 @@ use crate::kernel::replay::Culprit;
 #[derive(Default)]
 pub struct Placed {
     /// After the call of the entry.
-    pub on_return: String,
+    pub on_return: Option<String>,
     /// In the substitute for a function with no body.
     pub in_stub: Option<(FunctionId, String)>,
     /// The program does not fail by itself, as it does at an `assert` or at an invalid access.
@@ -23,7 +23,7 @@ pub fn place(stage: &mut Stage, edits: &mut Edits, claim: Claim, message: &str) 
     let (id, calls) = evidence.last_call;
     let function = &program.functions[id];
     let has_returned = claim.site == function.span;
-    let words: Vec<&str> = edits.tokens(function.span.file).words().collect();
+    let words: Vec<&str> = edits.words().collect();
     let variable = |stage: &Stage, local: LocalId, is_old: bool| {
         let Local { name, role, ty, .. } = &function.locals[local];
         match function.parameters.iter().position(|&it| it == local) {
@@ -74,14 +74,16 @@ pub fn place(stage: &mut Stage, edits: &mut Edits, claim: Claim, message: &str) 
     let mut placed = Placed { is_generated: true, ..Placed::default() };
     let edited = match claim.kind {
         _ if has_returned => {
-            placed.on_return = check + ";";
+            placed.on_return = Some(check + ";");
             Some(())
         }
         ClaimKind::Requires => {
             // Which objects are exempt, and what ghost fields hold, is known only for the call that fails.
             let statement = format!("{{ static int kb_calls; if (++kb_calls == {calls}) {check}; }}");
             match function.body {
-                Some(_) => edits.at_body(function.span, &statement),
+                Some(_) => {
+                    edits.body_start(function.span).map(|start| edits.insert(function.span.file, start, &statement))
+                }
                 None => return Placed { in_stub: Some((id, statement)), ..placed },
             }
         }

@@ -1,7 +1,7 @@
 //! The program's source with additions, for what a compiler would not do: annotations, `if (*)`, and what fresh
 //! variables hold. No edit adds a line, so positions in the copy are those in the original.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::Path;
 
@@ -82,22 +82,41 @@ pub struct Edits<'a> {
     /// The files that the reproducer includes. Any other is a header.
     units: Vec<FileId>,
     edits: BTreeMap<FileId, Vec<(Range<usize>, String)>>,
+    /// All the tokens of those files, and of the headers that define functions.
+    words: BTreeSet<&'a str>,
 }
 
 impl<'a> Edits<'a> {
     /// Starts with the edits that the files need in order to compile at all.
     pub fn new(sources: &'a Sources, units: Vec<FileId>, others: impl Iterator<Item = FileId>) -> Self {
-        let files: std::collections::BTreeSet<_> = units.iter().copied().chain(others).collect();
-        let mut edits = Self { sources, units, edits: BTreeMap::new() };
+        let files: BTreeSet<_> = units.iter().copied().chain(others).collect();
+        let mut edits = Self { sources, units, edits: BTreeMap::new(), words: BTreeSet::new() };
         for file in files {
             let tokens = edits.tokens(file);
-            for (index, _) in tokens.words().enumerate().filter(|it| matches!(it.1, "if" | "while")) {
-                if (1..=3).map(|ahead| tokens.word(index + ahead)).eq(["(", "*", ")"]) {
-                    edits.replace(file, tokens.range(index + 2), "kb_choice()".into());
+            edits.words.extend(tokens.words());
+            let is_defined = |name| tokens.words().zip(tokens.words().skip(1)).any(|it| it == ("define", name));
+            for (index, word) in tokens.words().enumerate() {
+                match (word, [1, 2, 3].map(|ahead| tokens.word(index + ahead))) {
+                    ("if" | "while", ["(", "*", ")"]) => {
+                        edits.replace(file, tokens.range(index + 2), "kb_choice()".into())
+                    }
+                    ("havoc", ["(", first, _]) if tokens.word(index.wrapping_sub(1)) != "void" && !is_defined(word) => {
+                        let end = tokens.range(index + if first == "&" { 2 } else { 1 }).end;
+                        edits.replace(file, tokens.range(index).start..end, "KB_HAVOC(".into());
+                    }
+                    _ => {}
                 }
             }
         }
         edits
+    }
+
+    pub fn words(&self) -> impl Iterator<Item = &'a str> {
+        self.words.iter().copied()
+    }
+
+    pub fn mentions(&self, name: &str) -> bool {
+        self.words.contains(name)
     }
 
     pub fn tokens(&self, file: FileId) -> Tokens<'a> {
@@ -112,12 +131,10 @@ impl<'a> Edits<'a> {
         self.replace(file, offset..offset, format!(" {text} "));
     }
 
-    /// At the start of the body of the function with this name.
-    pub fn at_body(&mut self, name: Span, statement: &str) -> Option<()> {
+    /// Just inside the body of the function with this name.
+    pub fn body_start(&self, name: Span) -> Option<usize> {
         let tokens = self.tokens(name.file);
-        let brace = tokens.range(tokens.find(tokens.at(name.start), &["{"])?);
-        self.insert(name.file, brace.end, statement);
-        Some(())
+        Some(tokens.range(tokens.find(tokens.at(name.start), &["{"])?).end)
     }
 
     /// Where the annotation stands.
@@ -175,6 +192,34 @@ impl<'a> Edits<'a> {
         let end = tokens.find(first, &[";"]).filter(|_| tokens.word(start) != "for")?;
         let is_bare = tokens.find(own, &["=", ",", ";"]).is_some_and(|next| tokens.word(next) != "=");
         Some((tokens.range(end).end, !is_bare))
+    }
+
+    /// Where the declaration of a static variable ends, in the body of the function with this name.
+    pub fn static_local(&self, function: Span, name: &str) -> Option<usize> {
+        let tokens = self.tokens(function.file);
+        let opening = tokens.find(tokens.at(function.start), &["{"])?;
+        let body = opening..tokens.find(opening + 1, &["}"])?;
+        let mut keywords = body.filter(|&index| tokens.word(index) == "static");
+        keywords.find_map(|keyword| {
+            let end = tokens.find(keyword, &[";"])?;
+            (keyword..end).any(|index| tokens.word(index) == name).then(|| tokens.range(end).end)
+        })
+    }
+
+    /// Makes the expression at `span` yield another value once it has been read, unless it is also written.
+    pub fn override_read(&mut self, span: Span, value: &str) -> Option<()> {
+        let (tokens, text) = (self.tokens(span.file), self.sources.text(span));
+        let rest = &self.sources[span.file].text[tokens.range(tokens.at(span.end)).start..];
+        let updates = ["++", "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="];
+        let is_written = updates.iter().any(|it| rest.starts_with(it) || text.contains(it))
+            || self.sources[span.file].text[..span.start as usize].trim_end().ends_with(['+', '-']);
+        (!is_written && !text.contains('\n')).then(|| {
+            self.replace(
+                span.file,
+                span.range(),
+                format!("((void)({text}), (__typeof__({text}))(unsigned long){value})"),
+            );
+        })
     }
 
     /// Includes each file, or holds a copy of it if it has edits.

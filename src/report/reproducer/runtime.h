@@ -30,6 +30,7 @@ static const struct kb_object { int block; unsigned long offset; int type, exemp
 #define KB_SET(type, address, value) (*(type *)(address) = (type)(value))
 #define KB_GET(type, address, old) (*(type *)kb_readable(address, old))
 #define KB_CHECK(holds, message) ((holds) ? (void)0 : kb_fail(message))
+#define KB_HAVOC(x) ({ kb_value kb_bits = kb_choice(); (x) = *(__typeof__(((void)0, (x))) *)&kb_bits; })
 /* Within this file, `name` is `substitute`, unless the program defines it. */
 #define KB_PROVIDE(name, substitute) __asm__(".ifndef " #name "\n.set " #name ", " #substitute "\n.endif")
 #define KB_STUB static __attribute__((used))
@@ -91,6 +92,16 @@ static void *kb_adopt(int number, const volatile void *at, unsigned long size)
     kb_blocks[number].size = size;
     kb_blocks[number].live = 1;
     return kb_blocks[number].at = (char *)at;
+}
+
+/* A static local takes the place of its stand-in, and with `is_bare` its contents. */
+static void kb_move(int number, const volatile void *at, int is_bare)
+{
+    struct kb_block *block = &kb_blocks[number];
+    if (block->pages && is_bare)
+        kb_copy((char *)at, block->at, block->size);
+    block->pages = 0;
+    block->at = (char *)at;
 }
 
 static void kb_retire(void **at)
@@ -173,15 +184,18 @@ KB_STUB void kb_free(char *address)
     kb_protect(block->pages, block->room, 0);
 }
 
+/* A block moves twice, so that it can end up where it was. */
+static int kb_moves_again;
+
 KB_STUB void *kb_realloc(char *old, unsigned long size)
 {
     struct kb_block *block = kb_find(old, 0);
     char *fresh = kb_malloc(size);
     if (fresh && block)
         kb_copy(fresh, old, size < block->size ? size : block->size);
-    if (fresh)
+    if (fresh || !size)
         kb_free(old);
-    return fresh;
+    return kb_moves_again ? kb_moves_again = 0, kb_realloc(fresh, size) : fresh;
 }
 
 KB_STUB char *kb_strdup(const char *text)

@@ -17,7 +17,7 @@ pub enum Channel {
     /// A library function whose result is open, such as `rand`.
     Library(String),
     Unseen(FunctionId),
-    /// A declaration or a clobber, after which the source gains a call.
+    /// A declaration, a clobber or a volatile read, at which the source gains a call.
     Site(Site),
 }
 
@@ -31,10 +31,7 @@ impl<'a> Script<'a> {
             let channel = match decision.question {
                 Question::Allocation { manner, .. } if manner.on_stack => continue,
                 Question::Allocation { .. } => Channel::Allocation,
-                Question::Value(_) => {
-                    let Some(channel) = choice_channel(stage, decision.site) else { continue };
-                    channel
-                }
+                Question::Value(_) => choice_channel(stage, decision.site),
                 Question::Effects { function: Some(function), .. } => Channel::Unseen(function),
                 _ => Channel::Site(decision.site),
             };
@@ -55,8 +52,15 @@ impl<'a> Script<'a> {
     /// The body of a channel's function, after whatever `opening` does.
     pub fn body(&self, stage: &Stage, channel: &Channel, opening: &str) -> String {
         let mut cases = String::new();
-        for (turn, decision) in self.0.get(channel).into_iter().flatten().enumerate() {
-            let statements = statements(stage, decision);
+        let decisions = self.0.get(channel).map_or(&[][..], Vec::as_slice);
+        for (turn, decision) in decisions.iter().enumerate() {
+            let mut statements = statements(stage, decision);
+            // The second half of a `realloc` is the only allocation on the heap that cannot fail.
+            if let Some(Question::Allocation { manner: Allocation { may_fail: false, .. }, .. }) =
+                decisions.get(turn + 1).map(|it| it.question)
+            {
+                statements.insert(0, "kb_moves_again = 1;".into());
+            }
             if statements != ["return 0;"] || *channel == Channel::Allocation {
                 cases += &format!("    case {turn}:\n        {}\n", statements.join("\n        "));
             }
@@ -84,7 +88,7 @@ fn caveat(stage: &mut Stage, span: Span, what: &str) {
     stage.caveats.insert(format!("{what} at {} is not staged", stage.sources.locate(span)));
 }
 
-fn choice_channel(stage: &mut Stage, site: Site) -> Option<Channel> {
+fn choice_channel(stage: &Stage, site: Site) -> Channel {
     let span = instruction(stage.program, site).span;
     let rest = &stage.sources[span.file].text[span.start as usize..];
     let (name, after) = rest.split_at(rest.find(|it: char| !it.is_alphanumeric() && it != '_').unwrap_or(0));
@@ -93,12 +97,11 @@ fn choice_channel(stage: &mut Stage, site: Site) -> Option<Channel> {
     let is_star =
         rest.trim_start_matches('(').trim_start().strip_prefix('*').is_some_and(|it| it.trim_start().starts_with(')'));
     if is_builtin || is_macro || is_star {
-        Some(Channel::Choice)
+        Channel::Choice
     } else if is_identifier(name) && after.trim_start().starts_with('(') {
-        Some(Channel::Library(name.to_owned()))
+        Channel::Library(name.to_owned())
     } else {
-        caveat(stage, span, "the value that is read");
-        None
+        Channel::Site(site)
     }
 }
 
@@ -106,6 +109,10 @@ fn choice_channel(stage: &mut Stage, site: Site) -> Option<Channel> {
 fn hook(stage: &mut Stage, edits: &mut Edits, site: Site, decisions: &[&Decision], needs_locals: bool) -> bool {
     let (Instruction { kind, span }, function) = (instruction(stage.program, site), site_name(site));
     let has_writes = decisions.iter().any(|it| it.choice.writes.iter().any(|write| write.value != 0));
+    if let InstructionKind::Choose(_) = kind {
+        let edit = edits.override_read(*span, &format!("{function}(0, 0)"));
+        return edit.ok_or_else(|| caveat(stage, *span, "the value that is read")).is_ok();
+    }
     let InstructionKind::Declare(local) = *kind else {
         let is_needed = decisions.iter().any(|it| !it.choice.writes.is_empty());
         if is_needed && edits.after_statement(*span, &format!("{function}(0, 0);")).is_none() {
@@ -127,7 +134,10 @@ fn hook(stage: &mut Stage, edits: &mut Edits, site: Site, decisions: &[&Decision
     if !is_needed || *role != Role::Named {
         return false;
     }
-    let Some((end, is_initialised)) = edits.declaration(*span, name) else {
+    let owner = &stage.program.functions[site.function];
+    let body = edits.body_start(owner.span).filter(|&start| (span.start as usize) < start);
+    // A parameter is declared before the body.
+    let Some((end, is_initialised)) = body.map(|start| (start, true)).or_else(|| edits.declaration(*span, name)) else {
         caveat(stage, *span, &format!("the variable `{name}`"));
         return false;
     };

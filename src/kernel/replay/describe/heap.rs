@@ -91,30 +91,10 @@ pub(super) fn pictures(
 fn relevant_globals(machine: &Machine, start: &Snapshot, trace: &Trace, blamed: &[Cell]) -> BTreeSet<u64> {
     let program = machine.program;
     let mut pending: Vec<u64> = blamed.iter().map(|cell| cell.address).collect();
-    let mut mention = |place: &Place| match place.root().kind {
-        PlaceKind::Global(global) if !program.globals[global].is_constant => pending.push(address::of_global(global)),
-        _ => {}
-    };
-    for function in trace.calls.keys().chain([&machine.frames[0].site.function]).map(|&id| &program.functions[id]) {
-        let instructions = || function.body.iter().flat_map(|it| it.blocks.iter()).flat_map(|it| &it.instructions);
-        for instruction in instructions() {
-            if let InstructionKind::Assign(place, _) | InstructionKind::Zero(place) = &instruction.kind {
-                mention(place);
-            }
-        }
-        let mut visit = |expr: &Expr| {
-            if let ExprKind::Read(place) | ExprKind::AddressOf(place) = &expr.kind {
-                mention(place);
-            }
-        };
-        instructions().for_each(|instruction| instruction.kind.walk(&mut visit));
-        for block in function.body.iter().flat_map(|body| body.blocks.iter()) {
-            if let Terminator::Branch(condition, ..) = &block.terminator {
-                condition.walk(&mut visit);
-            }
-        }
-        let clauses = function.contract.iter().flat_map(|it| it.requires.iter().chain(&it.ensures));
-        clauses.for_each(|clause| clause.condition.walk(&mut visit));
+    for &function in trace.calls.keys().chain([&machine.frames[0].site.function]) {
+        let variable =
+            globals_of(&program.functions[function]).into_iter().filter(|&it| !program.globals[it].is_constant);
+        pending.extend(variable.map(address::of_global));
     }
     let memories = [&start.memory, &machine.memory];
     let others = memories.iter().flat_map(|it| it.regions()).filter(|it| !matches!(it.origin, Origin::Global(_)));
@@ -127,6 +107,31 @@ fn relevant_globals(machine: &Machine, start: &Snapshot, trace: &Trace, blamed: 
         }
     }
     shown
+}
+
+/// The globals that a function's body or contract names.
+pub fn globals_of(function: &Function) -> BTreeSet<GlobalId> {
+    let mut places = Vec::new();
+    let mut visit = |expr| {
+        if let &Expr { kind: ExprKind::Read(ref place) | ExprKind::AddressOf(ref place), .. } = expr {
+            places.push(place);
+        }
+    };
+    let blocks = || function.body.iter().flat_map(|body| body.blocks.iter());
+    let instructions = || blocks().flat_map(|block| &block.instructions).map(|instruction| &instruction.kind);
+    instructions().for_each(|instruction| instruction.walk(&mut visit));
+    let clauses = function.contract.iter().flat_map(|it| it.requires.iter().chain(&it.ensures));
+    let branches =
+        blocks().filter_map(|it| if let Terminator::Branch(test, ..) = &it.terminator { Some(test) } else { None });
+    clauses.map(|clause| &clause.condition).chain(branches).for_each(|condition| condition.walk(&mut visit));
+    places.extend(instructions().filter_map(|instruction| match instruction {
+        InstructionKind::Assign(place, _) | InstructionKind::Zero(place) => Some(place),
+        _ => None,
+    }));
+    places
+        .iter()
+        .filter_map(|it| if let PlaceKind::Global(global) = it.root().kind { Some(global) } else { None })
+        .collect()
 }
 
 struct Painter<'a> {

@@ -6,7 +6,7 @@ mod names;
 mod story;
 
 pub use failure::{Culprit, Failure};
-pub use heap::{Heap, HeapObject, Slot};
+pub use heap::{Heap, HeapObject, Slot, globals_of};
 pub use names::Names;
 pub use story::RunStep;
 

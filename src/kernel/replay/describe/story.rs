@@ -10,6 +10,8 @@ use crate::ir::{Program, Role, TypeId};
 /// A run of this many steps is told in full.
 const SHORT_RUN: usize = 40;
 const LONGEST_TURN: usize = 64;
+/// One macro may hide a whole loop.
+const MOST_NOTES: usize = 24;
 const MOST_STEPS: usize = 160;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -42,7 +44,21 @@ pub(super) fn tell(program: &Program, trace: &Trace, names: &Names) -> Vec<RunSt
     let step = |stretch| match stretch {
         Stretch::Folded(what) => RunStep::Folded(what),
         Stretch::Code(events) => {
-            let notes = events.iter().filter_map(|event| note(program, names, event)).collect();
+            // `realloc` moves its block by way of another, which the program never sees.
+            let is_freed_here = |at: usize, start| {
+                events[at..].iter().any(|it| matches!(it.kind, EventKind::Free(freed) if freed == start))
+            };
+            let passing = events.iter().enumerate().find_map(|(at, event)| match event.kind {
+                EventKind::Allocate(start) if is_freed_here(at, start) => Some(start),
+                _ => None,
+            });
+            let is_told = |it: &&Event| !matches!(it.kind, EventKind::Allocate(start) | EventKind::Free(start) if Some(start) == passing);
+            let notes = events
+                .iter()
+                .filter(is_told)
+                .filter_map(|event| note(program, names, event))
+                .take(MOST_NOTES)
+                .collect();
             RunStep::Code { span: events[0].span, depth: events[0].depth, notes }
         }
     };
