@@ -1,9 +1,10 @@
 //! `kbprove snapshot`: compares the verdicts of a folder of C files with those that were last accepted.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use annotate_snippets::renderer::{AnsiColor, Style};
 use clap::Parser;
@@ -79,28 +80,17 @@ fn take(arguments: &Arguments, sources: &mut Sources) -> Result<Snapshot, Diagno
         let path = entry.map_err(|error| Diagnostic::new(error.to_string()))?.into_path();
         paths.extend((path.extension().is_some_and(|it| it == "c") && path.is_file()).then_some(path));
     }
-    let (mut snapshot, progress) = (Snapshot::default(), Progress::new(false));
-    for (done, path) in paths.iter().enumerate() {
-        progress.show(done, paths.len());
-        *sources = Sources::default();
-        let file = sources.read(path)?;
-        let Some(mut check) = header(file, sources)? else { continue };
-        let folder = path.parent().unwrap_or(root);
-        let axioms = find_axioms(&check.axioms.take().unwrap_or_default(), folder, root);
-        let files: Vec<_> = std::iter::once(path.clone()).chain(check.files.iter().map(|it| folder.join(it))).collect();
-        let lower::Options { include_directories, system_directories, includes, build_directory, .. } =
-            &mut check.options.source;
-        let near = includes.iter_mut().filter(|it| folder.join(it).exists());
-        for path in include_directories.iter_mut().chain(system_directories).chain(build_directory).chain(near) {
-            *path = folder.join(&path);
+    let mut cases = Vec::new();
+    for path in paths {
+        let mut own = Sources::default();
+        match Case::read(&path, root, &mut own) {
+            Ok(case) => cases.extend(case),
+            Err(error) => return Err(Failure(error, own).surface(sources)),
         }
-        check.options.jobs = arguments.jobs.or(check.options.jobs);
-        let first_line = Span::new(file, sources[file].line_range(1));
-        let report = verify::check(&axioms, &files, &check.options, sources, &|_, _| {})
-            .map_err(|error| Diagnostic { span: error.span.or(Some(first_line)), ..error })?;
-        let name = path.strip_prefix(root).unwrap_or(path).display().to_string().replace(char::is_control, "?");
-        snapshot.0.insert(name.trim().to_owned(), report.snapshot_lines());
     }
+    let jobs = arguments.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    let lines = check_all(cases, jobs).into_iter().map(|(name, lines)| Ok((name, lines?)));
+    let snapshot = Snapshot(lines.collect::<Result<_, Failure>>().map_err(|failure| failure.surface(sources))?);
     if snapshot.0.is_empty() {
         let message = format!("no C file under {} starts with `// kbprove: AXIOMS FLAGS`", root.display());
         return Err(
@@ -110,10 +100,81 @@ fn take(arguments: &Arguments, sources: &mut Sources) -> Result<Snapshot, Diagno
     Ok(snapshot)
 }
 
+/// Files are checked side by side, since most of the time for a small one goes to reading it, on one thread.
+fn check_all(cases: Vec<Case>, jobs: usize) -> BTreeMap<String, Result<Vec<String>, Failure>> {
+    let (count, progress) = (cases.len(), Progress::new(false));
+    let workers = jobs.min(count);
+    let (pending, results) = (Mutex::new(cases.into_iter()), Mutex::new(BTreeMap::new()));
+    let next = || pending.lock().expect("no worker panics").next();
+    let work = || {
+        while let Some(case) = next() {
+            let lines = case.check(NonZeroUsize::new(jobs / workers));
+            let mut results = results.lock().expect("no worker panics");
+            results.insert(case.name, lines);
+            progress.show(results.len(), count);
+        }
+    };
+    progress.show(0, count);
+    std::thread::scope(|scope| (0..workers).for_each(|_| _ = scope.spawn(work)));
+    results.into_inner().expect("no worker panics")
+}
+
+/// An error, with the files that it points into.
+struct Failure(Diagnostic, Sources);
+
+impl Failure {
+    fn surface(self, sources: &mut Sources) -> Diagnostic {
+        *sources = self.1;
+        self.0
+    }
+}
+
+/// A file with the check that its first line asks for.
+struct Case {
+    name: String,
+    axioms: PathBuf,
+    files: Vec<PathBuf>,
+    options: verify::Options,
+}
+
+impl Case {
+    fn read(path: &Path, root: &Path, sources: &mut Sources) -> Result<Option<Self>, Diagnostic> {
+        let Some(mut check) = header(sources.read(path)?, sources)? else { return Ok(None) };
+        let folder = path.parent().unwrap_or(root);
+        let lower::Options { include_directories, system_directories, includes, build_directory, .. } =
+            &mut check.options.source;
+        let near = includes.iter_mut().filter(|it| folder.join(it).exists());
+        for path in include_directories.iter_mut().chain(system_directories).chain(build_directory).chain(near) {
+            *path = folder.join(&path);
+        }
+        let name = path.strip_prefix(root).unwrap_or(path).display().to_string().replace(char::is_control, "?");
+        Ok(Some(Self {
+            name: name.trim().to_owned(),
+            axioms: find_axioms(&check.axioms.unwrap_or_default(), folder, root),
+            files: std::iter::once(path.to_owned()).chain(check.files.iter().map(|it| folder.join(it))).collect(),
+            options: check.options,
+        }))
+    }
+
+    fn check(&self, jobs: Option<NonZeroUsize>) -> Result<Vec<String>, Failure> {
+        let (options, mut sources) = (verify::Options { jobs, ..self.options.clone() }, Sources::default());
+        let report = verify::check(&self.axioms, &self.files, &options, &mut sources, &|_, _| {});
+        report.map(|report| report.snapshot_lines()).map_err(|error| {
+            // An error with no place of its own, such as missing axioms, comes from the file's first line.
+            let span = error.span.or_else(|| sources.read(&self.files[0]).ok().map(|file| first_line(file, &sources)));
+            Failure(Diagnostic { span, ..error }, sources)
+        })
+    }
+}
+
+fn first_line(file: FileId, sources: &Sources) -> Span {
+    Span::new(file, sources[file].line_range(1))
+}
+
 fn header(file: FileId, sources: &Sources) -> Result<Option<super::check::Arguments>, Diagnostic> {
     let comment = sources[file].line(1).trim_start().strip_prefix("//");
     let Some(words) = comment.and_then(|it| it.trim_start().strip_prefix("kbprove:")) else { return Ok(None) };
-    let error = |message: &str| Diagnostic::at(Span::new(file, sources[file].line_range(1)), message);
+    let error = |message: &str| Diagnostic::at(first_line(file, sources), message);
     let words = shlex::split(words).ok_or_else(|| error("a quotation is not closed"))?;
     if words.is_empty() {
         return Err(error("the axioms are missing").with_help("name a .ax file or a shipped set, such as `dll`"));

@@ -16,10 +16,6 @@ impl Printer<'_> {
             let home = group[0].claim.site.file;
             let (bold, sources) = (self.bold(), self.sources);
             writeln!(self.out, "{bold}{}{bold:#} ({})", group[0].function, sources[home].name)?;
-            let place = |it: &Obligation| match (it.claim.site.file, sources.line(it.claim.site)) {
-                (file, line) if file == home => format!("line {line}"),
-                (file, line) => format!("{}:{line}", sources[file].name),
-            };
             let (brief, full): (Vec<_>, Vec<_>) =
                 group.iter().partition(|it| obligations.len() > MANY && it.verdict() == Verdict::Proved);
 
@@ -34,15 +30,15 @@ impl Printer<'_> {
                 writeln!(self.out, "line{plural} {}{file}", ranges(lines))?;
             }
 
-            let width = full.iter().map(|it| place(it).chars().count()).max().unwrap_or(0);
+            let full: Vec<_> = full.into_iter().map(|it| (it, self.near(it.claim.site, home))).collect();
+            let width = full.iter().map(|(_, place)| place.chars().count()).max().unwrap_or(0);
             let is_access = |it: &Obligation| it.claim.kind == ClaimKind::Memory && it.verdict() == Verdict::Proved;
-            for row in
-                full.chunk_by(|a, b| is_access(a) && is_access(b) && a.engine == b.engine && place(a) == place(b))
-            {
-                self.row_start(row[0].verdict(), row[0].engine.name(), row[0].kind())?;
-                write!(self.out, "{:width$}  ", place(row[0]))?;
+            for row in full.chunk_by(|a, b| is_access(a.0) && is_access(b.0) && (a.0.engine, &a.1) == (b.0.engine, &b.1)) {
+                let (first, place) = &row[0];
+                self.row_start(first.verdict(), first.engine.name(), first.kind())?;
+                write!(self.out, "{place:width$}  ")?;
                 match row.len() {
-                    1 => writeln!(self.out, "{}", row[0].statement)?,
+                    1 => writeln!(self.out, "{}", first.statement.replace(char::is_control, " "))?,
                     count => writeln!(self.out, "{count} accesses are valid")?,
                 }
             }

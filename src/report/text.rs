@@ -1,14 +1,15 @@
 //! The report for a terminal: what was assumed, the verdicts, and then whatever needs attention.
 
 use std::fmt::{Result, Write};
+use std::path::Path;
 
 use annotate_snippets::renderer::{AnsiColor, Style};
 use annotate_snippets::{Group, Level, Renderer};
 use indexmap::IndexMap;
 
 use super::{Doubt, Finding, Obligation, ProofLine, Report, Verdict, counted, run};
-use crate::base::{Sources, Span};
-use crate::kernel::replay::{Counterexample, Heap};
+use crate::base::{FileId, Sources, Span};
+use crate::kernel::replay::{Counterexample, Heap, HeapObject};
 
 /// Beyond this width, a column is not padded to line up the next.
 const WIDEST_COLUMN: usize = 56;
@@ -57,9 +58,13 @@ impl Printer<'_> {
     }
 
     fn full(&mut self, report: &Report) -> Result {
-        let bindings =
-            report.bindings.iter().map(|(axiom, structs)| (axiom.clone(), format!("on {}", structs.join(", "))));
-        self.section("axioms", bindings.collect())?;
+        let mut bindings = IndexMap::<_, Vec<_>>::new();
+        for (axiom, structs) in &report.bindings {
+            bindings.entry(structs).or_default().push((axiom.clone(), String::new()));
+        }
+        for (structs, axioms) in bindings {
+            self.section(&format!("axioms on {}", structs.join(", ")), axioms)?;
+        }
         self.section("assumptions", report.assumptions.iter().map(|it| (it.clone(), String::new())).collect())?;
         if !report.obligations.is_empty() {
             self.table(&report.obligations)?;
@@ -127,15 +132,27 @@ impl Printer<'_> {
         format!("{}:{}", self.sources[span.file].name, self.sources.line(span))
     }
 
+    /// For a line that is cited under a heading which names the file `home`: `line 3`, or `list.h:3` with no folder.
+    pub(super) fn near(&self, span: Span, home: FileId) -> String {
+        let (name, line) = (&self.sources[span.file].name, self.sources.line(span));
+        match Path::new(name).file_name() {
+            Some(name) if span.file != home => format!("{}:{line}", name.display()),
+            _ => format!("line {line}"),
+        }
+    }
+
     fn proof(&mut self, obligation: &Obligation, explanation: &[ProofLine]) -> Result {
         if explanation.is_empty() {
             return Ok(());
         }
+        let home = obligation.claim.site.file;
         let row = |line: &ProofLine| {
-            let place = line.span.map(|span| format!(" ({})", self.line(span))).unwrap_or_default();
+            // A shipped set, such as `<dll>`, is no file that the user could open.
+            let span = line.span.filter(|span| !self.sources[span.file].name.starts_with('<'));
+            let place = span.map(|span| format!(" ({})", self.near(span, home))).unwrap_or_default();
             (format!("{}{}", "  ".repeat(line.depth), line.text), format!("{}{place}", line.reason).trim().to_owned())
         };
-        let title = format!("proof of {} ({})", obligation.headline(), self.line(obligation.claim.site));
+        let title = format!("proof: {} ({})", obligation.headline(), self.line(obligation.claim.site));
         self.section(&title, explanation.iter().map(row).collect())
     }
 
@@ -176,11 +193,10 @@ impl Printer<'_> {
         self.diagnostic(&[group])?;
 
         let (bold, before) = (self.bold(), counterexample.before());
-        writeln!(self.out, "  {bold}on entry{bold:#} to {}({})", obligation.function, run::variables(before))?;
+        writeln!(self.out, "\n  {bold}on entry{bold:#} to {}({})", obligation.function, run::variables(before))?;
         self.heap(before)?;
         let lines = run::lines(counterexample, sources);
-        let place =
-            |span: Span| if span.file == claim.site.file { sources.line(span).to_string() } else { self.line(span) };
+        let place = |span: Span| self.near(span, claim.site.file).trim_start_matches("line ").to_owned();
         let places: Vec<String> = lines.iter().map(|line| line.span.map_or("...".into(), place)).collect();
         let width = places.iter().map(|it| it.chars().count()).max().unwrap_or(0);
         let row = |(line, place): (&run::RunLine, String)| match line.span {
@@ -202,7 +218,7 @@ impl Printer<'_> {
     }
 
     fn heap(&mut self, heap: &Heap) -> Result {
-        let row = |object: &crate::kernel::replay::HeapObject| {
+        let row = |object: &HeapObject| {
             let fields = object.fields.iter().map(run::assignment).chain(object.is_abridged.then(|| "...".into()));
             (format!("{}: {}", run::title(object), object.ty), fields.collect::<Vec<_>>().join(", "))
         };

@@ -9,6 +9,8 @@ use super::Names;
 use crate::base::Span;
 use crate::ir::*;
 
+const IS_FREED: &str = " has been freed";
+
 #[derive(Debug, Default)]
 pub struct Failure {
     /// What goes wrong, unless it is simply that the claim's condition is false.
@@ -75,6 +77,7 @@ pub(super) fn diagnose<'p>(machine: &mut Machine<'p, '_>, names: &Names, fault: 
         }
         Fault::Access { address, manner, place } => {
             place.into_iter().for_each(|place| examiner.examine_place(place));
+            examiner.found.failure.facts.retain(|fact| !fact.ends_with(IS_FREED));
             (Some(examiner.access(address, manner)), Culprit::Access(address))
         }
         Fault::Assigned { start, leaf } => {
@@ -144,7 +147,9 @@ impl<'p> Examiner<'_, 'p, '_> {
                     self.found.cells.push(cell);
                 }
                 let value = self.show_value(expr.ty, Ok(value));
+                // An object may be called after the variable that points at it, and `x is x` says nothing.
                 match self.spell_place(place).filter(|text| *text != value) {
+                    Some(text) if value == format!("{text} (freed)") => self.say(text + IS_FREED),
                     Some(text) if self.is_old => self.say(format!("{text} was {value}")),
                     Some(text) => self.say(format!("{text} is {value}")),
                     None => {}

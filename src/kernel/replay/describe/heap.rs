@@ -62,7 +62,7 @@ pub(super) fn pictures(
     let program = machine.program;
     let (entry, frame) = (machine.frames[0].function, machine.frame());
     let globals = relevant_globals(machine, start, trace, blamed);
-    let painter = |memory, blamed| Painter::new(program, names, &start.memory, memory, &globals, blamed);
+    let painter = |memory, blamed| Painter::new(program, names, start, memory, &globals, blamed);
     let arguments = entry.parameters.iter().map(|&local| (&entry.locals[local], start.locals[local]));
 
     let has_returned = frame.span == frame.function.span;
@@ -147,7 +147,7 @@ impl<'a> Painter<'a> {
     fn new(
         program: &'a Program,
         names: &'a Names,
-        on_entry: &'a Memory,
+        start: &'a Snapshot,
         memory: &'a Memory,
         relevant: &BTreeSet<u64>,
         blamed: &'a [Cell],
@@ -163,10 +163,11 @@ impl<'a> Painter<'a> {
         let mut shown: Vec<_> = memory.regions().filter(is_shown).collect();
         let name = |region: &Region| names.region(region.start, memory.births).map_or("", |it| it.1);
         let is_numbered = |name: &str| name.strip_prefix('n').is_some_and(|rest| rest.parse::<u32>().is_ok());
-        // What the program names comes first, then the other entry objects, then what the run has made.
+        let (on_entry, argument) = (&start.memory, |it: &Region| start.locals.iter().position(|&own| own == Ok(it.start.into())));
+        // The arguments come first, then the globals, then the other entry objects, then what the run has made.
         shown.sort_by_key(|it| match it.birth < on_entry.births {
             true if is_numbered(name(it)) => (1, name(it).len(), name(it)),
-            true => (0, 0, name(it)),
+            true => (0, argument(it).unwrap_or(usize::MAX), name(it)),
             false => (2, it.birth as usize, ""),
         });
         Self { program, names, on_entry, memory, shown, blamed }

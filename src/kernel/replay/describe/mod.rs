@@ -55,7 +55,7 @@ impl Counterexample {
         let names = Names::new(program, entry, &start, &trace, &machine.memory);
         let diagnosis = failure::diagnose(machine, &names, fault);
         let (before, after) = heap::pictures(machine, &start, &trace, &names, &diagnosis.cells);
-        let steps = story::tell(program, &trace, &names);
+        let steps = story::tell(program, &program.functions[entry], &trace, &names);
         let running = machine.frame().site.function;
         let evidence = Evidence {
             entry,

@@ -5,7 +5,7 @@ use super::super::memory::Cell;
 use super::super::trace::{Event, EventKind, Trace};
 use super::Names;
 use crate::base::Span;
-use crate::ir::{Program, Role, TypeId};
+use crate::ir::{Function, Program, Role, TypeId};
 
 /// A run of this many steps is told in full.
 const SHORT_RUN: usize = 40;
@@ -32,11 +32,15 @@ enum Stretch<'a> {
     Folded(String),
 }
 
-pub(super) fn tell(program: &Program, trace: &Trace, names: &Names) -> Vec<RunStep> {
+pub(super) fn tell(program: &Program, entry: &Function, trace: &Trace, names: &Names) -> Vec<RunStep> {
     let (early, late) = trace.events.split_at(trace.gap.unwrap_or(0));
     let mut stretches = fold(early);
     stretches.extend(trace.gap.map(|_| Stretch::Folded("many more steps".into())));
     stretches.extend(fold(late));
+    // A function that changes a parameter starts by copying it, and the state on entry has shown that value.
+    let copies = entry.parameters.iter().map(|&it| &entry.locals[it]).filter(|it| it.role == Role::Superseded).count();
+    let is_copy = |it: &&Stretch| matches!(it, Stretch::Code([Event { kind: EventKind::Set(..), depth: 0, .. }]));
+    stretches.drain(..stretches.iter().take(copies).take_while(is_copy).count());
     if stretches.len() > MOST_STEPS {
         let middle = MOST_STEPS / 2..stretches.len() - MOST_STEPS / 2;
         stretches.splice(middle, [Stretch::Folded("more steps".into())]);
