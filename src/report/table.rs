@@ -33,7 +33,9 @@ impl Printer<'_> {
             let full: Vec<_> = full.into_iter().map(|it| (it, self.near(it.claim.site, home))).collect();
             let width = full.iter().map(|(_, place)| place.chars().count()).max().unwrap_or(0);
             let is_access = |it: &Obligation| it.claim.kind == ClaimKind::Memory && it.verdict() == Verdict::Proved;
-            for row in full.chunk_by(|a, b| is_access(a.0) && is_access(b.0) && (a.0.engine, &a.1) == (b.0.engine, &b.1)) {
+            for row in
+                full.chunk_by(|a, b| is_access(a.0) && is_access(b.0) && (a.0.engine, &a.1) == (b.0.engine, &b.1))
+            {
                 let (first, place) = &row[0];
                 self.row_start(first.verdict(), first.engine.name(), first.kind())?;
                 write!(self.out, "{place:width$}  ")?;

@@ -343,7 +343,7 @@ impl<'p> Machine<'p, '_> {
         }
         for &local in callee.function.parameters.iter().chain(&callee.function.result) {
             if let (true, Ok(start)) = (callee.function.locals[local].in_memory, callee.locals[local]) {
-                self.memory.remove(start as u64);
+                self.destroy(start as u64);
             }
         }
         self.frame_mut().site.index += 1;

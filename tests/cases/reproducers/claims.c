@@ -47,6 +47,7 @@ void walks(struct node *n, int k)
 /*@ requires n->next != n; assigns \nothing; */
 void unseen_neighbour(struct node *n);
 
+/*@ requires \valid(n); */
 void calls_unseen(struct node *n)
 {
     unseen_neighbour(n); // expect: refuted

@@ -73,9 +73,10 @@ fn every_shipped_set_has_a_valid_and_an_invalid_example() {
 fn reports_match_their_snapshots() {
     for program in programs("examples") {
         let text = String::from_utf8(command_for(&program).output().unwrap().stdout).unwrap();
-        let shorten = |paragraph: &str| match paragraph.starts_with("refuted: ") {
-            true => paragraph.lines().take(4).chain(["[the counterexample]"]).collect::<Vec<_>>().join("\n"),
-            false => paragraph.to_owned(),
+        let shorten = |paragraph: &str| match paragraph {
+            _ if paragraph.starts_with("refuted: ") => paragraph.lines().take(4).collect::<Vec<_>>().join("\n"),
+            _ if paragraph.starts_with("  on entry") => "[the counterexample]".to_owned(),
+            _ => paragraph.to_owned(),
         };
         let name = format!("example-{}", program.file_stem().unwrap().display());
         assert_snapshot(&name, &text.split("\n\n").map(shorten).collect::<Vec<_>>().join("\n\n"));

@@ -159,7 +159,8 @@ fn an_annotation_fails_only_if_it_is_definitely_false() {
     assert_eq!(ending("\\forall struct node *p; \\valid(p) ==> p == x"), "fails [Ensures]");
     assert_eq!(ending("\\forall int i; 0 <= i < 1000 ==> i != 999"), "fails [Ensures]");
     assert_eq!(ending("\\forall int i; 0 <= i < 1000 ==> i != 1000"), "passes");
-    assert_eq!(ending("\\forall int i; i != 123456"), "undecided");
+    assert_eq!(ending("\\forall int i; i != 123456"), "fails [Ensures]");
+    assert_eq!(ending("\\forall int i; i / 2 != 123456"), "undecided");
 }
 
 #[test]

@@ -25,8 +25,7 @@ fn run(reproducer: &Path) -> (bool, String) {
 fn faults(program: &Path) -> Vec<String> {
     let folder = tempfile::tempdir().unwrap();
     let report = json(command_for(program).arg("--counterexamples").arg(folder.path()));
-    let mut faults = unmet_labels(program, &report);
-    let mut stems = Vec::new();
+    let (mut faults, mut stems) = (Vec::new(), Vec::new());
     for obligation in report["obligations"].as_array().unwrap().iter().filter(|it| it["verdict"] == "refuted") {
         let (line, kind) = (&obligation["line"], obligation["kind"].as_str().unwrap());
         let stem = format!("{}-{line}-{kind}", obligation["function"].as_str().unwrap());
@@ -60,13 +59,18 @@ fn every_refuted_example_fails_when_compiled() {
 }
 
 #[test]
-fn every_trap_fails_when_compiled() {
-    check("tests/cases/traps");
+fn every_refuted_label_fails_when_compiled() {
+    for folder in ["programs", "semantics", "traps"] {
+        check(&format!("tests/cases/labelled/{folder}"));
+    }
 }
 
 #[test]
 fn every_kind_of_claim_and_choice_is_staged() {
     check("tests/cases/reproducers");
+    for program in programs("tests/cases/reproducers") {
+        assert_eq!(unmet_labels(&program, &json(&mut command_for(&program))), [""; 0]);
+    }
 }
 
 #[test]

@@ -163,7 +163,8 @@ impl<'a> Painter<'a> {
         let mut shown: Vec<_> = memory.regions().filter(is_shown).collect();
         let name = |region: &Region| names.region(region.start, memory.births).map_or("", |it| it.1);
         let is_numbered = |name: &str| name.strip_prefix('n').is_some_and(|rest| rest.parse::<u32>().is_ok());
-        let (on_entry, argument) = (&start.memory, |it: &Region| start.locals.iter().position(|&own| own == Ok(it.start.into())));
+        let (on_entry, argument) =
+            (&start.memory, |it: &Region| start.locals.iter().position(|&own| own == Ok(it.start.into())));
         // The arguments come first, then the globals, then the other entry objects, then what the run has made.
         shown.sort_by_key(|it| match it.birth < on_entry.births {
             true if is_numbered(name(it)) => (1, name(it).len(), name(it)),

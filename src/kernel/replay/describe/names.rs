@@ -76,7 +76,12 @@ impl Names {
             let name = match named.region.origin {
                 Origin::Global(global) => &program.globals[global].name,
                 Origin::Local(function, local) => &program.functions[function].locals[local].name,
-                Origin::Passed => passed.next().map_or("\\result", |&local| &function.locals[local].name),
+                Origin::Passed if let Some(&local) = passed.next() => &function.locals[local].name,
+                // Each call has its own, and no pointer leads to any.
+                Origin::Passed => {
+                    named.name = "\\result".into();
+                    continue;
+                }
                 _ => continue,
             };
             named.name = registry.exactly(if name.is_empty() { "temporary" } else { name });

@@ -63,7 +63,9 @@ pub(super) fn tell(program: &Program, entry: &Function, trace: &Trace, names: &N
                 .filter_map(|event| note(program, names, event))
                 .take(MOST_NOTES)
                 .collect();
-            RunStep::Code { span: events[0].span, depth: events[0].depth, notes }
+            // What a function with no body does is told at its call.
+            let is_unseen = matches!(events[0].kind, EventKind::Unseen { function: Some(_), .. });
+            RunStep::Code { span: events[0].span, depth: events[0].depth - u32::from(is_unseen), notes }
         }
     };
     stretches.into_iter().map(step).collect()

@@ -4,7 +4,8 @@
 
 static void check(struct node *n)
 {
-    assert(n->next->prev == n);
+    struct node *back = n->next->prev;
+    assert(back == n);
 }
 
 /*@ requires \valid(n) && key > 0;
