@@ -34,7 +34,7 @@ pub struct Detached {
 }
 
 /// An item of an `assigns` clause. If it dereferences something that is not valid, it stands for nothing.
-#[derive(Debug)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Footprint {
     Place(Place),
     /// `pointer[first .. last]`, with both ends included. They are `LONG`s.

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use super::{FieldId, FunctionId, GlobalId, LocalId, TypeId};
+use super::{FieldId, FunctionId, GlobalId, LocalId, Spatial, TypeId};
 use crate::base::Span;
 use crate::logic::bits::Operator;
 
@@ -52,6 +52,8 @@ pub enum ExprKind {
     Separated(Box<Expr>, Box<Expr>),
     /// The variable is a pointer or an integer.
     ForAll(LocalId, Box<Expr>),
+    /// It is always a whole clause or assertion.
+    Spatial(Box<Spatial>),
 
     // These occur only in axioms.
     /// The pointer that an axiom speaks of.
@@ -136,6 +138,7 @@ impl Expr {
             Convert(a) | Not(a) | At(_, a) | Valid(a) | ForAll(_, a) | Member(a) => a.walk(visit),
             Binary(_, a, b) | Compare(_, a, b) | And(a, b) | Or(a, b) => [a, b].iter().for_each(|it| it.walk(visit)),
             Advance(a, b) | Distance(a, b) | Separated(a, b) => [a, b].iter().for_each(|it| it.walk(visit)),
+            Spatial(spatial) => spatial.formula.walk(visit),
             Choose(a, b, c) => [a, b, c].iter().for_each(|it| it.walk(visit)),
         }
     }

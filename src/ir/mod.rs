@@ -9,6 +9,7 @@ mod contract;
 mod expression;
 mod layout;
 mod print;
+mod spatial;
 mod types;
 
 pub use body::{Allocation, Block, BlockId, Body, Instruction, InstructionKind, Site, Terminator};
@@ -16,6 +17,7 @@ pub use claim::{Claim, ClaimKind};
 pub use contract::{Clause, Contract, Detached, Footprint};
 pub use expression::{Comparison, Expr, ExprKind, Moment, Place, PlaceKind};
 pub use layout::Leaf;
+pub use spatial::{Capability, Formula, Separation, Spatial, Usage};
 pub use types::{BitField, Field, FieldId, Record, RecordId, Type, TypeId, Types};
 
 use crate::base::{IdVec, Span, index_type};
@@ -35,6 +37,7 @@ pub struct Program {
     pub entries: Vec<FunctionId>,
     pub axioms: Vec<BoundAxiom>,
     pub links: Vec<Link>,
+    pub separation: Separation,
 }
 
 /// An object of static storage: a global, a static local or a string literal.
@@ -114,6 +117,13 @@ pub struct Link {
     pub step: Step,
     /// The step taken from [`ExprKind::Subject`].
     pub value: Expr,
+}
+
+impl Global {
+    /// Library calls set it unasked, so it needs no place in a footprint.
+    pub fn is_errno(&self) -> bool {
+        self.name == "errno"
+    }
 }
 
 impl Function {

@@ -55,6 +55,7 @@ impl Printer<'_> {
                 let variable = &self.function.locals[*variable];
                 format!("\\forall {} {}; {}", types.show(variable.ty), variable.name, self.show(body))
             }
+            ExprKind::Spatial(_) => "<a spatial formula>".into(),
             ExprKind::Subject => "p".into(),
         }
     }

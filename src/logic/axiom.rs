@@ -12,8 +12,29 @@ pub struct AxiomSet {
     pub axioms: IdVec<AxiomId, Axiom>,
     pub ghosts: Vec<GhostField>,
     pub order: Option<OrderLine>,
-    /// The text of each `predicate` item, from the keyword to its closing `;`.
-    pub predicates: Vec<Span>,
+    pub predicates: Vec<Predicate>,
+}
+
+/// `predicate name(parameters) = body;`. It is read as an annotation of the C program, which has its types.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Predicate {
+    /// From the keyword to the closing `;`.
+    pub span: Span,
+    /// The words that an `include` can rename, as they are now spelt. The predicate's own name is first.
+    pub words: Vec<(Span, WordKind, String)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum WordKind {
+    Struct,
+    Field,
+    Predicate,
+}
+
+impl Predicate {
+    pub fn name(&self) -> &str {
+        &self.words[0].2
+    }
 }
 
 /// `name: forall variable: struct tag. guard => conclusion`

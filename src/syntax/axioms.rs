@@ -3,7 +3,9 @@
 use super::condition::{Node, Parsed, Parser, Side, step};
 use super::lexer::Token;
 use crate::base::{Diagnostic, FileId, Span};
-use crate::logic::axiom::{Axiom, Condition, GhostField, Operand, OrderKind, OrderLine, Path, Relation, Step};
+use crate::logic::axiom::{
+    Axiom, Condition, GhostField, Operand, OrderKind, OrderLine, Path, Predicate, Relation, Step, WordKind,
+};
 
 const MAX_WEIGHT: i64 = 1_000_000;
 
@@ -12,7 +14,7 @@ pub enum Item {
     Ghost(GhostField),
     Order(OrderLine),
     Include(Include),
-    Predicate(Span),
+    Predicate(Predicate),
 }
 
 /// `include "file.ax" with next as link.next, struct node as item`
@@ -221,15 +223,30 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// Passes a predicate's definition, which has a grammar of its own. It ends with a `;` that ends a line.
-    fn predicate(&mut self) -> Parsed<Span> {
+    /// Passes a predicate's definition, which has a grammar of its own.
+    fn predicate(&mut self) -> Parsed<Predicate> {
         let (keyword, start) = (self.here(), self.lexer.start);
+        let name = self.lexer.next();
+        if name.token != Token::Name || name.next().token != Token::Open {
+            return self.refuse(start, "a predicate starts like `predicate list(struct node *p) =`");
+        }
+        // Each binder has a `;` of its own.
+        let (mut words, mut binders) = (Vec::new(), 0);
         loop {
-            let token = self.lexer.token;
+            let (token, before) = (self.lexer.token, self.lexer.word());
             self.lexer.advance();
-            let item_follows = matches!(self.lexer.token, Token::Newline | Token::End);
+            let kind = match before {
+                _ if self.lexer.token != Token::Name => None,
+                "struct" | "union" => Some(WordKind::Struct),
+                "." | "->" => Some(WordKind::Field),
+                _ => (before != "\\" && self.lexer.next().token == Token::Open).then_some(WordKind::Predicate),
+            };
+            words.extend(kind.map(|kind| (self.here(), kind, self.lexer.word().to_owned())));
+            binders += usize::from(before == "\\" && matches!(self.lexer.word(), "exists" | "forall" | "let"));
+            binders += usize::from(matches!(before, "∃" | "∀"));
             match token {
-                Token::Semicolon if item_follows => return Ok(self.span_from(start)),
+                Token::Semicolon if binders > 0 => binders -= 1,
+                Token::Semicolon => return Ok(Predicate { span: self.span_from(start), words }),
                 Token::End => return Err(Diagnostic::at(keyword, "this predicate has no closing `;`").into()),
                 _ => {}
             }

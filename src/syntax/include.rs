@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::axioms::{Include, Item, Rename, parse};
 use super::shipped;
 use crate::base::{Diagnostic, FileId, Sources};
-use crate::logic::axiom::{AxiomSet, Condition, Operand, Selector, Step};
+use crate::logic::axiom::{AxiomSet, Condition, Operand, Selector, Step, WordKind};
 
 /// Includes can double at each level, so both their number and what they bring in are limited.
 const MAX_INCLUDES: usize = 200;
@@ -101,7 +101,14 @@ pub fn read_axioms(root: FileId, sources: &mut Sources, resolver: &mut dyn Resol
                     }
                 }
             }
-            Item::Predicate(span) if !set.predicates.contains(&span) => set.predicates.push(span),
+            Item::Predicate(predicate) => match set.predicates.iter().find(|it| it.name() == predicate.name()) {
+                None => set.predicates.push(predicate),
+                Some(known) if *known == predicate => {}
+                Some(known) => {
+                    let error = Diagnostic::at(predicate.span, format!("`{}` is defined twice", known.name()));
+                    return Err(error.with_help(format!("an include can rename it: `with {} as other`", known.name())));
+                }
+            },
             Item::Order(order) => set.order = Some(order),
             _ => {}
         }
@@ -188,7 +195,15 @@ impl Renaming<'_> {
                 ghost.c_type = words.join(" ");
             }
             Item::Order(order) => order.fields.iter_mut().for_each(|(field, _)| self.step(field)),
-            Item::Include(_) | Item::Predicate(_) => {}
+            Item::Predicate(predicate) => predicate.words.iter_mut().for_each(|(_, kind, word)| match kind {
+                WordKind::Field => {
+                    let mut field = super::condition::step(word);
+                    self.step(&mut field);
+                    *word = field.to_string();
+                }
+                _ => self.name(word, *kind == WordKind::Struct),
+            }),
+            Item::Include(_) => {}
         }
     }
 

@@ -166,6 +166,12 @@ impl Generator<'_> {
             }
             ExprKind::Separated(a, b) => self.separated(a, b),
             ExprKind::ForAll(variable, body) => self.for_all(*variable, body),
+            ExprKind::Spatial(spatial) => {
+                // Its consequence can be assumed, but is never enough to prove it.
+                let (known, rest) = (self.value(&spatial.consequence), self.unknown_value("spatial", TypeId::BOOL));
+                self.blur(BlurKind::Unmodelled("a spatial formula".into()), self.span, Some(rest));
+                self.terms.and(known, rest)
+            }
             ExprKind::Subject => self.reading.subject,
         }
     }

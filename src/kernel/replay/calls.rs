@@ -116,6 +116,10 @@ impl<'p> Machine<'p, '_> {
         if function.body.is_some() {
             return Ok(());
         }
+        if function.has_spatial_contract() {
+            let construct = format!("what `{}` does to its footprint", function.name).into();
+            return Err(Inconclusive::Unmodelled { construct, span }.into());
+        }
         self.run_unseen(site, &handed, function.contract.as_ref().zip(hidden))?;
         self.return_to_caller()?;
         // The caller's own step moves it past the call.

@@ -118,6 +118,7 @@ impl<'p> Machine<'p, '_> {
     /// What the entry owes on return.
     pub fn finish(&mut self) -> Step<'p> {
         self.end_locals();
+        self.judge_leak()?;
         let function = self.frame().function;
         self.frame_mut().span = function.span;
         let claim = |kind| Claim::new(kind, function.span);

@@ -129,6 +129,7 @@ impl<'p> Machine<'p, '_> {
                 u128::from(x == 0 || y == 0 || end_x <= y || end_y <= x)
             }),
             &ForAll(variable, ref body) => self.for_all(variable, body)?.0,
+            Spatial(spatial) => self.spatial(spatial)?,
             Subject => Ok(self.scope.subject.into()),
         })
     }
@@ -223,7 +224,9 @@ impl<'p> Machine<'p, '_> {
         match self.locate(place)? {
             Lvalue::Register(local) => Ok(self.register(local)),
             Lvalue::Cell(cell) => match self.visible().load(self.types, cell) {
-                Some(value) => Ok(value),
+                Some(value) => {
+                    self.permit(cell.address, cell.size(self.types), Access::Read, Some(place)).map(|()| value)
+                }
                 None if self.scope.in_annotation => Ok(Err(Unknown::UNSPECIFIED)),
                 None => {
                     self.require(cell.address, cell.size(self.types), Access::Read, Some(place))?;

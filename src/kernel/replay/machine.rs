@@ -10,6 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::claims::Exempt;
 use super::contents::ones;
 use super::eval::{Lvalue, Scope};
+use super::holdings::{Holdings, Lack};
 use super::memory::{Cell, width};
 use super::outcome::{Access, Fault, Step, illegal};
 use super::trace::{Decision, Event, EventKind, Trace};
@@ -33,6 +34,10 @@ pub(super) struct Machine<'p, 'c> {
     pub frames: Vec<Frame<'p>>,
     pub scope: Scope,
     pub detached_on_entry: Exempt,
+    /// Nothing unless the entry has a footprint.
+    pub holdings: Option<Holdings>,
+    /// Why the latest spatial formula may be false, and how many pieces had been found by then.
+    pub lack: Option<(usize, Lack)>,
     pub failed: Vec<Claim>,
     pub undecided: BTreeMap<Claim, Inconclusive>,
     /// What each [`Unknown`] stands for, counting from one.
@@ -74,6 +79,8 @@ impl<'p, 'c> Machine<'p, 'c> {
             frames: Vec::new(),
             scope: Scope::default(),
             detached_on_entry: Exempt::default(),
+            holdings: None,
+            lack: None,
             failed: Vec::new(),
             undecided: BTreeMap::new(),
             constructs: IndexSet::default(),
@@ -353,7 +360,8 @@ impl<'p, 'c> Machine<'p, 'c> {
 
     fn free(&mut self, address: u64) -> Step<'p> {
         if address != 0 {
-            self.freeable(address)?;
+            let size = self.freeable(address)?;
+            self.permit(address, size, Access::Free, None)?;
             self.note(EventKind::Free(address));
             self.destroy(address);
         }
@@ -370,7 +378,7 @@ impl<'p, 'c> Machine<'p, 'c> {
             Some(_) if manner == Access::Write && global.is_some_and(|it| it.is_constant) => {
                 self.undefined("a write to a constant")
             }
-            Some(_) => Ok(()),
+            Some(_) => self.permit(address, size, manner, place),
             None if global.is_some_and(|it| self.types.size(it.ty) == 0) => {
                 let construct = "a global of unknown size".into();
                 Err(Inconclusive::Unmodelled { construct, span: self.frame().span }.into())
@@ -381,7 +389,7 @@ impl<'p, 'c> Machine<'p, 'c> {
 
     pub fn memory_error<T>(&mut self, address: u64, manner: Access, place: Option<&'p Place>) -> Step<'p, T> {
         let site = place.and_then(Place::fault_site).unwrap_or(self.frame().span);
-        if self.memory_safety {
+        if self.memory_safety || self.holdings.is_some() {
             self.judge(Claim::new(ClaimKind::Memory, site), Ok(Some(Fault::Access { address, manner, place })))?;
         }
         Err(Inconclusive::MemoryError(site).into())

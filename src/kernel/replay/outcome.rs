@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::claims::Exempt;
+use super::holdings::Lack;
 use super::{Memory, Value};
 use crate::base::Span;
 use crate::ir::{Claim, Expr, Leaf, Place};
@@ -103,6 +104,11 @@ pub(super) enum Fault<'p> {
         leaf: Leaf,
     },
     DanglingResult,
+    /// An access that the footprint does not allow, or with no manner, a leak.
+    Unheld {
+        manner: Option<Access>,
+        lack: Lack,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -50,6 +50,7 @@ impl<'p> Machine<'p, '_> {
             self.assume_clauses(&contract.requires, "on entry")?;
             self.detached_on_entry = self.detached(&contract.detached_on_entry)?.map_err(|it| self.blame(it))?;
         }
+        self.grant(entry)?;
         if !is_main {
             let exempt = self.detached_on_entry.clone();
             self.assume_axioms(&exempt, "on entry")?;

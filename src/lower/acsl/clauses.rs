@@ -60,6 +60,9 @@ impl Clauses {
                     self.contract_start.get_or_insert(keyword);
                     self.contract_clause(parser, keyword, &word)?;
                 }
+                "predicate" if !in_function && parser.in_spatial_clause() => {
+                    self.in_place.extend(parser.spatial_definition(keyword)?);
+                }
                 "predicate" | "logic" | "inductive" if !in_function => self.definition(parser, keyword, &word)?,
                 "axiomatic" if !in_function => {
                     parser.at += 1;

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use memchr::memmem;
 
+use crate::logic::axiom::Predicate;
+
 pub const OPEN: &str = "$open";
 pub const CLOSE: &str = "$close";
 
@@ -104,6 +106,24 @@ pub fn expose(text: &str) -> Option<(String, Shifts)> {
     }
     editor.replace(text.len()..text.len(), "");
     Some((editor.exposed, editor.shifts))
+}
+
+/// One predicate of an axiom file as an annotation, with its words renamed and nothing of the rest of the file.
+pub fn expose_predicate(text: &str, predicate: &Predicate) -> (String, Shifts) {
+    let blank =
+        |line: &str| line.split_once('#').map_or(line.into(), |it| format!("{} {}", it.0, " ".repeat(it.1.len())));
+    let (text, whole) = (&text.split('\n').map(blank).collect::<Vec<String>>().join("\n"), predicate.span.range());
+    let mut editor = Editor { text, copied: 0, exposed: String::new(), shifts: Shifts::default() };
+    editor.replace(0..whole.start, &format!("{OPEN} "));
+    let mut at = whole.start;
+    for (span, _, word) in &predicate.words {
+        editor.respell(at..span.range().start, false);
+        editor.replace(span.range(), word);
+        at = span.range().end;
+    }
+    editor.respell(at..whole.end, false);
+    editor.replace(whole.end..whole.end, &format!(" {CLOSE}"));
+    (editor.exposed, editor.shifts)
 }
 
 /// Whether the text after a comment's `@` is ACSL, as opposed to Doxygen's `@{`, Splint's `@null@` or prose.

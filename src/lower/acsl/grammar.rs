@@ -8,6 +8,7 @@ use rucc_lex::Punct;
 use rustc_hash::FxHashMap;
 
 use super::Mark;
+use super::spatial::Vocabulary;
 use crate::ir::Moment;
 use crate::lower::front::MOST_BRACKETS;
 use crate::lower::front::tokens::{Code, Fault, Token, Writer, skip};
@@ -29,7 +30,8 @@ const UNSUPPORTED: &str = "abs allocable allocation automatic base_addr block_le
     exit_status floor freeable fresh ghost in initialized inter is_finite is_infinite is_NaN lambda length max min \
     nothing nth numof object_pointer offset pow product register sqrt static subset sum type typeof unallocated union \
     valid_function valid_index valid_range valid_string with";
-const SUPPORTED: &str = "at detached exists false forall let null old result separated true valid valid_read";
+const SUPPORTED: &str =
+    "at detached emp exists false forall let none null old own read write result separated true valid valid_read";
 
 /// A `predicate` or a `logic` function that annotations may name.
 pub struct Logic {
@@ -41,6 +43,7 @@ pub struct Logic {
 pub struct Parser<'a> {
     pub writer: &'a mut Writer,
     pub logic: &'a mut FxHashMap<Symbol, Logic>,
+    pub vocabulary: &'a mut Vocabulary,
     /// Ends with the token that closes the annotation.
     pub tokens: &'a [Token],
     pub at: usize,
@@ -114,7 +117,7 @@ impl Parser<'_> {
     }
 
     /// Replaces a formula in which something was passed over.
-    fn settle(&mut self, code: Code) -> Code {
+    pub fn settle(&mut self, code: Code) -> Code {
         let Some(construct) = self.unsupported.take() else { return code };
         let (first, last) = (code.first().copied().unwrap_or(self.token()), self.tokens[self.at - 1]);
         let mut mark = self.writer.mark(first, Mark::Unsupported(construct), []);
@@ -128,7 +131,7 @@ impl Parser<'_> {
         vec![at]
     }
 
-    fn nested(&mut self, rule: impl FnOnce(&mut Self) -> Result<Code, Fault>) -> Result<Code, Fault> {
+    pub fn nested(&mut self, rule: impl FnOnce(&mut Self) -> Result<Code, Fault>) -> Result<Code, Fault> {
         if self.depth > MOST_BRACKETS {
             return Err(self.token().fault(format!("this annotation is nested more than {MOST_BRACKETS} deep")));
         }
@@ -152,7 +155,7 @@ impl Parser<'_> {
     }
 
     fn connected(&mut self, level: usize) -> Result<Code, Fault> {
-        let Some(&(spelling, template, to_the_right)) = CONNECTIVES.get(level) else { return self.relation() };
+        let Some(&(spelling, template, to_the_right)) = CONNECTIVES.get(level) else { return self.wand() };
         let mut left = self.connected(level + 1)?;
         while self.peek() == spelling {
             left = self.settle(left);
@@ -165,7 +168,7 @@ impl Parser<'_> {
     }
 
     /// `a < b <= c` is `a < b && b <= c`.
-    fn relation(&mut self) -> Result<Code, Fault> {
+    pub fn relation(&mut self) -> Result<Code, Fault> {
         let mut code = self.term()?;
         let mut previous: Option<(Code, Token)> = None;
         while RELATIONS.contains(&self.peek()) {
@@ -186,13 +189,14 @@ impl Parser<'_> {
         Ok(code)
     }
 
-    fn term(&mut self) -> Result<Code, Fault> {
+    pub fn term(&mut self) -> Result<Code, Fault> {
         let mut code = Code::new();
         loop {
             let word = self.peek();
-            let is_connective = CONNECTIVES.iter().any(|connective| connective.0 == word);
             let last = code.last().copied();
             let follows_operand = last.is_some_and(|last| last.pp.punct().is_none() || last.closes());
+            let is_connective = CONNECTIVES.iter().any(|connective| connective.0 == word)
+                || follows_operand && self.at_spatial_connective();
             // A clause's keyword here shows that the `;` before it is missing.
             let is_clause = matches!(word, "requires" | "ensures" | "assigns" | "loop" | "__kb_assert");
             if is_connective || RELATIONS.contains(&word) || SEPARATORS.contains(&word) || is_clause && follows_operand
@@ -202,6 +206,7 @@ impl Parser<'_> {
             let is_field = last.is_some_and(|last| last.is(Punct::Dot) || last.is(Punct::Arrow));
             let token = self.token();
             let part = match word {
+                _ if self.spatial_word(self.at).is_some() => self.nested(Self::spatial_atom)?,
                 "(" | "[" => self.nested(Self::group)?,
                 "{" => {
                     self.skip();
@@ -246,7 +251,7 @@ impl Parser<'_> {
         })
     }
 
-    fn arguments(&mut self) -> Result<Vec<Code>, Fault> {
+    pub fn arguments(&mut self) -> Result<Vec<Code>, Fault> {
         self.skip_label();
         self.expect("(")?;
         let mut arguments = vec![self.nested(Self::formula)?];

@@ -8,11 +8,13 @@ mod clauses;
 mod comments;
 mod grammar;
 mod placement;
+mod spatial;
 
 use rucc_base::Symbol;
 
-pub use comments::{Shifts, expose};
+pub use comments::{Shifts, expose, expose_predicate};
 pub use placement::translate;
+pub use spatial::{SpatialMark, zones};
 
 use crate::ir::Moment;
 
@@ -48,6 +50,7 @@ pub enum Mark {
     /// These two end a statement expression that declares their variables.
     ForAll,
     Exists,
+    Spatial(SpatialMark),
     /// A formula that uses the construct described.
     Unsupported(String),
 

@@ -2,22 +2,25 @@
 
 use std::ops::Range;
 
+use rucc_base::Symbol;
 use rucc_lex::{Keywords, Punct};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Mark;
 use super::clauses::Clauses;
 use super::comments::{CLOSE, OPEN};
 use super::grammar::Parser;
+use super::spatial::Vocabulary;
 use crate::lower::front::tokens::{Code, Fault, Token, Writer, Zone, skip, skip_pragmas};
 
 /// Words of a declaration that say nothing of its type, without and with a group after them.
 const STORAGE_WORDS: [&str; 7] = ["static", "extern", "inline", "__inline", "__inline__", "_Noreturn", "__extension__"];
 const GROUP_WORDS: [&str; 5] = ["__attribute__", "__attribute", "asm", "__asm", "__asm__"];
 
-/// The tokens with C in place of each annotation.
+/// The tokens with C in place of each annotation. `predicates` are those that are defined after their uses.
 pub fn translate(
     tokens: Code,
+    predicates: FxHashSet<Symbol>,
     keywords: &Keywords,
     writer: &mut Writer,
     warnings: &mut Vec<Fault>,
@@ -26,6 +29,7 @@ pub fn translate(
     let close = writer.names.find(CLOSE);
     let opens = |at: usize| tokens.get(at).is_some_and(|token| token.name() == Some(open));
     let mut logic = FxHashMap::default();
+    let mut vocabulary = Vocabulary::new(&tokens, predicates, writer);
     let mut placer = Placer { tokens: &tokens, keywords, code: Code::with_capacity(tokens.len()), later: Vec::new() };
     // For each open brace, whether it starts the members of a struct.
     let mut braces = Vec::new();
@@ -55,8 +59,16 @@ pub fn translate(
             let end = at + 1 + length.ok_or_else(|| token.fault("a macro's arguments cut this annotation short"))?;
             let body: Code = tokens[at + 1..end].iter().map(|&it| Token { zone: Zone::Annotation, ..it }).collect();
             let result = Some(result.as_str());
-            let mut parser =
-                Parser { writer, logic: &mut logic, tokens: &body, at: 0, result, unsupported: None, depth: 0 };
+            let mut parser = Parser {
+                writer,
+                logic: &mut logic,
+                vocabulary: &mut vocabulary,
+                tokens: &body,
+                at: 0,
+                result,
+                unsupported: None,
+                depth: 0,
+            };
             clauses.read(&mut parser, in_function)?;
             if let Some(keyword) = clauses.contract_start.take_if(|_| in_function) {
                 clauses.unsupported_statement(&mut parser, keyword, "a contract on a statement");

@@ -27,7 +27,7 @@ pub enum Setting {
 }
 
 pub struct Logic {
-    setting: Setting,
+    pub setting: Setting,
     moment: Option<Moment>,
     bound: FxHashMap<DeclId, Binding>,
     /// The ranges met so far, where ranges are allowed.
@@ -175,6 +175,9 @@ impl Builder<'_, '_> {
                 (Mark::Range, &[first, last]) => Some(self.range(first, last, expr)),
                 (Mark::Valid | Mark::Separated, _) => plain(self.memory_predicate(mark, arguments, span)),
                 (Mark::Unsupported(construct), _) => plain(build::unmodelled(construct, TypeId::BOOL, span)),
+                (Mark::Spatial(_), _) => {
+                    plain(build::unmodelled("a spatial formula under this operator", TypeId::BOOL, span))
+                }
                 (Mark::Detached, _) => {
                     plain(build::unmodelled("`\\detached` inside another formula", TypeId::BOOL, span))
                 }
@@ -277,6 +280,14 @@ impl Builder<'_, '_> {
     fn bound_variable(&mut self, name: &str, ty: TypeId) -> Expr {
         let local: LocalId = self.locals.push(Local { name: name.into(), ty, role: Role::Temporary, in_memory: false });
         self.read(local)
+    }
+
+    /// Makes a local of a quantifier's variable, if it is an integer or a pointer.
+    pub(super) fn bind_variable(&mut self, decl: DeclId) -> Option<LocalId> {
+        let (ty, local) = (self.ty(self.unit.tast[decl].ty), self.locals.next_id());
+        let value = self.bound_variable(self.unit.name(decl), ty);
+        self.logic().bound.insert(decl, Binding { value, bounds: None, moment: None });
+        self.make().is_modelled(ty).then_some(local)
     }
 
     fn range(&mut self, first: ExprId, last: ExprId, expr: ExprId) -> Binding {

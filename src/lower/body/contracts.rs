@@ -7,7 +7,8 @@ use super::Builder;
 use super::annotations::{Range, Setting};
 use crate::base::Span;
 use crate::ir::{
-    Clause, Contract, Detached, Expr, ExprKind, Footprint, InstructionKind, Moment, Place, PlaceKind, Type, TypeId,
+    Clause, Contract, Detached, Expr, ExprKind, Footprint, InstructionKind, Moment, Place, PlaceKind, Spatial, Type,
+    TypeId,
 };
 use crate::lower::acsl::Mark;
 use crate::lower::build;
@@ -26,6 +27,10 @@ impl<'a> Builder<'_, 'a> {
         let (whole, keyword) = (self.unit.expr_span(expr), self.unit.first_token(self.unit.tast.expr_span(expr)));
         match (mark, arguments) {
             (Mark::Choice, _) => return self.arbitrary(TypeId::BOOL, whole),
+            (Mark::Assert, &[formula]) if self.is_spatial(formula) => {
+                let condition = self.in_annotation(Setting::Statement, |this| this.spatial_condition(formula, None));
+                self.emit(InstructionKind::AssertAnnotation(condition), whole);
+            }
             (Mark::Assert | Mark::Assume, &[formula]) => {
                 let condition = self.in_annotation(Setting::Statement, |this| this.truth(formula));
                 let is_logical = |part: &ExprKind| {
@@ -48,6 +53,7 @@ impl<'a> Builder<'_, 'a> {
                 self.in_annotation(Setting::Invariant, |this| {
                     arguments.iter().for_each(|&it| this.split(it, None, &mut found))
                 });
+                self.join_spatial(&mut found.clauses);
                 // Unless this is a `do` that runs once, the loop has just begun a block.
                 if self
                     .current
@@ -70,6 +76,7 @@ impl<'a> Builder<'_, 'a> {
         let (mut assigns, mut is_exact, mut frees) = (None::<Vec<Footprint>>, true, false);
         for holder in holders {
             self.adopt_parameters(holder);
+            let known = [&requires, &ensures].map(|it| it.clauses.len());
             let mut assigned_elsewhere = assigns.is_some();
             for (expr, mark, arguments) in holder.unit.marks_in(holder.id) {
                 match (mark, arguments) {
@@ -105,7 +112,18 @@ impl<'a> Builder<'_, 'a> {
                     _ => {}
                 }
             }
+            for (clauses, known) in [&requires.clauses, &ensures.clauses].into_iter().zip(known) {
+                if let (Some(_), Some((at, _))) = (Spatial::among(&clauses[..known]), Spatial::among(&clauses[known..]))
+                {
+                    self.linker
+                        .fail(clauses[known + at].span, "another declaration states this function's footprint too");
+                }
+            }
         }
+        self.join_spatial(&mut requires.clauses);
+        self.join_spatial(&mut ensures.clauses);
+        // What it is given to own, it may free.
+        frees |= Spatial::among(&requires.clauses).is_some();
         Some(Contract {
             requires: requires.clauses,
             ensures: ensures.clauses,
@@ -149,8 +167,12 @@ impl<'a> Builder<'_, 'a> {
         let inner = unit.unconverted(formula);
         let within = |extra: Expr| build::all(guard.cloned().into_iter().chain([extra]));
         match (unit.tast[inner].kind, unit.mark(inner)) {
-            (C::Binary { op: BinaryOp::LogAnd, lhs, rhs }, _) => {
+            (C::Binary { op: BinaryOp::LogAnd, lhs, rhs }, _) if !self.is_spatial(lhs) || !self.is_spatial(rhs) => {
                 [lhs, rhs].into_iter().for_each(|it| self.split(it, guard, found))
+            }
+            _ if self.is_spatial(inner) => {
+                let condition = self.spatial_condition(formula, guard);
+                found.clauses.push(self.written_clause(condition, formula));
             }
             (C::Binary { op: BinaryOp::LogOr, lhs, rhs }, _) if self.detaches(lhs) != self.detaches(rhs) => {
                 let (excuse, rest) = if self.detaches(rhs) { (lhs, rhs) } else { (rhs, lhs) };
@@ -237,7 +259,7 @@ impl<'a> Builder<'_, 'a> {
         }
     }
 
-    fn range_footprint(&mut self, place: Place, range: Range) -> Option<Footprint> {
+    pub(super) fn range_footprint(&mut self, place: Place, range: Range) -> Option<Footprint> {
         let element = self.linker.make.pointer_to(place.ty);
         let make = self.make();
         let (pointer, index) = match place.kind {

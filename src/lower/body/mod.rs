@@ -16,6 +16,7 @@ mod operators;
 mod order;
 mod places;
 mod scopes;
+mod spatial;
 mod statements;
 
 use rucc_sema::{DeclFlags, DeclId, ExprId, Priority};
@@ -69,6 +70,12 @@ pub fn lower_function<'a>(linker: &mut Linker<'a>, id: FunctionId, declared: Dec
     let (locals, parameters, result, span) =
         (function.locals.clone(), function.parameters.clone(), function.result, function.span);
     let mut builder = Builder { locals, parameters, result, ..Builder::new(linker, declared, span) };
+    if let Some((name, definition)) = builder.predicate_definition() {
+        let (locals, function) = (builder.locals, &mut linker.program.functions[id]);
+        (function.name, function.locals) = (name, locals);
+        linker.program.separation.predicates.insert(id, definition);
+        return;
+    }
     let has_body = builder.function_body(span);
     let contract = builder.contract();
     let Builder { locals, blocks, .. } = builder;

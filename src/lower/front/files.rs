@@ -72,6 +72,12 @@ impl Disk {
         self.files.lock().expect("nothing panics while it holds the lock")
     }
 
+    /// Makes `name` stand for what has been exposed of a file that is in the sources already.
+    pub fn lend(&self, name: &str, id: FileId, text: &Arc<str>, (exposed, shifts): (String, Shifts)) -> SourceBytes {
+        let file = File { text: text.clone(), exposed: SourceBytes::new(exposed), shifts, id: id.into() };
+        self.files().entry(self.identity(name.as_ref())).or_insert(file.into()).exposed.clone()
+    }
+
     /// Adds the map's files to `sources`, unless an earlier unit has.
     pub fn register(&self, map: SourceMap, sources: &mut Sources) -> Positions {
         let files = map.files().iter().map(|read| {

@@ -5,6 +5,7 @@ mod files;
 mod flags;
 mod ghosts;
 mod limits;
+mod predicates;
 pub mod tokens;
 mod unit;
 
@@ -69,7 +70,7 @@ impl<'a> Compiler<'a> {
         let bytes = disk.read(path).map_err(|error| Diagnostic::io("read", path, &error))?;
         let main = self.map.add_shared(path.display().to_string(), bytes, None);
         let main = main.map_err(|error| Diagnostic::new(format!("cannot read {}: {error}", path.display())))?;
-        let checked = self.preprocess(main, disk).and_then(|tokens| self.check(tokens));
+        let checked = self.preprocess(main, disk, sources).and_then(|tokens| self.check(tokens));
         let positions = disk.register(self.map, sources);
         let diagnostic = |fault: Fault| positions.diagnostic(fault.span, fault.message);
         let (tokens, Checked { tast, types, .. }) = checked.map_err(diagnostic)?;
@@ -90,7 +91,7 @@ impl<'a> Compiler<'a> {
         })
     }
 
-    fn preprocess(&mut self, main: rucc_diag::FileId, disk: &Disk) -> Result<Code, Fault> {
+    fn preprocess(&mut self, main: rucc_diag::FileId, disk: &Disk, sources: &Sources) -> Result<Code, Fault> {
         let flags = self.flags;
         let span = Span::empty_at(self.map.file(main).start);
         let start = PpToken { kind: PpTokenKind::Other, flags: TokenFlags::EMPTY, value: None, span };
@@ -121,10 +122,12 @@ impl<'a> Compiler<'a> {
             return Err(Fault { span: error.span, message: error.message.clone() });
         }
         let tokens = included.into_iter().chain(expanded).map(|token| Token { pp: token.to_pp(), ..start });
-        let tokens: Code = tokens.filter(|token| !token.pp.is_eof()).collect();
+        let mut tokens: Code = tokens.filter(|token| !token.pp.is_eof()).collect();
+        let predicates = predicates::Predicates { axioms: self.axioms, sources, disk, macros: preprocessor.macros() };
+        let predicates = predicates.append(&mut tokens, &mut self.map, &mut self.writer)?;
         limits::check(&tokens, &self.writer.names)?;
         let tokens = dialect::standardise(&tokens, start, &mut self.writer);
-        let mut tokens = acsl::translate(tokens, &self.keywords, &mut self.writer, &mut self.warnings)?;
+        let mut tokens = acsl::translate(tokens, predicates, &self.keywords, &mut self.writer, &mut self.warnings)?;
         // In a file that is cut short, the probes would be taken for the missing part.
         let depth: i32 = tokens.iter().map(|token| i32::from(token.opens()) - i32::from(token.closes())).sum();
         if let Some(&last) = tokens.last().filter(|_| depth == 0) {

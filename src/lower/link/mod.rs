@@ -87,7 +87,11 @@ impl<'a> Linker<'a> {
         // A header that several files include warns once.
         let mut seen = IndexSet::new();
         self.warnings.retain(|warning| seen.insert((warning.span, warning.message.clone())));
-        let program = ir::Program { types: self.make.types, ..self.program };
+        let mut program = ir::Program { types: self.make.types, ..self.program };
+        if self.units.iter().flat_map(|unit| &unit.marks).any(|mark| matches!(mark, super::acsl::Mark::Spatial(_))) {
+            program.separation.entries =
+                program.entries.iter().copied().filter(|&it| program.meets_spatial(it)).collect();
+        }
         let assumptions = self.assumptions.into_iter().collect();
         self.error.map_or(Ok(Lowered { program, assumptions, warnings: self.warnings }), Err)
     }

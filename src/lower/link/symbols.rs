@@ -3,11 +3,13 @@
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 
+use rucc_base::Symbol;
 use rucc_sema::{Decl, DeclFlags, DeclId, DeclKind, Definition, ExprId, Linkage};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::lower::acsl::Mark;
+use crate::base::Span;
+use crate::lower::acsl::{Mark, SpatialMark};
 use crate::lower::front::Unit;
 
 /// A function or an object as one unit declares it.
@@ -23,6 +25,8 @@ pub struct Symbols<'a> {
     external: FxHashMap<&'a str, SmallVec<[Declared<'a>; 1]>>,
     /// The functions that hold the contracts of a resolved function.
     contracts: FxHashMap<Declared<'a>, Vec<Declared<'a>>>,
+    /// The inductive predicates: the name, where it is defined, and the function that holds the definition.
+    predicates: Vec<(&'a str, Span, Declared<'a>)>,
     /// The answers to the axioms' questions.
     pub probes: Vec<(&'a Unit, &'a Mark, ExprId)>,
 }
@@ -77,8 +81,13 @@ fn top_level(unit: &Unit) -> impl Iterator<Item = Declared<'_>> {
 
 impl<'a> Symbols<'a> {
     pub fn new(units: &'a [Unit]) -> Self {
-        let mut symbols =
-            Self { units, external: FxHashMap::default(), contracts: FxHashMap::default(), probes: Vec::new() };
+        let mut symbols = Self {
+            units,
+            external: FxHashMap::default(),
+            contracts: FxHashMap::default(),
+            predicates: Vec::new(),
+            probes: Vec::new(),
+        };
         // A name that only a block declares still means one thing throughout the program.
         let everything =
             |unit: &'a Unit| (0..unit.tast.counts().decls).map(move |at| Declared { unit, id: DeclId::from_usize(at) });
@@ -110,6 +119,13 @@ impl<'a> Symbols<'a> {
                         known.push(holder);
                     }
                 }
+                Some((definition, &Mark::Spatial(SpatialMark::Definition(name)), _)) => {
+                    self.predicates.push((
+                        unit.names.resolve(name),
+                        unit.first_token(unit.tast.expr_span(definition)),
+                        holder,
+                    ));
+                }
                 Some((_, mark @ (Mark::Constant(_) | Mark::GhostType(_)), &[answer])) => {
                     self.probes.push((unit, mark, answer))
                 }
@@ -137,6 +153,13 @@ impl<'a> Symbols<'a> {
             Some(rivals) => rivals.iter().copied().find(|it| it.unit.index == declared.unit.index).unwrap_or(declared),
             None => declared,
         }
+    }
+
+    /// The holder of the predicate that a unit means by this name. Units that share a definition share its holder.
+    pub fn predicate(&self, unit: &Unit, name: Symbol) -> Option<Declared<'a>> {
+        let mut named = self.predicates.iter().filter(|it| it.0 == unit.names.resolve(name));
+        let own = named.clone().find(|it| it.2.unit.index == unit.index)?;
+        named.find(|it| it.1 == own.1).map(|it| it.2)
     }
 
     pub fn contracts(&self, resolved: Declared<'a>) -> &[Declared<'a>] {

@@ -45,6 +45,11 @@ pub fn place(stage: &mut Stage, edits: &mut Edits, claim: Claim, message: &str) 
     let mut checker = Checker::new(stage, &variable);
     let holds = match evidence.culprit {
         Culprit::Access(_) => return Placed::default(),
+        Culprit::Footprint => {
+            let caveat = "compiled code has no footprints, so this program repeats the run without checking them";
+            stage.caveats.insert(caveat.into());
+            return Placed::default();
+        }
         Culprit::Condition => match condition(function, claim) {
             Some(condition) => checker.expr(condition),
             None => return Placed::default(),

@@ -59,7 +59,11 @@ fn errors_name_their_place_and_cause() {
 #[test]
 fn nesting_is_accepted_up_to_the_limit_and_refused_past_it() {
     let nested = |pairs| {
-        format!("{HEAP}(assert {}(pto x y){}) (check-sat)", "(and (distinct x y) (sep sep.emp ".repeat(pairs), "))".repeat(pairs))
+        format!(
+            "{HEAP}(assert {}(pto x y){}) (check-sat)",
+            "(and (distinct x y) (sep sep.emp ".repeat(pairs),
+            "))".repeat(pairs)
+        )
     };
     assert_eq!(answers(&nested(1_990)), "sat");
     assert!(error(&nested(50_000)).ends_with("parentheses are nested more than 4000 deep"));

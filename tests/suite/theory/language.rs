@@ -116,7 +116,7 @@ fn ghosts_and_predicates_are_collected() {
     let set = load(&[("a.ax", text)]).unwrap();
     let ghosts: Vec<_> = set.ghosts.iter().map(|ghost| (ghost.name.as_str(), ghost.c_type.as_str())).collect();
     assert_eq!(ghosts, [("owner", "struct list *"), ("rank", "unsigned"), ("cell", "unsigned **")]);
-    assert_eq!(&text[set.predicates[0].range()], "predicate ls(x) =\n  emp;");
+    assert_eq!(&text[set.predicates[0].span.range()], "predicate ls(x) =\n  emp;");
 }
 
 #[test]

@@ -1,11 +1,12 @@
 //! Why the claim is false: the values of its parts, and the cells that it reads.
 
 use super::super::eval::Lvalue;
+use super::super::holdings::Lack;
 use super::super::machine::Machine;
 use super::super::memory::Cell;
 use super::super::outcome::{Access, Fault};
 use super::super::{Exempt, Origin, Value};
-use super::Names;
+use super::{Names, lack};
 use crate::base::Span;
 use crate::ir::*;
 
@@ -44,6 +45,8 @@ pub enum Culprit {
     /// A pointer, in the region at this address, that dangles.
     Dangling(u64, Leaf),
     DanglingResult,
+    /// What the function holds, which only the replay keeps track of.
+    Footprint,
 }
 
 pub(super) struct Diagnosis {
@@ -66,7 +69,11 @@ pub(super) fn diagnose<'p>(machine: &mut Machine<'p, '_>, names: &Names, fault: 
     let (summary, culprit) = match *fault {
         Fault::Condition(condition) => {
             examiner.examine(condition);
-            (None, Culprit::Condition)
+            (None, if condition.spatial().is_some() { Culprit::Footprint } else { Culprit::Condition })
+        }
+        Fault::Unheld { manner, lack } => {
+            examiner.mark(lack);
+            (Some(lack::fault(examiner.machine, names, manner, lack)), Culprit::Footprint)
         }
         Fault::Axiom { position, subject, ref exempt } => {
             let axiom = &program.axioms[position];
@@ -191,6 +198,14 @@ impl<'p> Examiner<'_, 'p, '_> {
                     }
                 }
             }
+            Spatial(spatial) => {
+                let lack = self.machine.lack;
+                self.examine_formula(&spatial.formula);
+                if let Some((_, lack)) = lack {
+                    self.mark(lack);
+                    self.say(lack::fact(self.machine, self.names, lack));
+                }
+            }
             &ForAll(variable, ref body) => {
                 if let Ok((_, Some(instance))) = self.machine.for_all(variable, body) {
                     self.found.instances.push((variable, instance));
@@ -199,6 +214,22 @@ impl<'p> Examiner<'_, 'p, '_> {
                     self.machine.scope.quantified.pop();
                 }
             }
+        }
+    }
+
+    /// Notes the arguments of its predicates and its false conditions, except where a quantifier's variable may be read.
+    fn examine_formula(&mut self, formula: &'p Formula) {
+        match formula {
+            Formula::Pure(condition) if self.value(condition) == Some(0) => self.examine(condition),
+            Formula::Call(_, arguments) => arguments.iter().for_each(|argument| self.examine(argument)),
+            Formula::Exists(..) => {}
+            _ => formula.operands().for_each(|operand| self.examine_formula(operand)),
+        }
+    }
+
+    fn mark(&mut self, lack: Lack) {
+        if let Lack::Twice(piece) | Lack::Capability(piece, _) | Lack::LeftOver(piece) = lack {
+            self.found.cells.extend(lack::cell_of(self.machine, piece));
         }
     }
 

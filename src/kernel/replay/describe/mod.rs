@@ -2,6 +2,7 @@
 
 mod failure;
 mod heap;
+mod lack;
 mod names;
 mod story;
 
