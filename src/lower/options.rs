@@ -34,6 +34,9 @@ pub struct Options {
     /// Treat this function as free. May be repeated
     #[arg(long = "deallocator", value_name = "NAME")]
     pub deallocators: Vec<String>,
+    /// Whether a file whose macros fill the memory ends the process with status 2. Only a command line turns it on.
+    #[arg(skip = true)]
+    pub exits_when_too_large: bool,
 }
 
 /// Marks an item of [`Options::macros`] that undefines. Both kinds share one list because their order matters.

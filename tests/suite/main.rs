@@ -4,6 +4,7 @@ mod commands;
 mod compiled;
 mod examples;
 mod kernel;
+mod lowering;
 mod reports;
 mod separation;
 mod support;

@@ -71,10 +71,11 @@ impl Shifts {
 }
 
 /// The text with each annotation between the identifiers [`OPEN`] and [`CLOSE`]. Nothing if it has none.
-pub fn expose(text: &str) -> Option<(String, Shifts)> {
+/// What is not respelled is copied from `original`, which is the text before it was made UTF-8.
+pub fn expose(text: &str, original: &[u8]) -> Option<(Vec<u8>, Shifts)> {
     let bytes = text.as_bytes();
     memmem::find(bytes, b"/*@").or_else(|| memmem::find(bytes, b"//@"))?;
-    let mut editor = Editor { text, copied: 0, exposed: String::new(), shifts: Shifts::default() };
+    let mut editor = Editor { text, original, copied: 0, exposed: Vec::new(), shifts: Shifts::default() };
     let (mut at, mut starts_line, mut directive) = (0, true, None);
     while let Some(&byte) = bytes.get(at) {
         // In a macro's definition an annotation is part of the macro. No other directive has a use for one.
@@ -109,11 +110,12 @@ pub fn expose(text: &str) -> Option<(String, Shifts)> {
 }
 
 /// One predicate of an axiom file as an annotation, with its words renamed and nothing of the rest of the file.
-pub fn expose_predicate(text: &str, predicate: &Predicate) -> (String, Shifts) {
+pub fn expose_predicate(text: &str, predicate: &Predicate) -> (Vec<u8>, Shifts) {
     let blank =
         |line: &str| line.split_once('#').map_or(line.into(), |it| format!("{} {}", it.0, " ".repeat(it.1.len())));
     let (text, whole) = (&text.split('\n').map(blank).collect::<Vec<String>>().join("\n"), predicate.span.range());
-    let mut editor = Editor { text, copied: 0, exposed: String::new(), shifts: Shifts::default() };
+    let mut editor =
+        Editor { text, original: text.as_bytes(), copied: 0, exposed: Vec::new(), shifts: Shifts::default() };
     editor.replace(0..whole.start, &format!("{OPEN} "));
     let mut at = whole.start;
     for (span, _, word) in &predicate.words {
@@ -174,17 +176,18 @@ fn literal_end(bytes: &[u8], start: usize) -> usize {
 
 struct Editor<'a> {
     text: &'a str,
+    original: &'a [u8],
     /// How much of `text` has been dealt with.
     copied: usize,
-    exposed: String,
+    exposed: Vec<u8>,
     shifts: Shifts,
 }
 
 impl Editor<'_> {
     fn replace(&mut self, range: Range<usize>, with: &str) {
-        self.exposed += &self.text[self.copied..range.start];
+        self.exposed.extend_from_slice(&self.original[self.copied..range.start]);
         self.shifts.0.push((self.exposed.len() as u32, range.start as u32));
-        self.exposed += with;
+        self.exposed.extend_from_slice(with.as_bytes());
         self.shifts.0.push((self.exposed.len() as u32, range.end as u32));
         self.copied = range.end;
     }

@@ -22,6 +22,8 @@ const CONNECTIVES: [(&str, &str, bool); 5] = [
     ("&&", "# && #", false),
 ];
 const RELATIONS: [&str; 6] = ["==", "!=", "<", "<=", ">", ">="];
+/// How many tokens the middle of `a < b < c` may have. It is written twice, so chains within chains double.
+const LONGEST_REPEATED: usize = 10_000;
 /// What else ends a term.
 const SEPARATORS: [&str; 10] = ["", ")", "]", "}", ",", ";", "?", ":", "$dots", "$from"];
 
@@ -131,9 +133,13 @@ impl Parser<'_> {
         vec![at]
     }
 
+    fn too_deep(&self) -> Fault {
+        self.token().fault(format!("this annotation is nested more than {MOST_BRACKETS} deep"))
+    }
+
     pub fn nested(&mut self, rule: impl FnOnce(&mut Self) -> Result<Code, Fault>) -> Result<Code, Fault> {
         if self.depth > MOST_BRACKETS {
-            return Err(self.token().fault(format!("this annotation is nested more than {MOST_BRACKETS} deep")));
+            return Err(self.too_deep());
         }
         let outer = self.unsupported.take();
         self.depth += 1;
@@ -157,7 +163,13 @@ impl Parser<'_> {
     fn connected(&mut self, level: usize) -> Result<Code, Fault> {
         let Some(&(spelling, template, to_the_right)) = CONNECTIVES.get(level) else { return self.wand() };
         let mut left = self.connected(level + 1)?;
+        let mut length = 0;
         while self.peek() == spelling {
+            // Each of these translations holds the last in brackets.
+            length += usize::from(template.starts_with('('));
+            if length > MOST_BRACKETS {
+                return Err(self.too_deep());
+            }
             left = self.settle(left);
             self.at += 1;
             let right = self.nested(|it| it.connected(if to_the_right { level } else { level + 1 }))?;
@@ -179,6 +191,9 @@ impl Parser<'_> {
                 let has = |puncts: &[Punct]| puncts.iter().any(|&punct| before.is(punct) || relation.is(punct));
                 if has(&[Punct::Ne]) || has(&[Punct::Lt, Punct::Le]) && has(&[Punct::Gt, Punct::Ge]) {
                     return Err(relation.fault("in an annotation: chained comparisons must all point the same way"));
+                }
+                if middle.len() > LONGEST_REPEATED {
+                    return Err(relation.fault("in an annotation: too much stands between these chained comparisons"));
                 }
                 code = self.writer.write(relation, "# && #", [code, middle]);
             }

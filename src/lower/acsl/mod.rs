@@ -23,6 +23,8 @@ use crate::ir::Moment;
 pub enum Mark {
     /// The `*` of `if (*)`.
     Choice,
+    /// It stands for the body of a function that the front end cannot read, because of the construct described.
+    Unread(&'static str),
     Assert,
     Assume,
     /// All the invariants of a loop.

@@ -11,7 +11,7 @@ use super::clauses::Clauses;
 use super::comments::{CLOSE, OPEN};
 use super::grammar::Parser;
 use super::spatial::Vocabulary;
-use crate::lower::front::tokens::{Code, Fault, Token, Writer, Zone, skip, skip_pragmas};
+use crate::lower::front::tokens::{Code, Fault, Token, Writer, Zone, skip, skip_pragmas, starts_members};
 
 /// Words of a declaration that say nothing of its type, without and with a group after them.
 const STORAGE_WORDS: [&str; 7] = ["static", "extern", "inline", "__inline", "__inline__", "_Noreturn", "__extension__"];
@@ -85,12 +85,6 @@ pub fn translate(
         }
     }
     Ok(placer.code)
-}
-
-/// Whether a `{` after these tokens opens a struct, a union or an enum.
-fn starts_members(before: &[Token], writer: &Writer) -> bool {
-    let mut words = before.iter().rev().take(2).take_while(|token| token.name().is_some());
-    words.any(|&token| matches!(writer.word(token), "struct" | "union" | "enum"))
 }
 
 struct Placer<'a> {

@@ -91,6 +91,9 @@ impl<'a> Builder<'_, 'a> {
     fn emit_call(&mut self, callee: Expr, arguments: Vec<Expr>, ty: TypeId, span: Span) -> Expr {
         let result = (ty != TypeId::VOID).then(|| self.temporary(ty, span));
         self.emit(InstructionKind::Call { result, callee, arguments }, span);
+        if self.has_nested_function {
+            self.lose_track("a nested function", span);
+        }
         result.map_or_else(build::nothing, |result| self.read(result))
     }
 

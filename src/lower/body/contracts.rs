@@ -27,6 +27,15 @@ impl<'a> Builder<'_, 'a> {
         let (whole, keyword) = (self.unit.expr_span(expr), self.unit.first_token(self.unit.tast.expr_span(expr)));
         match (mark, arguments) {
             (Mark::Choice, _) => return self.arbitrary(TypeId::BOOL, whole),
+            // The assertion stands for those that the body may hold.
+            (&Mark::Unread(construct), _) => {
+                self.emit(InstructionKind::Assert(build::unmodelled(construct, TypeId::BOOL, whole)), whole);
+                self.emit(InstructionKind::Unmodelled(construct.into()), whole);
+                if let Some(result) = self.result {
+                    self.overwrite(self.local(result), construct, whole);
+                }
+                self.return_value(None, whole);
+            }
             (Mark::Assert, &[formula]) if self.is_spatial(formula) => {
                 let condition = self.in_annotation(Setting::Statement, |this| this.spatial_condition(formula, None));
                 self.emit(InstructionKind::AssertAnnotation(condition), whole);

@@ -123,7 +123,9 @@ impl<'a> Builder<'_, 'a> {
                 }
                 C::Call { callee, .. } => match (unit.mark(expr), unit.callee(callee)) {
                     (Some((Mark::Choice, _)), _) => Effects::EMITS,
-                    (Some((Mark::Assert | Mark::Assume | Mark::Invariant, _)), _) | (_, None) => Effects::CALL_WRITES,
+                    (Some((Mark::Assert | Mark::Assume | Mark::Invariant | Mark::Unread(_), _)), _) | (_, None) => {
+                        Effects::CALL_WRITES
+                    }
                     (Some(_), _) => Effects::NONE,
                     (None, Some(id)) => {
                         let callee = self.linker.symbols.resolve(Declared { unit, id });

@@ -27,6 +27,7 @@ impl<'a> Builder<'_, 'a> {
         let (unit, ty) = (self.unit, self.type_of(expr));
         let span = unit.expr_span(expr);
         let value = match unit.tast[expr].kind {
+            _ if unit.uses.member_lengths.contains(&expr) => self.unmodelled("a struct of variable size", ty, span),
             C::Const(constant) => match unit.tast[constant] {
                 Const::Int(value) if self.make().is_modelled(ty) => self.make().integer(value, ty),
                 _ => self.unmodelled("a floating-point constant", ty, span),

@@ -336,14 +336,18 @@ impl<'a> Builder<'_, 'a> {
 
     /// Control may come back here from anywhere later, with whatever memory and locals it then has.
     pub(super) fn return_again(&mut self, name: &str, span: Span) {
-        let construct = format!("`{name}`, which may return twice");
-        self.emit(InstructionKind::Unmodelled(construct.as_str().into()), span);
+        self.lose_track(&format!("`{name}`, which may return twice"), span);
+    }
+
+    /// The construct may have changed anything in memory, and any variable that is ever assigned.
+    pub(super) fn lose_track(&mut self, construct: &str, span: Span) {
+        self.emit(InstructionKind::Unmodelled(construct.into()), span);
         let unit = self.unit;
         let changed =
             self.variables.iter().filter(|(decl, _)| unit.uses.assigned.contains(decl)).map(|(_, &local)| local);
         let mut changed: Vec<LocalId> =
             changed.filter(|&it| self.locals[it].role == Role::Named && !self.locals[it].in_memory).collect();
         changed.sort_unstable();
-        changed.into_iter().for_each(|local| self.overwrite(self.local(local), &construct, span));
+        changed.into_iter().for_each(|local| self.overwrite(self.local(local), construct, span));
     }
 }

@@ -60,6 +60,8 @@ pub struct Builder<'l, 'a> {
     effects: FxHashMap<ExprId, Effects>,
     /// How many times the present expression is being lowered, once for each order of evaluation.
     copies: usize,
+    /// A nested function has been declared, so any call may change the variables.
+    has_nested_function: bool,
     /// Present while an annotation is lowered.
     logic: Option<Logic>,
 }
@@ -101,6 +103,7 @@ impl<'l, 'a> Builder<'l, 'a> {
             shared: FxHashMap::default(),
             effects: FxHashMap::default(),
             copies: 1,
+            has_nested_function: false,
             logic: None,
         }
     }

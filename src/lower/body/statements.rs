@@ -2,7 +2,7 @@
 
 use rucc_ast::{BinaryOp, UnaryOp};
 use rucc_sema::{
-    CaseList, Conversion, DeclId, DeclKind, ExprId, ExprKind as C, LabelId, Stmt, StmtId, StorageDuration,
+    CaseList, Conversion, DeclId, DeclKind, ExprId, ExprKind as C, LabelId, Linkage, Stmt, StmtId, StorageDuration,
 };
 use rucc_types::{ArrayLen, TypeKind};
 
@@ -254,6 +254,7 @@ impl Builder<'_, '_> {
     fn declaration(&mut self, decl: DeclId) {
         let (unit, declared) = (self.unit, self.declared(decl));
         self.measure(declared.ty);
+        self.has_nested_function |= declared.body.is_some() && declared.linkage == Linkage::None;
         if declared.kind != DeclKind::Object || declared.duration != StorageDuration::Automatic {
             return;
         }

@@ -2,6 +2,8 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::str::Utf8Chunk;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use rucc_diag::{SourceBytes, SourceMap};
@@ -9,6 +11,7 @@ use rucc_session::{FileSystem, SearchPath, path_key, runtime};
 use rustc_hash::FxHashMap;
 
 use super::flags::{Flags, real_path};
+use super::limits::MOST_INCLUDES;
 use crate::base::{Diagnostic, FileId, Sources, Span};
 use crate::lower::acsl::{self, Shifts};
 
@@ -57,11 +60,17 @@ pub fn search_path(flags: &Flags) -> SearchPath {
 }
 
 impl File {
+    /// The preprocessor sees the bytes as they are, since a string holds them whatever their encoding. Reports show
+    /// a `?` for each that is not UTF-8, so that offsets agree.
     fn new(bytes: &[u8], is_annotated: bool) -> Arc<Self> {
-        let text = Sources::decode(bytes);
-        let (exposed, shifts) = match is_annotated.then(|| acsl::expose(&text)).flatten() {
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+        let shown = |chunk: Utf8Chunk| chunk.valid().to_owned() + &"?".repeat(chunk.invalid().len());
+        let text: Arc<str> =
+            str::from_utf8(bytes).map_or_else(|_| String::from_iter(bytes.utf8_chunks().map(shown)).into(), Arc::from);
+        let (exposed, shifts) = match is_annotated.then(|| acsl::expose(&text, bytes)).flatten() {
             Some((exposed, shifts)) => (SourceBytes::new(exposed), shifts),
-            None => (SourceBytes::new(Arc::<[u8]>::from(text.clone())), Shifts::default()),
+            None if text.as_bytes() == bytes => (SourceBytes::new(Arc::<[u8]>::from(text.clone())), Shifts::default()),
+            None => (SourceBytes::new(bytes.to_vec()), Shifts::default()),
         };
         Arc::new(Self { text, exposed, shifts, id: OnceLock::new() })
     }
@@ -73,29 +82,23 @@ impl Disk {
     }
 
     /// Makes `name` stand for what has been exposed of a file that is in the sources already.
-    pub fn lend(&self, name: &str, id: FileId, text: &Arc<str>, (exposed, shifts): (String, Shifts)) -> SourceBytes {
+    pub fn lend(&self, name: &str, id: FileId, text: &Arc<str>, (exposed, shifts): (Vec<u8>, Shifts)) -> SourceBytes {
         let file = File { text: text.clone(), exposed: SourceBytes::new(exposed), shifts, id: id.into() };
-        self.files().entry(self.identity(name.as_ref())).or_insert(file.into()).exposed.clone()
+        self.files().entry(identity(name.as_ref())).or_insert(file.into()).exposed.clone()
     }
 
     /// Adds the map's files to `sources`, unless an earlier unit has.
     pub fn register(&self, map: SourceMap, sources: &mut Sources) -> Positions {
         let files = map.files().iter().map(|read| {
-            let known = self.files().get(&self.identity(read.name.as_ref())).cloned();
+            let known = self.files().get(&identity(read.name.as_ref())).cloned();
             let file = known.unwrap_or_else(|| File::new(read.bytes(), false));
             (*file.id.get_or_init(|| sources.add(&read.name, file.text.clone())), file)
         });
         Positions { files: files.collect(), map }
     }
-}
 
-fn is_standard(path: &Path) -> bool {
-    [SYSTEM, OWN, runtime::DIR].iter().any(|directory| path.starts_with(directory))
-}
-
-impl FileSystem for Disk {
-    fn read(&self, path: &Path) -> io::Result<SourceBytes> {
-        let key = self.identity(path);
+    pub fn read(&self, path: &Path) -> io::Result<SourceBytes> {
+        let key = identity(path);
         if let Some(file) = self.files().get(&key) {
             return Ok(file.exposed.clone());
         }
@@ -106,9 +109,44 @@ impl FileSystem for Disk {
         };
         Ok(self.files().entry(key).or_insert(file).exposed.clone())
     }
+}
+
+fn is_standard(path: &Path) -> bool {
+    [SYSTEM, OWN, runtime::DIR].iter().any(|directory| path.starts_with(directory))
+}
+
+fn identity(path: &Path) -> PathBuf {
+    if is_standard(path) { path_key(path) } else { real_path(path) }
+}
+
+/// The disk as one unit sees it. It finds nothing once the unit has included too much, as a file that includes itself
+/// twice would.
+#[derive(Debug)]
+pub struct Reader<'a> {
+    disk: &'a Disk,
+    included: AtomicUsize,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(disk: &'a Disk) -> Self {
+        Self { disk, included: AtomicUsize::new(0) }
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.included.load(Ordering::Relaxed) >= MOST_INCLUDES
+    }
+}
+
+impl FileSystem for Reader<'_> {
+    fn read(&self, path: &Path) -> io::Result<SourceBytes> {
+        if self.is_spent() {
+            return Err(io::ErrorKind::QuotaExceeded.into());
+        }
+        self.disk.read(path).inspect(|_| _ = self.included.fetch_add(1, Ordering::Relaxed))
+    }
 
     fn identity(&self, path: &Path) -> PathBuf {
-        if is_standard(path) { path_key(path) } else { real_path(path) }
+        identity(path)
     }
 }
 

@@ -1,4 +1,8 @@
-//! Refuses input so deep that walking its tree would overflow the stack.
+//! Refuses input so deep that walking its tree would overflow the stack, or that would fill the memory.
+
+use std::path::Path;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use rucc_base::Interner;
 use rucc_lex::Punct;
@@ -9,6 +13,43 @@ use super::tokens::{Fault, Token};
 pub const MOST_BRACKETS: usize = rucc_parse::MAX_NESTING;
 /// How many operators, `else`s and labels one statement may string together.
 const LONGEST_CHAIN: usize = 20_000;
+
+/// How many `#include`s one file may carry out, with those of its headers.
+pub const MOST_INCLUDES: usize = 50_000;
+/// The memory that reading a file may take, in bytes: this much, and so much more for each of the file's own.
+const MEMORY: usize = 600 << 20;
+const MEMORY_PER_BYTE: usize = 400;
+const PAGE: usize = 4096;
+
+/// Ends the process if reading one of `files` files takes too much memory before the result is dropped.
+///
+/// A few lines of macros can ask for any amount, and the preprocessor can be neither bounded nor interrupted. The
+/// choice is between this message and being killed by the system.
+pub fn watch_memory(path: &Path, size: usize, files: usize) -> impl Sized + use<> {
+    let most = MEMORY * files.min(rayon::current_num_threads()) + MEMORY_PER_BYTE * size;
+    let (path, (reading, done)) = (path.to_owned(), mpsc::channel::<()>());
+    let watch = move || {
+        let mut first = None;
+        while done.recv_timeout(Duration::from_millis(20)) == Err(RecvTimeoutError::Timeout) {
+            let Some(now) = resident_bytes() else { return };
+            if now.saturating_sub(*first.get_or_insert(now)) > most {
+                let (path, most) = (path.display(), most >> 20);
+                eprintln!(
+                    "error: {path} is too large: expanding its macros and initialisers takes more than {most} MB"
+                );
+                std::process::exit(2);
+            }
+        }
+    };
+    // Without a thread to watch it, the file can still be read.
+    let _ = std::thread::Builder::new().stack_size(64 << 10).spawn(watch);
+    reading
+}
+
+fn resident_bytes() -> Option<usize> {
+    let pages: usize = std::fs::read_to_string("/proc/self/statm").ok()?.split(' ').nth(1)?.parse().ok()?;
+    Some(pages * PAGE)
+}
 
 /// An open bracket.
 #[derive(Default)]
@@ -25,10 +66,20 @@ struct Level {
 
 pub fn check(tokens: &[Token], names: &Interner) -> Result<(), Fault> {
     let otherwise = names.find("else");
+    let too_long =
+        |at: Token| at.fault(format!("this statement chains more than {LONGEST_CHAIN} operators or branches"));
     let mut enclosing = Vec::new();
-    let mut level = Level::default();
+    let (mut level, mut words) = (Level::default(), 0);
     for (at, &token) in tokens.iter().enumerate() {
-        let Some(punct) = token.pp.punct() else { continue };
+        let Some(punct) = token.pp.punct() else {
+            // Some keywords, such as `do` and `sizeof`, nest with nothing between them.
+            words += usize::from(token.name().is_some());
+            if words > LONGEST_CHAIN {
+                return Err(too_long(token));
+            }
+            continue;
+        };
+        words = 0;
         let is_continued = || tokens.get(at + 1).is_some_and(|next| next.name() == otherwise);
         let mut length = level.outer + level.operators + level.statements;
         match punct {
@@ -55,7 +106,7 @@ pub fn check(tokens: &[Token], names: &Interner) -> Result<(), Fault> {
             return Err(token.fault(format!("brackets are nested more than {MOST_BRACKETS} deep")));
         }
         if length > LONGEST_CHAIN {
-            return Err(token.fault(format!("this statement chains more than {LONGEST_CHAIN} operators or branches")));
+            return Err(too_long(token));
         }
     }
     Ok(())

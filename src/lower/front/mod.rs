@@ -3,23 +3,26 @@
 mod dialect;
 mod files;
 mod flags;
+mod gaps;
 mod ghosts;
 mod limits;
 mod predicates;
 pub mod tokens;
 mod unit;
+mod unused;
 
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use rucc_base::Interner;
 use rucc_diag::{SourceMap, Span};
 use rucc_lex::{Keywords, PpToken, PpTokenKind, TokenFlags};
 use rucc_pp::{Predef, Preprocessor};
 use rucc_sema::{Checked, Checker};
-use rucc_session::{FileSystem, GnucVersion};
+use rucc_session::GnucVersion;
 use rucc_target::{TargetInfo, Triple};
 
-use self::files::Disk;
+use self::files::{Disk, Reader};
 use self::flags::Flags;
 pub use self::limits::MOST_BRACKETS;
 use self::tokens::{Code, Fault, Token, Writer, Zone};
@@ -39,12 +42,43 @@ pub fn read(
     axioms: &AxiomSet,
     sources: &mut Sources,
 ) -> Result<Vec<Unit>, Diagnostic> {
-    let disk = Disk::default();
-    let plan = flags::plan(files, options)?.into_iter().enumerate();
-    plan.map(|(index, (path, flags))| Compiler::new(&flags, axioms)?.compile(index, &path, &disk, sources)).collect()
+    let (disk, plan) = (Disk::default(), flags::plan(files, options)?);
+    let compile = |(path, flags): &(PathBuf, Flags)| {
+        let mut compiler = Compiler::new(flags, options, axioms)?;
+        let main = compiler.open(path, &disk)?;
+        let size = compiler.map.file(main).bytes().len();
+        let _watch = options.exits_when_too_large.then(|| limits::watch_memory(path, size, plan.len()));
+        let checked = compiler.preprocess(main, &disk, sources).and_then(|tokens| compiler.check(tokens));
+        Ok((compiler.target, compiler.writer, compiler.map, compiler.warnings, main, checked))
+    };
+    let compiled: Vec<Result<_, Diagnostic>> = plan.par_iter().map(compile).collect();
+    // Files get their numbers here, in an order that no thread decides.
+    let units = compiled.into_iter().enumerate().map(|(index, compiled)| {
+        let (target, Writer { names, marks }, map, warnings, main, checked) = compiled?;
+        let positions = disk.register(map, sources);
+        let diagnostic = |fault: Fault| positions.diagnostic(fault.span, fault.message);
+        let (tokens, Checked { tast, types, .. }) = checked.map_err(diagnostic)?;
+        Ok(Unit {
+            index,
+            main: positions.file(main),
+            warnings: warnings.into_iter().map(diagnostic).collect(),
+            uses: unit::Uses::of(&tast, &types, &names),
+            wraps: plan[index].1.wraps,
+            names,
+            marks,
+            target,
+            tast,
+            types,
+            tokens,
+            positions,
+            user_names: Default::default(),
+        })
+    });
+    units.collect()
 }
 
 struct Compiler<'a> {
+    options: &'a Options,
     flags: &'a Flags,
     axioms: &'a AxiomSet,
     target: TargetInfo,
@@ -55,7 +89,7 @@ struct Compiler<'a> {
 }
 
 impl<'a> Compiler<'a> {
-    fn new(flags: &'a Flags, axioms: &'a AxiomSet) -> Result<Self, Diagnostic> {
+    fn new(flags: &'a Flags, options: &'a Options, axioms: &'a AxiomSet) -> Result<Self, Diagnostic> {
         let target = Triple::host().map(TargetInfo::new).filter(|target| target.pointer_width == 64);
         let mut target = target.ok_or_else(|| Diagnostic::new("C can be checked only on a 64-bit machine"))?;
         target.char_is_signed &= !flags.unsigned_char;
@@ -63,32 +97,13 @@ impl<'a> Compiler<'a> {
         let mut names = Interner::new();
         let keywords = Keywords::new(&mut names, flags.standard, flags.gnu).x86(flags.gnu);
         let writer = Writer { names, marks: Vec::new() };
-        Ok(Self { flags, axioms, target, keywords, writer, map: SourceMap::new(), warnings: Vec::new() })
+        Ok(Self { options, flags, axioms, target, keywords, writer, map: SourceMap::new(), warnings: Vec::new() })
     }
 
-    fn compile(mut self, index: usize, path: &Path, disk: &Disk, sources: &mut Sources) -> Result<Unit, Diagnostic> {
+    fn open(&mut self, path: &Path, disk: &Disk) -> Result<rucc_diag::FileId, Diagnostic> {
         let bytes = disk.read(path).map_err(|error| Diagnostic::io("read", path, &error))?;
         let main = self.map.add_shared(path.display().to_string(), bytes, None);
-        let main = main.map_err(|error| Diagnostic::new(format!("cannot read {}: {error}", path.display())))?;
-        let checked = self.preprocess(main, disk, sources).and_then(|tokens| self.check(tokens));
-        let positions = disk.register(self.map, sources);
-        let diagnostic = |fault: Fault| positions.diagnostic(fault.span, fault.message);
-        let (tokens, Checked { tast, types, .. }) = checked.map_err(diagnostic)?;
-        Ok(Unit {
-            index,
-            main: positions.file(main),
-            warnings: self.warnings.into_iter().map(diagnostic).collect(),
-            uses: unit::Uses::of(&tast, &self.writer.names),
-            names: self.writer.names,
-            marks: self.writer.marks,
-            target: self.target,
-            wraps: self.flags.wraps,
-            tast,
-            types,
-            tokens,
-            positions,
-            user_names: Default::default(),
-        })
+        main.map_err(|error| Diagnostic::new(format!("cannot read {}: {error}", path.display())))
     }
 
     fn preprocess(&mut self, main: rucc_diag::FileId, disk: &Disk, sources: &Sources) -> Result<Code, Fault> {
@@ -108,8 +123,8 @@ impl<'a> Compiler<'a> {
             undefines,
             ..Predef::new()
         };
-        let search = files::search_path(flags);
-        let mut context = rucc_pp::Context::new(&mut self.writer.names, &mut self.map, disk, &search);
+        let (search, reader) = (files::search_path(flags), Reader::new(disk));
+        let mut context = rucc_pp::Context::new(&mut self.writer.names, &mut self.map, &reader, &search);
         context.lex = rucc_lex::Options::for_dialect(flags.standard, flags.gnu, false);
         let mut preprocessor = Preprocessor::new();
         let mut included = Vec::new();
@@ -118,11 +133,21 @@ impl<'a> Compiler<'a> {
             .and_then(|()| preprocessor.preinclude(&flags.includes, &mut included, &mut context))
             .map_err(|error| start.fault(error.to_string()))?;
         let expanded = preprocessor.run(main, &mut context);
-        if let Some(error) = preprocessor.diagnostics().iter().find(|it| it.severity.is_fatal()) {
-            return Err(Fault { span: error.span, message: error.message.clone() });
+        let mut errors = preprocessor.diagnostics().iter().filter(|it| it.severity.is_fatal());
+        if let Some(error) = errors.find(|error| !gaps::is_harmless_directive(error, &self.map)) {
+            let message = match reader.is_spent() && error.message.ends_with("file not found") {
+                true => {
+                    format!("this file has more than {} `#include`s, with those of its headers", limits::MOST_INCLUDES)
+                }
+                false => error.message.clone(),
+            };
+            return Err(Fault { span: error.span, message });
         }
         let tokens = included.into_iter().chain(expanded).map(|token| Token { pp: token.to_pp(), ..start });
-        let mut tokens: Code = tokens.filter(|token| !token.pp.is_eof()).collect();
+        let tokens: Code = tokens.filter(|token| !token.pp.is_eof()).collect();
+        let (names, Options { functions, allocators, deallocators, .. }) = (&self.writer.names, self.options);
+        let wanted = functions.iter().chain(allocators).chain(deallocators).filter_map(|name| names.find(name));
+        let mut tokens = unused::drop_functions(tokens, wanted, &self.keywords, names, &self.map);
         let predicates = predicates::Predicates { axioms: self.axioms, sources, disk, macros: preprocessor.macros() };
         let predicates = predicates.append(&mut tokens, &mut self.map, &mut self.writer)?;
         limits::check(&tokens, &self.writer.names)?;
@@ -139,26 +164,31 @@ impl<'a> Compiler<'a> {
 
     fn check(&mut self, mut tokens: Code) -> Result<(Code, Checked), Fault> {
         loop {
-            let checked = self.parse_and_check(&tokens)?;
-            match ghosts::select_fields(&tokens, &checked.diagnostics, self.axioms, &mut self.writer) {
-                Some(rewritten) => tokens = rewritten,
-                None => return first_error(&checked.diagnostics, &tokens).map(|()| (tokens, checked)),
-            }
+            let outcome = self.parse_and_check(&tokens);
+            let diagnostics = outcome.as_ref().map_or_else(|diagnostics| diagnostics, |checked| &checked.diagnostics);
+            let errors = errors(diagnostics, &tokens, outcome.as_ref().ok());
+            let Some(first) = errors.first() else {
+                return Ok((tokens, outcome.expect("only an error stops the checking")));
+            };
+            let rewritten = ghosts::select_fields(&tokens, diagnostics, self.axioms, &mut self.writer);
+            let rewritten = rewritten.or_else(|| gaps::mend(&tokens, &errors, &mut self.writer));
+            tokens = rewritten.ok_or_else(|| fault(first, &tokens))?;
         }
     }
 
-    /// The spans in the result count tokens, so that each node leads back to its own.
-    fn parse_and_check(&self, tokens: &[Token]) -> Result<Checked, Fault> {
+    /// The spans in the result count tokens, so that each node leads back to its own. It fails if there is no tree.
+    fn parse_and_check(&self, tokens: &[Token]) -> Result<Checked, Vec<rucc_diag::Diagnostic>> {
+        let stop_at = |found: Vec<_>| if errors(&found, tokens, None).is_empty() { Ok(()) } else { Err(found) };
         let (names, target, std, gnu) = (&self.writer.names, &self.target, self.flags.standard, self.flags.gnu);
         let numbered = tokens.iter().zip(0..).map(|(token, at)| PpToken { span: Span::new(at, at + 1), ..token.pp });
         let context =
             rucc_lex::Convert { keywords: &self.keywords, interner: names, target, std, gnu, pedantic: false };
         let (converted, diagnostics) = rucc_lex::convert(&numbered.collect::<Vec<_>>(), &context);
-        first_error(&diagnostics, tokens)?;
+        stop_at(diagnostics)?;
         let type_names: Vec<_> = target.type_names().iter().filter_map(|(name, _)| names.find(name)).collect();
         let context = rucc_parse::Context { gnu, type_names: &type_names, ..rucc_parse::Context::new(names, std) };
         let parsed = rucc_parse::parse(&converted, context);
-        first_error(&parsed.diagnostics, tokens)?;
+        stop_at(parsed.diagnostics)?;
         let context = rucc_sema::Context {
             gnu,
             permissive: true,
@@ -175,19 +205,24 @@ impl<'a> Compiler<'a> {
     }
 }
 
-/// Errors to the front end that are warnings to gcc 12, and that leave a sound tree.
-const TOLERATED: [&str; 2] = ["pointer/integer type mismatch in conditional", "pointer type mismatch in conditional"];
+/// The diagnostics that stand in the way.
+fn errors<'d>(
+    diagnostics: &'d [rucc_diag::Diagnostic],
+    tokens: &[Token],
+    checked: Option<&Checked>,
+) -> Vec<&'d rucc_diag::Diagnostic> {
+    let is_probe = |span: Span| !span.is_dummy() && token_at(span.lo, tokens).zone == Zone::Probe;
+    let fatal = diagnostics.iter().filter(|it| it.severity.is_fatal());
+    fatal.filter(|it| !is_probe(it.span) && !gaps::is_harmless(it, tokens, checked)).collect()
+}
 
-fn first_error(diagnostics: &[rucc_diag::Diagnostic], tokens: &[Token]) -> Result<(), Fault> {
-    let token = |at: u32| tokens[(at as usize).min(tokens.len() - 1)];
-    let is_error = |it: &&rucc_diag::Diagnostic| {
-        it.severity.is_fatal()
-            && (it.span.is_dummy() || token(it.span.lo).zone != Zone::Probe)
-            && !TOLERATED.iter().any(|start| it.message.starts_with(start))
-    };
-    let Some(error) = diagnostics.iter().find(is_error) else { return Ok(()) };
-    let (first, last) = (token(error.span.lo), token(error.span.hi.saturating_sub(1)).pp.span);
+fn token_at(at: u32, tokens: &[Token]) -> Token {
+    tokens[(at as usize).min(tokens.len() - 1)]
+}
+
+fn fault(error: &rucc_diag::Diagnostic, tokens: &[Token]) -> Fault {
+    let (first, last) = (token_at(error.span.lo, tokens), token_at(error.span.hi.saturating_sub(1), tokens).pp.span);
     let span = Span::new(first.pp.span.lo, last.hi.max(first.pp.span.hi));
     let context = if first.zone == Zone::Code { "" } else { "in an annotation: " };
-    Err(Fault { span, message: format!("{context}{}", error.message) })
+    Fault { span, message: format!("{context}{}", error.message) }
 }

@@ -71,6 +71,12 @@ pub fn skip_pragmas(tokens: &[Token], mut at: usize) -> usize {
     at
 }
 
+/// Whether a `{` after these tokens opens a struct, a union or an enum.
+pub fn starts_members(before: &[Token], writer: &Writer) -> bool {
+    let mut words = before.iter().rev().take(2).take_while(|token| token.name().is_some());
+    words.any(|&token| matches!(writer.word(token), "struct" | "union" | "enum"))
+}
+
 /// Writes C that the user did not.
 pub struct Writer {
     pub names: Interner,

@@ -6,7 +6,7 @@ use rucc_ast::UnaryOp;
 use rucc_base::{Interner, Symbol};
 use rucc_sema::{Conversion, DeclId, Eval, ExprId, ExprKind, Stmt, StmtId, Tast};
 use rucc_target::TargetInfo;
-use rucc_types::{TypeId, TypeKind, Types};
+use rucc_types::{ArrayLen, TypeId, TypeKind, Types};
 use rustc_hash::FxHashSet;
 
 use super::files::Positions;
@@ -45,16 +45,20 @@ pub struct Uses {
     pub addressed: FxHashSet<DeclId>,
     pub assigned: FxHashSet<DeclId>,
     pub labels_taken: FxHashSet<rucc_sema::LabelId>,
+    /// The lengths of the arrays in structs of variable size.
+    pub member_lengths: FxHashSet<ExprId>,
     pub has_errno: bool,
 }
 
 impl Uses {
-    pub fn of(tast: &Tast, names: &Interner) -> Self {
+    pub fn of(tast: &Tast, types: &Types, names: &Interner) -> Self {
         let mut uses = Self::default();
         let (havoc, errno) = (names.find("havoc"), names.find("__errno_location"));
         for expr in (0..tast.counts().exprs).map(ExprId::from_usize) {
             match tast[expr].kind {
-                ExprKind::Unary { op: UnaryOp::AddrOf, operand }
+                // The parts of a complex number or a vector are reached through its address.
+                ExprKind::Unary { op: UnaryOp::AddrOf | UnaryOp::Real | UnaryOp::Imag, operand }
+                | ExprKind::Subscript { base: operand, .. }
                 | ExprKind::Convert { kind: Conversion::ArrayDecay, operand } => {
                     uses.addressed.extend(variable(tast, operand));
                 }
@@ -81,6 +85,17 @@ impl Uses {
                 uses.assigned.extend(outputs.iter().filter_map(|it| variable(tast, unconverted(tast, it.value))));
                 let in_memory = outputs.iter().chain(inputs).filter(|it| it.memory);
                 uses.addressed.extend(in_memory.filter_map(|it| variable(tast, unconverted(tast, it.value))));
+            }
+        }
+        for field in types.records().filter(|it| it.1.variable.is_some()).flat_map(|it| &it.1.fields) {
+            let mut ty = field.ty;
+            while let TypeKind::Array { elem, len } = types.kind(ty) {
+                uses.member_lengths.extend(if let ArrayLen::Variable(id) = len {
+                    Some(tast.vla_size(id))
+                } else {
+                    None
+                });
+                ty = elem;
             }
         }
         uses
@@ -148,7 +163,9 @@ impl Unit {
     pub fn callee(&self, callee: ExprId) -> Option<DeclId> {
         match self.tast[self.unconverted(callee)].kind {
             ExprKind::Decl(decl) => (self.tast[decl].kind == rucc_sema::DeclKind::Function).then_some(decl),
-            ExprKind::Unary { op: UnaryOp::AddrOf | UnaryOp::Deref, operand } => self.callee(operand),
+            ExprKind::Unary { op: UnaryOp::AddrOf | UnaryOp::Deref, operand } | ExprKind::Cast(operand) => {
+                self.callee(operand)
+            }
             _ => None,
         }
     }

@@ -59,3 +59,8 @@ fn traps_are_refuted() {
 fn each_part_of_the_semantics_gets_its_labels() {
     check_folder("semantics");
 }
+
+#[test]
+fn each_part_of_c_and_acsl_gets_its_labels() {
+    check_folder("lowering");
+}
