@@ -13,6 +13,8 @@ use crate::report::{Build, TextStyle, Verdict};
 use crate::syntax::shipped;
 use crate::verify;
 
+const USAGE: &str = "`kbprove AXIOMS FILE.c...` checks C files, and `kbprove --help` lists the other commands";
+
 /// A run that ends sooner shows no progress.
 const PATIENCE: Duration = Duration::from_millis(400);
 
@@ -103,10 +105,12 @@ fn build(arguments: &Arguments) -> Build {
 /// Catches arguments in the wrong order, which would otherwise be reported as syntax errors.
 fn check_order(axioms: &Path, arguments: &Arguments) -> Result<(), Diagnostic> {
     let has_extension = |path: &Path, any: &[&str]| path.extension().is_some_and(|own| any.iter().any(|it| own == *it));
-    let is_axioms = |path: &&PathBuf| {
+    let is_axioms = |path: &Path| {
         has_extension(path, &["ax", "kbc"]) || (!path.is_file() && path.to_str().and_then(shipped::find).is_some())
     };
-    let (first, misplaced) = (axioms.display(), arguments.files.iter().find(is_axioms).map(|path| path.display()));
+    let (first, misplaced) = (axioms.display(), arguments.files.iter().find(|it| is_axioms(it)).map(|path| path.display()));
+    let has_no_input = arguments.files.is_empty() && arguments.options.source.build_directory.is_none();
+    let is_unknown_word = !axioms.exists() && !is_axioms(axioms);
     let (message, help) = match (has_extension(axioms, &["c", "h", "i"]), misplaced) {
         (true, Some(set)) => {
             ("the axioms come first, and then the C files".into(), format!("try `kbprove {set} {first}`"))
@@ -115,14 +119,16 @@ fn check_order(axioms: &Path, arguments: &Arguments) -> Result<(), Diagnostic> {
             format!("`{first}` is a C file, but the first argument names the axioms"),
             format!("try `kbprove dll {first}` for circular lists, or `kbprove none {first}` for no axioms"),
         ),
+        (false, set) if is_unknown_word && (set.is_some() || has_no_input) => (
+            format!("`{first}` is neither a command nor a set of axioms"),
+            super::manual::nearest_command(&first.to_string())
+                .map_or(USAGE.into(), |command| format!("there is a command `{command}`")),
+        ),
         (false, Some(set)) => (
             format!("`{set}` is a second set of axioms, where a C file was expected"),
             "to combine sets, write a .ax file with an `include` line for each".into(),
         ),
-        _ if arguments.files.is_empty() && arguments.options.source.build_directory.is_none() => (
-            format!("`{first}` is not a command, and no C file follows it"),
-            "usage: kbprove AXIOMS FILE.c...; `kbprove --help` lists the commands".into(),
-        ),
+        _ if has_no_input => (format!("no C file follows the axioms `{first}`"), USAGE.into()),
         _ => return Ok(()),
     };
     Err(Diagnostic::new(message).with_help(help))

@@ -27,3 +27,10 @@ pub fn man(name: Option<&str>) -> Result<Status, Diagnostic> {
     let line = |line: &str| if line.starts_with("  ") { format!(".nf\n{line}\n.fi\n") } else { format!("{line}\n") };
     print(&String::from_utf8_lossy(&page).lines().map(line).collect::<String>()).map(|()| Status::Success)
 }
+
+/// The command of which `word` may be a misspelling.
+pub fn nearest_command(word: &str) -> Option<String> {
+    let main = Arguments::command();
+    let distances = main.get_subcommands().map(|it| (strsim::damerau_levenshtein(it.get_name(), word), it.get_name()));
+    distances.min().filter(|&(distance, name)| distance * 3 <= name.len()).map(|(_, name)| name.to_owned())
+}

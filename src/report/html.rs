@@ -141,11 +141,11 @@ impl Page<'_> {
             }
             Finding::Unknown(doubt) => {
                 writeln!(self.out, "<p><b>Cause:</b> {} {}", prose(&doubt.cause), self.link(doubt.span))?;
-                writeln!(self.out, "<p><b>Next step:</b> {}", prose(&doubt.next_step))?;
                 if !doubt.state.is_empty() {
-                    writeln!(self.out, "<p>Nothing that is known rules out this state:")?;
+                    let state = format!("<pre class=\"code\">{}</pre>", escape(&doubt.state.join("\n")));
+                    writeln!(self.out, "<p>Nothing that is known rules out this state:{state}")?;
                 }
-                doubt.state.iter().map(|fact| [escape(fact).into(), String::new(), String::new()]).collect()
+                return writeln!(self.out, "<p><b>Next step:</b> {}", prose(&doubt.next_step));
             }
             Finding::Refuted(counterexample) => {
                 writeln!(self.out, "<p>{}", prose(&obligation.reason().unwrap_or_default()))?;
@@ -161,7 +161,7 @@ impl Page<'_> {
             }
         };
         let rows: String = rows.iter().map(|cells| format!("<tr><td>{}\n", cells.join("<td>"))).collect();
-        writeln!(self.out, "<div class=\"scroll\"><table class=\"code\">\n{rows}</table></div>")
+        writeln!(self.out, "<div class=\"scroll\"><table class=\"code steps\">\n{rows}</table></div>")
     }
 }
 

@@ -130,7 +130,7 @@ fn panel(
         y += height.max(variables_of(Some(index)).count() * ROW) + ROW;
     }
     let mut right = x + width + pointers(out, heap, &tops, x + width)?;
-    let others = variables_of(None).map(run::assignment);
+    let others = variables_of(None).map(run::variable);
     for line in heap.objects.is_empty().then(|| "no objects".into()).into_iter().chain(others) {
         writeln!(out, r#"<text x="{left}" y="{}">{}</text>"#, y + 12, escape(&line))?;
         (right, y) = (right.max(left + length(&line)), y + ROW);
@@ -182,11 +182,11 @@ pub fn dot(counterexample: &Counterexample, caption: &[String]) -> String {
     let caption: Vec<_> = caption.iter().map(|line| label(line)).collect();
     let mut lines = vec![
         "digraph counterexample {".to_owned(),
-        format!("  graph [rankdir=LR, labelloc=t, fontname=monospace, label=<{}>];", caption.join("<br/>")),
+        format!("  graph [nodesep=0.5, labelloc=t, fontname=monospace, label=<{}>];", caption.join("<br/>")),
         "  node [shape=plain, fontname=monospace];".to_owned(),
     ];
     for ((title, heap), prefix) in panels(counterexample).into_iter().zip(["before", "after"]) {
-        lines.push(format!("  subgraph cluster_{prefix} {{\n    label=<{title}>;"));
+        lines.push(format!("  subgraph cluster_{prefix} {{\n    label=<{title}>; margin=32;"));
         for (index, object) in heap.objects.iter().enumerate() {
             let cell = |(row, field): (usize, &Slot)| {
                 let text = label(&run::assignment(field));
@@ -195,19 +195,19 @@ pub fn dot(counterexample: &Counterexample, caption: &[String]) -> String {
             let head =
                 format!(r#"<tr><td port="head" bgcolor="{HEADER}"><b>{}</b></td></tr>"#, label(&heading(object)));
             let cells: String = object.fields.iter().enumerate().map(cell).collect();
-            lines.push(format!(r#"    {prefix}{index} [label=<<table border="0" cellborder="1" cellspacing="0">{head}{cells}</table>>];"#));
+            lines.push(format!(r#"    {prefix}{index} [label=<<table border="0" cellborder="1" cellspacing="0" cellpadding="4">{head}{cells}</table>>];"#));
             for (row, field) in object.fields.iter().enumerate() {
                 let style =
                     format!(r#"color="{}", penwidth={}"#, colour(field), if field.is_blamed { 2.5 } else { 1.0 });
                 lines.extend(
-                    field.target.map(|to| format!("    {prefix}{index}:f{row} -> {prefix}{to}:head [{style}];")),
+                    field.target.map(|to| format!("    {prefix}{index}:f{row}:e -> {prefix}{to}:head:e [{style}];")),
                 );
             }
         }
         for (index, variable) in heap.variables.iter().enumerate() {
-            let text = if variable.target.is_some() { variable.name.clone() } else { run::assignment(variable) };
+            let text = if variable.target.is_some() { variable.name.clone() } else { run::variable(variable) };
             lines.push(format!("    {prefix}_variable{index} [label=<{}>];", label(&text)));
-            lines.extend(variable.target.map(|to| format!("    {prefix}_variable{index} -> {prefix}{to}:head;")));
+            lines.extend(variable.target.map(|to| format!("    {prefix}_variable{index} -> {prefix}{to};")));
         }
         lines.push("  }".into());
     }

@@ -42,10 +42,14 @@ impl RunLine {
     }
 }
 
-/// `x = n1, k = 3`. What is called after its variable needs no equation.
+/// `x = n1, k = 3`
 pub fn variables(heap: &Heap) -> String {
-    let show = |slot: &Slot| if slot.name == slot.value { slot.name.clone() } else { assignment(slot) };
-    heap.variables.iter().map(show).collect::<Vec<_>>().join(", ")
+    heap.variables.iter().map(variable).collect::<Vec<_>>().join(", ")
+}
+
+/// What is called after its variable needs no equation: `x`, or `x (freed)`.
+pub fn variable(slot: &Slot) -> String {
+    if slot.value.split(' ').next() == Some(&slot.name) { slot.value.clone() } else { assignment(slot) }
 }
 
 pub fn assignment(slot: &Slot) -> String {

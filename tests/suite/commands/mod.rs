@@ -57,6 +57,8 @@ fn misplaced_arguments_are_explained() {
         ("examples/dll.c", "the first argument names the axioms"),
         ("dll tree examples/dll.c", "a second set of axioms"),
         ("dll", "no C file follows"),
+        ("compil axioms/dll.ax", "there is a command `compile`"),
+        ("check dll examples/dll.c", "neither a command nor a set of axioms"),
         ("dll missing.c", "missing.c"),
         ("dll examples/dll.c --export Cargo.toml", "cannot create Cargo.toml"),
         ("", "Usage:"),
