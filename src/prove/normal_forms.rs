@@ -283,7 +283,8 @@ impl NormalForms {
         let mut lemma = Lemma::new(self, terms);
         lemma.assume(!formula);
         match terms.node(formula) {
-            Node::Less(_, a, b) if let (None, _) = self.normal_form(a) => {
+            // Sides that are equal may have got their value only after the formula was assigned.
+            Node::Less(_, a, b) if self.normal_form(a) != self.normal_form(b) => {
                 let zero = self.closure.root(self.cell(a));
                 [a, b].into_iter().for_each(|side| lemma.join(self.cell(side), zero));
             }

@@ -119,7 +119,7 @@ impl Mutator<'_> {
 #[test]
 fn no_false_step_is_accepted() {
     let (mut proofs, mut refused, mut accepted) = (0, 0, 0);
-    for seed in seeds(120) {
+    for seed in seeds(1_000) {
         let mut generator = Generator::new(seed);
         let facts = vec![generator.formula(2).term];
         let mut prover = Prover::new(Hypotheses { facts: facts.clone(), ..Hypotheses::default() });
@@ -160,5 +160,5 @@ fn no_false_step_is_accepted() {
         }
     }
     println!("{proofs} proofs; {refused} damaged steps were refused, and {accepted} were still true");
-    assert!(2 * proofs > seeds(120).count() && refused > 10 * (accepted + proofs));
+    assert!(2 * proofs > seeds(1_000).count() && refused > 10 * (accepted + proofs));
 }

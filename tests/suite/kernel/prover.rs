@@ -11,7 +11,7 @@ const QUESTIONS: usize = 8;
 #[test]
 fn answers_agree_with_z3() {
     let (mut asked, mut proved, mut satisfied) = (0, 0, 0);
-    for seed in seeds(60) {
+    for seed in seeds(200) {
         let mut generator = Generator::new(seed);
         let mut prover = Prover::default();
         let (mut facts, mut path) = (Vec::<Twin>::new(), Vec::<Twin>::new());
@@ -50,9 +50,7 @@ fn answers_agree_with_z3() {
             let dropped = generator.rng.usize(..4) + if matches!(answer, Answer::Contradictory(_)) { 4 } else { 0 };
             path.truncate(path.len().saturating_sub(dropped));
         }
-        if seed % 1_000 == 999 {
-            println!("{asked} questions, {proved} proved by normal forms, {satisfied} satisfied");
-        }
     }
+    println!("{asked} questions, {proved} proved by normal forms, {satisfied} satisfied");
     assert!(5 * proved > asked && 5 * satisfied > asked, "{proved} proved and {satisfied} satisfied of {asked}");
 }
