@@ -1,5 +1,6 @@
 //! Two indexes of left sides: a fast one that is built in one go, and a slower one that takes a rule at a time.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use crate::rewrite::word::Letter;
@@ -11,16 +12,14 @@ pub const MATCH: u32 = 1 << 31;
 /// table. After reading a word, the automaton is in the state for the longest suffix of that word that has one.
 #[derive(Debug, Clone, Default)]
 pub struct Automaton {
-    width: usize,
-    table: Vec<u32>,
+    /// A row has a transition for each letter, and then the state's node.
+    table: Table,
     /// The trie of the states, parents first. Node 0 is the empty word.
     pub nodes: Vec<Node>,
     pub edges: Vec<Edge>,
     /// For each rule, the node reached by its left side without the first letter. `None` if the left side contains
     /// another, which makes the rule unreachable.
     pub suffixes: Vec<Option<u32>>,
-    /// The node of each row.
-    row_nodes: Vec<u32>,
 }
 
 #[derive(Debug, Clone)]
@@ -48,58 +47,55 @@ impl Automaton {
         left_sides: impl Iterator<Item = &'a [Letter]>,
         capacity: usize,
     ) -> bool {
-        self.width = width.max(1);
-        self.table.clear();
-        self.table.resize(self.width, 0);
+        self.table.clear(width + 1);
         self.suffixes.clear();
         for left in left_sides {
-            if self.table.len() + left.len() * self.width > capacity {
+            if self.table.used + left.len() * width > capacity {
                 return false;
             }
-            insert(&mut self.table, self.width, left.len(), |index| left[index], self.suffixes.len());
+            self.table.insert(left.iter(), self.suffixes.len());
             self.suffixes.push(None);
         }
-        self.link();
+        self.link(width);
         true
     }
 
     /// Fills the gaps of the trie with the transitions of each state's fallback, breadth first.
-    fn link(&mut self) {
-        let width = self.width;
-        self.nodes.clear();
-        self.edges.clear();
-        self.row_nodes.clear();
-        self.row_nodes.resize(self.table.len() / width, 0);
-        self.nodes.push(Node { state: 0, depth: 0, fallback: 0, edges: 0..0 });
+    fn link(&mut self, width: usize) {
+        let Self { table: Table { entries, .. }, nodes, edges, suffixes } = self;
+        let entries = Cell::from_mut(&mut entries[..]).as_slice_of_cells();
+        let row = |state: u32| &entries[state as usize..][..width];
+        let node_of = |state: u32| &entries[state as usize + width];
+        nodes.clear();
+        edges.clear();
+        nodes.push(Node { state: 0, depth: 0, fallback: 0, edges: 0..0 });
         let mut index = 0;
-        while let Some(&Node { state, depth, fallback, .. }) = self.nodes.get(index) {
-            let (first_edge, fallback_state) = (self.edges.len() as u32, self.nodes[fallback as usize].state);
-            for letter in 0..width {
-                let child = self.table[state as usize + letter];
-                let shorter = if index == 0 { 0 } else { self.table[fallback_state as usize + letter] };
+        while let Some(&Node { state, depth, fallback, .. }) = nodes.get(index) {
+            let first_edge = edges.len() as u32;
+            for (letter, (entry, shorter)) in row(state).iter().zip(row(nodes[fallback as usize].state)).enumerate() {
+                let (child, shorter) = (entry.get(), if index == 0 { 0 } else { shorter.get() });
                 if child == 0 || shorter & MATCH != 0 {
-                    self.table[state as usize + letter] = shorter;
+                    entry.set(shorter);
                     continue;
                 }
-                let fallback = self.row_nodes[(shorter / width as u32) as usize];
-                let mut target = child;
+                let (fallback, mut target) = (node_of(shorter).get(), child);
                 if child & MATCH != 0 {
-                    self.suffixes[(child & !MATCH) as usize] = Some(fallback);
+                    suffixes[(child & !MATCH) as usize] = Some(fallback);
                 } else {
-                    target = self.nodes.len() as u32;
-                    self.row_nodes[(child / width as u32) as usize] = target;
-                    self.nodes.push(Node { state: child, depth: depth + 1, fallback, edges: 0..0 });
+                    target = nodes.len() as u32;
+                    node_of(child).set(target);
+                    nodes.push(Node { state: child, depth: depth + 1, fallback, edges: 0..0 });
                 }
-                self.edges.push(Edge { letter: letter as Letter, target });
+                edges.push(Edge { letter: letter as Letter, target });
             }
-            self.nodes[index].edges = first_edge..self.edges.len() as u32;
+            nodes[index].edges = first_edge..edges.len() as u32;
             index += 1;
         }
     }
 
     #[inline(always)]
     pub fn next(&self, state: u32, letter: Letter) -> u32 {
-        self.table[state as usize + letter as usize]
+        self.table.entries[state as usize + letter as usize]
     }
 
     #[inline]
@@ -108,28 +104,26 @@ impl Automaton {
     }
 
     pub fn table_size(&self) -> usize {
-        self.table.len()
+        self.table.used
     }
 }
 
 /// A trie of left sides read backwards, for the rules that are newer than the automaton.
 #[derive(Debug, Clone, Default)]
 pub struct SuffixTrie {
-    width: usize,
     shortest: usize,
-    table: Vec<u32>,
+    table: Table,
 }
 
 impl SuffixTrie {
     pub fn clear(&mut self, width: usize) {
-        (self.width, self.shortest) = (width.max(1), usize::MAX);
-        self.table.clear();
-        self.table.resize(self.width, 0);
+        self.shortest = usize::MAX;
+        self.table.clear(width.max(1));
     }
 
     pub fn insert(&mut self, left: &[Letter], rule: usize) {
         self.shortest = self.shortest.min(left.len());
-        insert(&mut self.table, self.width, left.len(), |index| left[left.len() - 1 - index], rule);
+        self.table.insert(left.iter().rev(), rule);
     }
 
     /// [`MATCH`] and a rule whose left side ends `word`, if there is one.
@@ -140,7 +134,7 @@ impl SuffixTrie {
         }
         let mut state = 0;
         while let [rest @ .., letter] = word {
-            (state, word) = (self.table[state as usize + *letter as usize], rest);
+            (state, word) = (self.table.entries[state as usize + *letter as usize], rest);
             if state as i32 <= 0 {
                 return (state != 0).then_some(state);
             }
@@ -149,26 +143,48 @@ impl SuffixTrie {
     }
 
     pub fn table_size(&self) -> usize {
-        self.table.len()
+        self.table.used
     }
 }
 
-/// Adds a word to a trie. Of two words of which one starts the other, only the shorter stays reachable.
-fn insert(table: &mut Vec<u32>, width: usize, length: usize, letter: impl Fn(usize) -> Letter, rule: usize) {
-    let mut state = 0;
-    for index in 0..length - 1 {
-        let entry = state as usize + letter(index) as usize;
-        if table[entry] == 0 {
-            table[entry] = table.len() as u32;
-            table.resize(table.len() + width, 0);
-        }
-        state = table[entry];
-        if state & MATCH != 0 {
-            return;
-        }
+/// The rows of a trie. Entries past those in use are zero, so that a new row costs nothing.
+#[derive(Debug, Clone, Default)]
+struct Table {
+    entries: Vec<u32>,
+    row_length: usize,
+    used: usize,
+}
+
+impl Table {
+    fn clear(&mut self, row_length: usize) {
+        self.entries[..self.used].fill(0);
+        self.entries.resize(self.entries.len().max(row_length), 0);
+        (self.row_length, self.used) = (row_length, row_length);
     }
-    let entry = &mut table[state as usize + letter(length - 1) as usize];
-    if *entry & MATCH == 0 {
-        *entry = MATCH | rule as u32;
+
+    /// Of two words of which one starts the other, only the shorter stays reachable.
+    #[inline]
+    fn insert<'a>(&mut self, mut word: impl DoubleEndedIterator<Item = &'a Letter> + ExactSizeIterator, rule: usize) {
+        let needed = self.used + word.len() * self.row_length;
+        if needed > self.entries.len() {
+            self.entries.resize(needed + needed / 8, 0);
+        }
+        let last = *word.next_back().expect("a left side is not empty");
+        let mut state = 0;
+        for &letter in word {
+            let entry = &mut self.entries[state as usize + letter as usize];
+            if *entry == 0 {
+                *entry = self.used as u32;
+                self.used += self.row_length;
+            }
+            state = *entry;
+            if state & MATCH != 0 {
+                return;
+            }
+        }
+        let entry = &mut self.entries[state as usize + last as usize];
+        if *entry & MATCH == 0 {
+            *entry = MATCH | rule as u32;
+        }
     }
 }

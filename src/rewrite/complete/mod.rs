@@ -310,8 +310,8 @@ impl State<'_> {
         }
     }
 
-    /// From `u.a = v` to `u = v.A`, for as long as the left side stays the greater. The new rule then rewrites the old
-    /// one's left side to its right, so nothing is lost. Returns whether a letter moved.
+    /// From `u.a = v` to `u = v.A`, and from `a.u = v` to `u = A.v`, for as long as the left side stays the greater. The
+    /// new rule then rewrites the old one's left side to its right, so nothing is lost. Returns whether a letter moved.
     fn balance(&mut self, equation: &mut Lemma) -> Result<bool, OutOfBudget> {
         let Lemma { left, right, steps, .. } = equation;
         let length = left.len();
@@ -325,6 +325,19 @@ impl State<'_> {
             left.pop();
             if self.derivations.is_some() {
                 steps.push_front(Use { at: left.len() as u32, lemma: inverse.lemma, backward: true });
+            }
+        }
+        while let Some(before) = left.first().and_then(|&letter| self.inverse(letter)) {
+            self.budget.spend(length as u64 / 2)?;
+            right.insert(0, before.letter);
+            if self.order.compare(&left[1..], right) != Ordering::Greater {
+                right.remove(0);
+                break;
+            }
+            left.remove(0);
+            if let (Some(_), Some(inverse)) = (&self.derivations, self.inverse(before.letter)) {
+                steps.iter_mut().for_each(|step| step.at += 1);
+                steps.push_front(Use { at: 0, lemma: inverse.lemma, backward: true });
             }
         }
         Ok(left.len() < length)

@@ -48,7 +48,7 @@ impl Rewriter {
     /// Moves every rule into the automaton.
     pub(super) fn reindex(&mut self, budget: &mut Budget) -> Result<(), OutOfBudget> {
         self.recent.clear(self.width);
-        let capacity = (self.state_capacity() * self.width.max(1)).min(budget.left().saturating_mul(2) as usize);
+        let capacity = (self.state_capacity() * (self.width + 1)).min(budget.left().saturating_mul(2) as usize);
         if !self.automaton.rebuild(self.width, self.rules.iter().map(|rule| &*rule.left), capacity) {
             return Err(OutOfBudget);
         }
