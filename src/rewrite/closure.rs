@@ -149,7 +149,7 @@ impl<R: Copy> Closure<R> {
     }
 
     /// The cell that stands for `function(argument)`, if there is one.
-    #[inline]
+    #[inline(always)]
     pub fn lookup(&self, function: u32, argument: Cell) -> Option<Cell> {
         self.find_slot(function, argument).map(|slot| slot.result)
     }
@@ -166,17 +166,26 @@ impl<R: Copy> Closure<R> {
     }
 
     /// [`Self::apply`], for when [`Self::lookup`] has just found nothing.
-    #[inline]
+    #[inline(always)]
     pub fn apply_new(&mut self, function: u32, argument: Cell, result: Cell) {
         let (root, offset) = self.normal_form(argument);
         if self.nodes[root].weight >= ANCHOR_WEIGHT {
-            self.trail.push(Change::AnchoredSlot((function, root, offset)));
-            self.anchored.insert((function, root, offset), Slot { function, argument, result, next: None });
-            return;
+            return self.add_anchored((function, root, offset), Slot { function, argument, result, next: None });
         }
         let before = self.nodes[root].slots;
         self.trail.push(Change::Slots { root, before });
         self.nodes[root].slots = Some(self.slots.push(Slot { function, argument, result, next: before }));
+    }
+
+    #[inline(never)]
+    fn add_anchored(&mut self, key: AnchoredKey, slot: Slot) {
+        self.trail.push(Change::AnchoredSlot(key));
+        self.anchored.insert(key, slot);
+    }
+
+    #[inline(never)]
+    fn find_anchored(&self, key: AnchoredKey) -> Option<&Slot> {
+        self.anchored.get(&key)
     }
 
     /// Queues `left = right + offset` for [`Self::step`].
@@ -286,7 +295,7 @@ impl<R: Copy> Closure<R> {
     fn find_slot(&self, function: u32, argument: Cell) -> Option<Slot> {
         let (root, offset) = self.normal_form(argument);
         if self.nodes[root].weight >= ANCHOR_WEIGHT {
-            return self.anchored.get(&(function, root, offset)).copied();
+            return self.find_anchored((function, root, offset)).copied();
         }
         let mut slot = &self.slots[self.nodes[root].slots?];
         while slot.function != function || self.nodes[slot.argument].offset != offset {

@@ -256,6 +256,7 @@ impl Classes {
         self.gain(cell, root, flags, fact)
     }
 
+    #[inline(always)]
     fn gain(&mut self, cell: Cell, root: Cell, flags: Flags, fact: FactId) -> Result<(), Conflict> {
         let before = self.classes[root];
         if root == null() && flags & NOT_NULL != 0 {
@@ -265,7 +266,7 @@ impl Classes {
         self.classes[root].flags |= flags;
         let gained = flags & !before.flags;
         if self.facts.recording {
-            self.witnesses.extend(witnessed(gained).map(|flag| ((root, flag), fact)));
+            self.record_witness(root, gained, fact);
         }
         if gained & !(ACTIVE | TOUCHED) != 0 {
             self.wake(before.watches);
@@ -277,6 +278,11 @@ impl Classes {
         Ok(())
     }
 
+    #[inline(never)]
+    fn record_witness(&mut self, root: Cell, flags: Flags, fact: FactId) {
+        self.witnesses.extend(witnessed(flags).map(|flag| ((root, flag), fact)));
+    }
+
     #[inline]
     fn activate(&mut self, cell: Cell, kinds: Flags) {
         if kinds != 0 {
@@ -285,11 +291,12 @@ impl Classes {
     }
 
     /// The fact that gave the class `flag`, and the cell that it speaks of.
-    #[inline]
+    #[inline(always)]
     pub fn witness(&self, cell: Cell, flag: Flags) -> (Cell, FactId) {
-        if !self.facts.recording {
-            return (cell, FactId::new(0));
-        }
+        if self.facts.recording { self.recorded_witness(cell, flag) } else { (cell, FactId::new(0)) }
+    }
+
+    fn recorded_witness(&self, cell: Cell, flag: Flags) -> (Cell, FactId) {
         let fact = self.witnesses[&(self.root(cell), flag)];
         match self.facts.list[fact].claim {
             Claim::Valid(cell) => (cell, fact),

@@ -1,11 +1,13 @@
 //! Decides alias queries: whether a goal holds in every heap that satisfies the axioms and the hypotheses.
 //!
-//! `plan` turns the axioms into `program`s. `solver` runs them on the `classes` of the query's terms, `search` splits
-//! into cases, and `arithmetic` decides comparisons of numbers. That is exact for certified sets. For the others,
-//! `search` also looks for finite heaps and `hints` for useful instances, with more effort each time round. `entailed`
-//! always comes from instances of the axioms in `solver`, and `explain` words the `facts` that it recorded.
+//! `plan` turns the axioms into `program`s, and `assume` the hypotheses into `classes` of equal terms. `solver` runs the
+//! programs on those, `search` splits into cases, and `arithmetic` decides comparisons of numbers. That is exact for
+//! certified sets. For the others, `search` also looks for finite heaps and `hints` for useful instances, with more
+//! effort each time round. `entailed` always comes from instances of the axioms in `solver`, and `explain` words the
+//! `facts` that it recorded.
 
 mod arithmetic;
+mod assume;
 mod classes;
 mod explain;
 mod facts;

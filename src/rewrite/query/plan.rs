@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use indexmap::{IndexMap, IndexSet};
 
 use super::classes::{Flags, LOCATION, NOT_NULL, OBJECT, TOUCHED};
-use super::program::{FAIL, Formula, Header, PASS, Pc, Programs, Root, Term, Test};
+use super::program::{FAIL, Formula, Header, Instruction, PASS, Pc, Programs, Root, Term, Test};
 use super::symbols::{Field, Fields, Symbols};
 use crate::base::{Budget, Id, IdVec};
 use crate::logic::axiom::{Axiom, AxiomId, Condition, Operand, Path, Step};
@@ -27,10 +27,18 @@ pub enum Exactness {
     Always,
 }
 
+#[derive(Debug, Clone, Copy)]
+pub struct Program {
+    /// The kind of member at which it runs.
+    pub kind: Flags,
+    pub start: Pc,
+    /// It first tests this field, and passes if that is NULL.
+    pub guard: Option<Field>,
+}
+
 #[derive(Debug)]
 pub struct Plan {
-    /// Each program, with the kind of member at which it runs.
-    pub programs: Vec<(Flags, Pc)>,
+    pub programs: Vec<Program>,
     /// The kinds that have a program.
     pub constrained: Flags,
     pub exactness: Exactness,
@@ -123,10 +131,15 @@ impl Plan {
             alone,
             longer_completion: OnceLock::new(),
         });
+        let program = |&(kind, start): &(Flags, Pc)| {
+            // Reading a field must not be what shows the member to be of some struct.
+            let proves_nothing = |field: &Field| dereference(&dereferences, *field) & !(NOT_NULL | OBJECT | kind) == 0;
+            Program { kind, start, guard: null_guard(programs, start).filter(proves_nothing) }
+        };
         Self {
             constrained: all.iter().fold(0, |kinds, (kind, _)| kinds | kind),
             drops_axioms: all.iter().any(|&(kind, _)| kind == 0),
-            programs: all,
+            programs: all.iter().map(program).collect(),
             exactness,
             bare,
             dereferences,
@@ -136,7 +149,21 @@ impl Plan {
     /// The flags of a pointer that `field` is applied to.
     #[inline]
     pub fn dereference(&self, field: Field) -> Flags {
-        self.dereferences.get(field.0 as usize / 2).copied().unwrap_or(NOT_NULL | OBJECT)
+        dereference(&self.dereferences, field)
+    }
+}
+
+#[inline]
+fn dereference(dereferences: &[Flags], field: Field) -> Flags {
+    dereferences.get(field.0 as usize / 2).copied().unwrap_or(NOT_NULL | OBJECT)
+}
+
+/// The field of a program that starts with `p->field != NULL =>`.
+fn null_guard(programs: &Programs, start: Pc) -> Option<Field> {
+    let Instruction { test, left, right, yes, .. } = *programs.instructions.get(start as usize)?;
+    match (test, left.root, right.root, programs.fields_of(right), yes) {
+        (Test::Equal, Root::Null, Root::Subject, &[field], PASS) => field.position().map(|_| field),
+        _ => None,
     }
 }
 

@@ -49,6 +49,8 @@ struct Cursor {
     /// The first fact since the search came to that idle member.
     first_fact: usize,
     expansions: u32,
+    /// Whether the dormant tasks have been run.
+    is_awake: bool,
 }
 
 /// A supposition, and the waiter whose test it gives the outcome `holds`.
@@ -178,6 +180,10 @@ impl Search<'_> {
         }
         if let Some(waiter) = open {
             return Ok(Next::Split(self.likely_outcome(waiter)));
+        }
+        if !self.cursor.is_awake && self.solver.has_overslept() {
+            self.cursor.is_awake = true;
+            return Ok(self.solver.run_dormant().map_or_else(Next::Conflict, |()| Next::Continue));
         }
         if bounds > 0
             && let Some(repair) = self.solver.repair(&self.values)

@@ -1,17 +1,18 @@
-//! Takes hypotheses, and runs the axioms at the active members until nothing more follows without a case split.
+//! Runs the axioms at the active members until nothing more follows without a case split.
 
 use std::sync::Arc;
 
 use super::classes::{self, ACTIVE, Classes, Flags, LOCATION, NOT_NULL, NUMERAL, OBJECT, null};
 use super::facts::{Basis, Claim, Conflict, FactId, Literal, Premise};
-use super::plan::Plan;
-use super::program::{self, FAIL, Formula, Header, Instruction, PASS, Pc, Programs, Root, Source, Term, Test};
+use super::plan::{Plan, Program};
+use super::program::{self, FAIL, Instruction, Pc, Programs, Root, Source, Term, Test};
 use super::symbols::{Field, Fields, Symbols};
 use crate::base::Id;
-use crate::logic::axiom::Relation;
 use crate::rewrite::Theory;
 use crate::rewrite::closure::Cell;
-use crate::syntax::condition::{Conditions, Node, Side};
+
+/// How often the dormant tasks are searched for fields that have appeared, before all are run.
+const SWEEPS: u32 = 3;
 
 /// A program on its way at one member.
 #[derive(Debug, Clone, Copy)]
@@ -63,6 +64,9 @@ pub struct Solver {
     pub(super) conflict: Option<Conflict>,
     /// Instructions run since the search last paid for them.
     pub(super) work: u64,
+    /// Tasks whose guard is a field that has no cell at their member. That field may as well be NULL, so they need not
+    /// run unless it gets one. Only a first attempt without proofs leaves any, and only before its first mark.
+    dormant: Vec<(Task, Field)>,
     /// The waiters that are done, in order.
     finished: Vec<u32>,
     /// How many of the active members have had their programs run.
@@ -87,6 +91,7 @@ impl Solver {
             bounds: Vec::new(),
             conflict: None,
             work: 0,
+            dormant: Vec::new(),
             finished: Vec::new(),
             started: 0,
             is_marked: false,
@@ -99,6 +104,7 @@ impl Solver {
         self.classes.reset(recording);
         self.programs.undo(self.axioms_end);
         self.waiters.clear();
+        self.dormant.clear();
         self.finished.clear();
         self.bounds.clear();
         (self.conflict, self.started, self.is_marked, self.first_reads) = (None, 0, false, [None; 4]);
@@ -140,94 +146,6 @@ impl Solver {
         if self.conflict.is_none() {
             self.conflict = step(self).err();
         }
-    }
-
-    /// Adds a condition, and that all it dereferences are members.
-    #[inline]
-    pub fn assume(&mut self, condition: &Conditions, source: Source) {
-        if !self.is_marked {
-            self.classes.commit();
-        }
-        self.attempt(|solver| match &condition.nodes[..] {
-            [] => Ok(()),
-            [Node::Compare(left, relation @ (Relation::Equal | Relation::NotEqual), right)]
-                if left.offset == 0 && right.offset == 0 =>
-            {
-                solver.assume_comparison(condition, left, *relation == Relation::Equal, right, source)
-            }
-            _ => solver.assume_formula(condition, source),
-        });
-    }
-
-    #[inline]
-    fn assume_comparison(
-        &mut self,
-        condition: &Conditions,
-        left: &Side,
-        equal: bool,
-        right: &Side,
-        source: Source,
-    ) -> Result<(), Conflict> {
-        let written = Reading::written(self.classes.facts.note(Claim::Nothing, Basis::Stated(source, null()), &[]));
-        if equal && !self.classes.facts.recording {
-            let (short, long) = if left.steps.len() <= right.steps.len() { (left, right) } else { (right, left) };
-            if let ([way @ .., last], false) = (condition.steps_of(long), long.is_address) {
-                let value = self.read_side(condition, short, written)?;
-                let pointer = self.read_spelt(long.root, way, written)?;
-                let field = self.fields.spelt(last);
-                return self.store(pointer, field, value, written);
-            }
-        }
-        let (left, right) = (self.read_side(condition, left, written)?, self.read_side(condition, right, written)?);
-        let literal = Literal::Equal(left, right).with_sign(equal);
-        let fact = self.classes.facts.note(Claim::Holds(literal), Basis::Stated(source, null()), &[]);
-        self.assert(literal, fact)
-    }
-
-    fn assume_formula(&mut self, condition: &Conditions, source: Source) -> Result<(), Conflict> {
-        let context = self.classes.facts.note(Claim::Nothing, Basis::Stated(source, null()), &[]);
-        let mut stack = Vec::new();
-        for node in &condition.nodes {
-            let mut operand = |side: &Side| {
-                let cell = self.read_side(condition, side, Reading::written(context))?;
-                Ok((Term::from(if side.root.is_empty() { Root::Null } else { Root::Cell(cell) }), side.offset.into()))
-            };
-            let formula = match node {
-                Node::Compare(left, relation, right) => Formula::Compare(operand(left)?, *relation, operand(right)?),
-                Node::And(count) => Formula::And(stack.split_off(stack.len() - count)),
-                Node::Or(count) => Formula::Or(stack.split_off(stack.len() - count)),
-            };
-            stack.push(formula);
-        }
-        let header = Header { source, flags: ACTIVE };
-        let pc = self.programs.compile(&stack[0], (PASS, FAIL), header, &mut self.classes.symbols);
-        self.run(Task { pc, subject: null(), context })
-    }
-
-    #[inline]
-    fn read_side(&mut self, condition: &Conditions, side: &Side, reading: Reading) -> Result<Cell, Conflict> {
-        match condition.steps_of(side) {
-            [way @ .., last] if side.is_address => {
-                let pointer = self.read_spelt(side.root, way, reading)?;
-                let field = self.fields.spelt(last).address();
-                self.read(pointer, field, reading)
-            }
-            steps => self.read_spelt(side.root, steps, reading),
-        }
-    }
-
-    #[inline(always)]
-    fn read_spelt(&mut self, root: &str, steps: &[&str], reading: Reading) -> Result<Cell, Conflict> {
-        if root.is_empty() {
-            return Ok(null());
-        }
-        let symbol = self.classes.symbols.intern(root);
-        let mut cell = self.classes.symbol(symbol, 0);
-        for step in steps {
-            let field = self.fields.spelt(step);
-            cell = self.read(cell, field, reading)?;
-        }
-        Ok(cell)
     }
 
     /// The cell of the term's root and its fields before `end`.
@@ -303,7 +221,7 @@ impl Solver {
 
     /// `pointer->field = value`, when no proof is wanted. If the field has no cell yet, the value's own will do.
     #[inline(always)]
-    fn store(&mut self, pointer: Cell, field: Field, value: Cell, reading: Reading) -> Result<(), Conflict> {
+    pub(super) fn store(&mut self, pointer: Cell, field: Field, value: Cell, reading: Reading) -> Result<(), Conflict> {
         self.dereference(pointer, field, reading)?;
         match self.classes.closure.lookup(field.0, pointer) {
             Some(cell) => self.classes.merge(cell, value, reading.context),
@@ -338,23 +256,66 @@ impl Solver {
     }
 
     pub(super) fn propagate(&mut self) -> Result<(), Conflict> {
+        let mut sweeps = 0;
         loop {
             while let Some(waiter) = self.classes.woken.pop() {
                 self.reconsider(waiter)?;
             }
-            let Some(&(member, kinds)) = self.classes.active.get(self.started) else { return Ok(()) };
+            let Some(&(member, kinds)) = self.classes.active.get(self.started) else {
+                if self.is_marked || !self.sweep(sweeps >= SWEEPS)? {
+                    return Ok(());
+                }
+                sweeps += 1;
+                continue;
+            };
+            let may_sleep = !self.is_marked && !self.classes.facts.recording && sweeps < SWEEPS;
             self.started += 1;
             if !self.is_marked {
                 self.classes.commit();
             }
             for index in 0..self.plan.programs.len() {
-                let (kind, pc) = self.plan.programs[index];
+                let Program { kind, start: pc, guard } = self.plan.programs[index];
                 if kind & kinds != 0 {
                     let (subject, context) = self.classes.witness(member, kind);
-                    self.run(Task { pc, subject, context })?;
+                    let task = Task { pc, subject, context };
+                    match guard {
+                        Some(field) if may_sleep && !self.has_field(subject, field) => self.dormant.push((task, field)),
+                        _ => self.run(task)?,
+                    }
                 }
             }
         }
+    }
+
+    #[inline(always)]
+    fn has_field(&self, member: Cell, field: Field) -> bool {
+        self.classes.closure.lookup(field.0, member).is_some()
+    }
+
+    /// Runs and forgets the dormant tasks whose field has appeared, or all of them. Returns whether there were any.
+    fn sweep(&mut self, all: bool) -> Result<bool, Conflict> {
+        let (count, mut kept) = (self.dormant.len(), 0);
+        for index in 0..count {
+            let (task, field) = self.dormant[index];
+            if all || self.has_field(task.subject, field) {
+                self.run(task)?;
+            } else {
+                self.dormant[kept] = (task, field);
+                kept += 1;
+            }
+        }
+        self.dormant.truncate(kept);
+        Ok(kept < count)
+    }
+
+    /// Whether a dormant task's field has appeared since the first mark.
+    pub(super) fn has_overslept(&self) -> bool {
+        self.is_marked && self.dormant.iter().any(|&(task, field)| self.has_field(task.subject, field))
+    }
+
+    /// Runs every dormant task. They stay listed, since an undo puts them back to sleep.
+    pub(super) fn run_dormant(&mut self) -> Result<(), Conflict> {
+        (0..self.dormant.len()).try_for_each(|index| self.run(self.dormant[index].0))
     }
 
     fn reconsider(&mut self, waiter: u32) -> Result<(), Conflict> {

@@ -111,14 +111,17 @@ impl Fields {
         Field::nth(self.steps.get_index_of(step).unwrap_or_else(|| self.steps.insert_full(step.clone()).0))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn spelt(&mut self, text: &str) -> Field {
         let spelling = self.spellings.intern(text);
-        if spelling == self.spelt.next_id() {
-            let field = self.intern(&condition::step(text));
-            self.spelt.push(field);
-        }
-        self.spelt[spelling]
+        self.spelt.get(spelling.index()).copied().unwrap_or_else(|| self.add_spelling(text))
+    }
+
+    #[cold]
+    fn add_spelling(&mut self, text: &str) -> Field {
+        let field = self.intern(&condition::step(text));
+        self.spelt.push(field);
+        field
     }
 
     /// The expression that applies `field` to `pointer`.
