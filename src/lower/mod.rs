@@ -15,6 +15,7 @@ mod options;
 
 use std::path::PathBuf;
 
+pub use front::recorded_flags;
 pub use options::{Options, normalise_arguments};
 
 use crate::base::{Diagnostic, Sources};

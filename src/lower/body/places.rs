@@ -17,7 +17,7 @@ impl Builder<'_, '_> {
     /// Where an lvalue is. Any other aggregate is put somewhere.
     pub(super) fn place(&mut self, expr: ExprId) -> Place {
         let (unit, ty) = (self.unit, self.type_of(expr));
-        let span = unit.expr_span(expr);
+        let span = unit.written_span(expr);
         match unit.tast[expr].kind {
             C::Decl(decl) | C::CompoundLiteral(decl) => self.variable(decl, expr, span),
             C::Str(string) => {

@@ -159,6 +159,13 @@ impl Positions {
         self.map.is_system(span.lo)
     }
 
+    /// Whether `last` follows `first` on its line.
+    pub fn share_line(&self, first: rucc_diag::Span, last: rucc_diag::Span) -> bool {
+        let Some(file) = self.map.lookup_file(first.lo).map(|file| self.map.file(file)) else { return false };
+        let between = file.bytes().get((first.lo - file.start) as usize..last.hi.saturating_sub(file.start) as usize);
+        between.is_some_and(|bytes| memchr::memchr(b'\n', bytes).is_none())
+    }
+
     /// From the start of `first` to the end of `last`, if that makes sense. Otherwise `first` alone.
     pub fn between(&self, first: rucc_diag::Span, last: rucc_diag::Span) -> Option<Span> {
         let read = self.map.file(self.map.lookup_file(first.lo)?);

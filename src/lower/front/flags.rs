@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use rucc_session::{Preinclude, Std};
+use rucc_target::isa::{Choices, Isa};
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
@@ -27,6 +28,11 @@ pub struct Flags {
     pub short_enums: bool,
     pub ms_extensions: bool,
     pub gnu89_inline: bool,
+    /// The processor, and the extensions that are turned on and off. They decide which macros are predefined.
+    processor: Option<Isa>,
+    extensions: Choices,
+    /// What was taken from the compilation database, as gcc's flags with whole paths.
+    pub recorded: Vec<String>,
 }
 
 /// Flags that change sizes or layouts in ways that the front end cannot follow.
@@ -77,7 +83,7 @@ fn read_database(place: &Path) -> Result<Vec<Command>, Diagnostic> {
     let mut commands: Vec<Command> = serde_json::from_str(&Sources::decode(&bytes))
         .map_err(|error| Diagnostic::new(format!("{} is not a compilation database: {error}", path.display())))?;
     for command in &mut commands {
-        command.directory = path.with_file_name("").join(&command.directory);
+        command.directory = real_path(&path.with_file_name("").join(&command.directory));
         command.file = real_path(&command.directory.join(&command.file));
     }
     Ok(commands)
@@ -101,6 +107,9 @@ impl Default for Flags {
             short_enums: false,
             ms_extensions: false,
             gnu89_inline: false,
+            processor: None,
+            extensions: Choices::new(),
+            recorded: Vec::new(),
         }
     }
 }
@@ -119,6 +128,10 @@ impl Flags {
             }
         }
         (defined, undefined)
+    }
+
+    pub fn instructions(&self) -> Isa {
+        self.extensions.over(self.processor.unwrap_or_else(Isa::baseline))
     }
 
     fn take_options(&mut self, options: &Options) -> Result<(), Diagnostic> {
@@ -156,7 +169,10 @@ impl Flags {
         let mut words = expanded.iter().map(String::as_str).filter(|&word| word != "-Xclang");
         while let Some(word) = words.next() {
             match word {
-                "-o" | "-MF" | "-MT" | "-MQ" | "-x" | "-include-pch" => _ = words.next(),
+                "-o" | "-MF" | "-MT" | "-MQ" | "-x" | "-include-pch" => {
+                    words.next();
+                    continue;
+                }
                 "-ansi" => self.set_standard("c90")?,
                 "-pthread" => self.macros.push("_REENTRANT".into()),
                 "-nostdinc" => self.standard_directories = false,
@@ -172,18 +188,29 @@ impl Flags {
                     let message = format!("{file} is compiled with {word}, which changes the layout of its types");
                     return Err(Diagnostic::new(message).with_help("only the usual 64-bit layout is modelled"));
                 }
+                _ if let Some(level) = word.strip_prefix("-march=").and_then(Isa::level) => {
+                    self.processor = Some(level)
+                }
+                _ if word.strip_prefix("-m").is_some_and(|name| self.extensions.read(name).is_ok()) => {}
                 _ => {
                     let Some(flag) = WITH_VALUE.into_iter().find(|flag| word.starts_with(flag)) else { continue };
                     let value = if word == flag { words.next().unwrap_or_default() } else { &word[flag.len()..] };
                     self.take_value(flag, value, &command.directory)?;
+                    continue;
                 }
             }
+            self.recorded.push(word.into());
         }
         Ok(())
     }
 
     fn take_value(&mut self, flag: &str, value: &str, directory: &Path) -> Result<(), Diagnostic> {
         let path = directory.join(value);
+        // A forced include that is not beside the command is looked for among the headers.
+        let is_path =
+            !matches!(flag, "-D" | "-U" | "-std=") && (path.exists() || !matches!(flag, "-include" | "-imacros"));
+        let value = if is_path { &path.display().to_string() } else { value };
+        self.recorded.push(format!("{flag}{value}"));
         match flag {
             "-I" => self.include_directories.push(path),
             "-isystem" => self.system_directories.push(path),
@@ -192,10 +219,7 @@ impl Flags {
             "-D" => self.macros.push(value.into()),
             "-U" => self.macros.push(format!("{UNDEFINE}{value}")),
             "-std=" => self.set_standard(value)?,
-            _ => {
-                let name = if path.exists() { path.display().to_string() } else { value.into() };
-                self.includes.push(Preinclude { name, macros_only: flag == "-imacros" });
-            }
+            _ => self.includes.push(Preinclude { name: value.into(), macros_only: flag == "-imacros" }),
         }
         Ok(())
     }

@@ -77,6 +77,12 @@ pub fn read(
     units.collect()
 }
 
+/// What the compilation database says of `file`, as gcc's flags with whole paths. Nothing without a database.
+pub fn recorded_flags(file: &Path, options: &Options) -> Vec<String> {
+    let plan = flags::plan(&[file.to_owned()], options).unwrap_or_default();
+    plan.into_iter().flat_map(|(_, flags)| flags.recorded).collect()
+}
+
 struct Compiler<'a> {
     options: &'a Options,
     flags: &'a Flags,
@@ -110,7 +116,7 @@ impl<'a> Compiler<'a> {
         let flags = self.flags;
         let span = Span::empty_at(self.map.file(main).start);
         let start = PpToken { kind: PpTokenKind::Other, flags: TokenFlags::EMPTY, value: None, span };
-        let start = Token { pp: start, zone: Zone::Code };
+        let start = Token { pp: start, spelled: span, zone: Zone::Code };
         let (defines, undefines) = flags.macros();
         let predefined = Predef {
             std: flags.standard,
@@ -119,6 +125,7 @@ impl<'a> Compiler<'a> {
             gnuc: GCC,
             gnuc_given: true,
             hosted: flags.hosted,
+            isa: flags.instructions(),
             defines,
             undefines,
             ..Predef::new()
@@ -143,7 +150,8 @@ impl<'a> Compiler<'a> {
             };
             return Err(Fault { span: error.span, message });
         }
-        let tokens = included.into_iter().chain(expanded).map(|token| Token { pp: token.to_pp(), ..start });
+        let tokens =
+            included.into_iter().chain(expanded).map(|token| Token { pp: token.to_pp(), spelled: token.span, ..start });
         let tokens: Code = tokens.filter(|token| !token.pp.is_eof()).collect();
         let (names, Options { functions, allocators, deallocators, .. }) = (&self.writer.names, self.options);
         let wanted = functions.iter().chain(allocators).chain(deallocators).filter_map(|name| names.find(name));

@@ -10,6 +10,8 @@ use crate::lower::acsl::Mark;
 #[derive(Debug, Clone, Copy)]
 pub struct Token {
     pub pp: PpToken,
+    /// Where its letters are: in a macro's definition or among its arguments, if it comes from one.
+    pub spelled: Span,
     pub zone: Zone,
 }
 

@@ -14,6 +14,9 @@ use super::tokens::{Token, Zone};
 use crate::base::{Diagnostic, FileId, Span};
 use crate::lower::acsl::Mark;
 
+/// How many tokens [`Unit::written_span`] looks at, so that a long path costs no more than its length.
+const LONGEST_ARGUMENT: usize = 64;
+
 pub struct Unit {
     pub index: usize,
     pub main: FileId,
@@ -235,6 +238,20 @@ impl Unit {
 
     pub fn expr_span(&self, expr: ExprId) -> Span {
         self.span(self.tast.expr_span(expr))
+    }
+
+    /// The span of an expression. If it is written out in the argument of a macro, on the macro's line, that text.
+    pub fn written_span(&self, expr: ExprId) -> Span {
+        let (tokens, whole) = (self.tokens(self.tast.expr_span(expr)), self.expr_span(expr));
+        let Some((first, last)) = tokens.first().zip(tokens.last()).filter(|_| tokens.len() <= LONGEST_ARGUMENT) else {
+            return whole;
+        };
+        let is_in_order =
+            first.pp.span.hi <= first.spelled.lo && tokens.is_sorted_by(|a, b| a.spelled.hi <= b.spelled.lo);
+        match is_in_order && self.positions.share_line(first.pp.span, last.spelled) {
+            true => self.positions.between(first.spelled, last.spelled).unwrap_or(whole),
+            false => whole,
+        }
     }
 
     /// The name in the definition, or else in the first declaration.

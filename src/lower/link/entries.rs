@@ -39,7 +39,25 @@ impl<'a> Linker<'a> {
         }
         self.lower_pending()?;
         self.program.entries = self.uncalled(candidates);
+        if wanted.is_empty() {
+            self.warn_of_idle_contracts();
+        }
         Ok(())
+    }
+
+    /// A misspelt redeclaration declares a new function, and would leave the one that was meant unchecked.
+    fn warn_of_idle_contracts(&mut self) {
+        for function in self.symbols.functions().map(|it| self.symbols.resolve(it)).collect::<Vec<_>>() {
+            let Some(&holder) = self.symbols.contracts(function).first() else { continue };
+            let span = holder.unit.name_span(holder.id);
+            if span.file == holder.unit.main && !self.functions.contains_key(&function) && function.body.is_none() {
+                let name = function.name();
+                self.warn(
+                    span,
+                    format!("this contract checks nothing: `{name}` has no body here, and nothing calls it"),
+                );
+            }
+        }
     }
 
     /// The required candidates, and as few of the others as leaves each called by some entry.

@@ -105,3 +105,13 @@ fn how_a_file_is_saved_changes_nothing() {
     assert!(expected.len() > 30);
     assert_eq!(verdicts(&messy), expected);
 }
+
+#[test]
+fn an_access_in_the_argument_of_a_macro_is_reported_where_it_is_written() {
+    let text = format!("#include <assert.h>\n{NODE}\nvoid f(struct node *n) {{ assert(1 && n->key + 1); }}");
+    let project = Project::new(&[("a.c", &text)]);
+    let arguments = ["none", "a.c", "--memory-safety", "--quiet"];
+    let output = kbprove().current_dir(project.path()).args(arguments).output().unwrap();
+    let report = String::from_utf8(output.stdout).unwrap();
+    assert!(report.contains("a.c:3:38: refuted") && report.contains("`n->key`"), "{report}");
+}

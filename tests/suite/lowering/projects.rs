@@ -1,6 +1,7 @@
 //! Flags, compilation databases, linking, and the choice of entries.
 
 use kbprove::ir::InstructionKind;
+use kbprove::lower::{Options, recorded_flags};
 
 use super::{NODE, Project};
 
@@ -18,15 +19,18 @@ fn flags_mean_what_they_do_to_gcc() {
 fn a_compilation_database_gives_each_file_its_flags() {
     let database = r#"[
         {"directory": "..", "file": "a.c", "command": "cc -c -I 'my inc' -DN=1 -funsigned-char -o a.o a.c"},
-        {"directory": "..", "file": "b.c", "arguments": ["cc", "-DN=20", "-fwrapv", "-c", "b.c"]}]"#;
+        {"directory": "..", "file": "b.c", "arguments": ["cc", "-DN=20", "-fwrapv", "-msse4.2", "-c", "b.c"]}]"#;
     let project = Project::new(&[
         ("build/compile_commands.json", database),
         ("my inc/b.h", "int b(int);"),
         ("a.c", "#include <b.h>\nint main(void) { return N + b(2147483647) + ((char)-1 > 0) * 100; }"),
-        ("b.c", "int b(int most) { return most + 1 < 0 ? N : 0; }"),
+        ("b.c", "#ifndef __SSE4_1__\n#error\n#endif\nint b(int most) { return most + 1 < 0 ? N : 0; }"),
     ]);
     assert_eq!(project.run("none -p @build"), 121);
     assert_eq!(project.entries("none @b.c -p @build"), ["b"]);
+    let options = Options { build_directory: Some(project.path().join("build")), ..Options::default() };
+    let include = format!("-I{}/my inc", project.path().canonicalize().unwrap().display());
+    assert_eq!(recorded_flags(&project.path().join("a.c"), &options), [&include, "-DN=1", "-funsigned-char"]);
     assert!(project.lower("none -p @missing").unwrap_err().contains("cannot read"));
 }
 
@@ -82,4 +86,12 @@ fn a_system_header_keeps_the_functions_that_are_reached() {
                   static inline int inner(void) { return 7; } static inline void odd(void) { not C }";
     let project = Project::new(&[("a.c", "#include <s.h>\nint main(void) { return outer(); }"), ("sys/s.h", header)]);
     assert_eq!(project.run("none @a.c -isystem @sys"), 7);
+}
+
+#[test]
+fn a_contract_on_a_misspelt_name_is_pointed_out() {
+    let text = "void push(void) {} /*@ ensures \\true; */ void puhs(void);
+                /*@ ensures \\true; */ void used(void); void f(void) { used(); }";
+    let warnings = Project::new(&[("a.c", text)]).lower("none @a.c").unwrap().warnings;
+    assert!(matches!(&warnings[..], [only] if only.message.contains("`puhs` has no body")), "{warnings:?}");
 }
