@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Status, print, wants_colour};
 use crate::base::{Diagnostic, Sources};
-use crate::report::{Build, TextStyle, Verdict};
+use crate::report::{Build, Report, TextStyle, Verdict};
 use crate::syntax::shipped;
 use crate::verify;
 
@@ -44,7 +44,7 @@ pub struct Arguments {
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
+pub enum Format {
     #[default]
     Text,
     Json,
@@ -70,8 +70,12 @@ pub fn run(mut arguments: Arguments, sources: &mut Sources) -> Result<Status, Di
     if let Some(directory) = &arguments.counterexamples {
         super::files::write(directory, report.counterexample_files(sources, &build(&arguments)))?;
     }
-    print(&match arguments.format {
-        Format::Text => report.to_text(sources, TextStyle { colour: wants_colour(), quiet: arguments.quiet }),
+    show(&report, arguments.format, arguments.quiet, sources)
+}
+
+pub fn show(report: &Report, format: Format, quiet: bool, sources: &Sources) -> Result<Status, Diagnostic> {
+    print(&match format {
+        Format::Text => report.to_text(sources, TextStyle { colour: wants_colour(), quiet }),
         Format::Json => report.to_json(sources),
         Format::Sarif => report.to_sarif(sources),
         Format::Html => report.to_html(sources),

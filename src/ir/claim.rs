@@ -32,6 +32,8 @@ pub enum ClaimKind {
     /// At [`super::Place::fault_site`] or at an instruction that takes pointers: the access is to a live object.
     /// At the entry's name: on return no member's field, no global and no result dangles.
     Memory,
+    /// At an implementation's name: its result and final heap are those of some run of its specification.
+    Refines,
 }
 
 impl Claim {

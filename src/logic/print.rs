@@ -10,9 +10,9 @@ use crate::base::Id;
 const MOST_NODES_SHOWN: u32 = 60;
 
 impl Terms {
-    /// The term as C would spell it. `name` may give any subterm a name, which is then not looked into.
-    pub fn show(&self, term: Term, name: &dyn Fn(Term) -> Option<String>) -> String {
-        Printer { terms: self, name, left: MOST_NODES_SHOWN }.show(term).0
+    /// The term as C would spell it. `resolve` may replace any subterm, and `name` may then name it.
+    pub fn show(&self, term: Term, resolve: &dyn Fn(Term) -> Term, name: &dyn Fn(Term) -> Option<String>) -> String {
+        Printer { terms: self, resolve, name, left: MOST_NODES_SHOWN }.show(term).0
     }
 
     /// An SMT-LIB script that is unsatisfiable when the formulas contradict one another. Open ones are quantified.
@@ -102,6 +102,7 @@ fn smt_sort(sort: Sort) -> String {
 
 struct Printer<'a> {
     terms: &'a Terms,
+    resolve: &'a dyn Fn(Term) -> Term,
     name: &'a dyn Fn(Term) -> Option<String>,
     left: u32,
 }
@@ -127,6 +128,7 @@ impl Printer<'_> {
     }
 
     fn show(&mut self, term: Term) -> (String, Binding) {
+        let term = (self.resolve)(term);
         if let Some(name) = (self.name)(term) {
             let binding = if name.starts_with(['&', '*']) { Binding::Arithmetic } else { Binding::Tight };
             return (name, binding);

@@ -254,6 +254,17 @@ impl Terms {
 
     /// [`Self::substitute`], given the subterms of `body` that hold the variable, children first.
     pub fn substitute_along(&mut self, open: &[Term], body: Term, value: Term) -> Term {
+        self.rebuild(open, body, |_| value)
+    }
+
+    /// The term with other terms in the place of some variables.
+    pub fn replace(&mut self, term: Term, images: &rustc_hash::FxHashMap<Term, Term>) -> Term {
+        let all = self.subterms([term], |_| true);
+        self.rebuild(&all, term, |leaf| images.get(&leaf).copied().unwrap_or(leaf))
+    }
+
+    /// Makes the subterms in `open` anew, from the images of the leaves among them.
+    fn rebuild(&mut self, open: &[Term], body: Term, image_of_leaf: impl Fn(Term) -> Term) -> Term {
         let mut closed: Vec<Term> = Vec::with_capacity(open.len());
         let image = |closed: &[Term], term: Term| match open.binary_search(&term.positive()) {
             Ok(index) => closed[index].negated_if(term.is_negated()),
@@ -262,8 +273,7 @@ impl Terms {
         for &term in open {
             let new = |child| image(&closed, child);
             let result = match self.node(term) {
-                Node::Bound => value,
-                Node::Constant(_) | Node::Variable(_) => term,
+                Node::Bound | Node::Constant(_) | Node::Variable(_) => image_of_leaf(term),
                 Node::Apply(function, a) => self.apply(function, new(a)),
                 Node::Offset(a, offset) => self.offset(new(a), offset),
                 Node::Ite(a, b, c) => self.ite(new(a), new(b), new(c)),

@@ -231,6 +231,7 @@ fn kind_name(kind: ClaimKind) -> &'static str {
         ClaimKind::Assigns => "assigns",
         ClaimKind::Invariant => "invariant",
         ClaimKind::Memory => "memory",
+        ClaimKind::Refines => "refines",
     }
 }
 

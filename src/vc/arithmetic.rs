@@ -20,6 +20,12 @@ pub struct Numbers {
     needs_alignment: bool,
 }
 
+impl Numbers {
+    pub fn converts_pointers(&self) -> bool {
+        !self.pointers.is_empty()
+    }
+}
+
 impl Generator<'_> {
     pub(super) fn with_constant(&mut self, operator: Operator, term: Term, value: u128) -> Term {
         let constant = self.terms.constant(self.terms.sort(term), value);
@@ -322,6 +328,7 @@ impl Generator<'_> {
             }
             _ => {
                 let anything = self.terms.fresh("overflow", self.terms.sort(a), None);
+                self.note_choice(anything);
                 self.findings.blurs.push(super::Blur {
                     path: self.now.path,
                     span: self.span,

@@ -92,9 +92,11 @@ impl<'a> Generator<'a> {
         // Further arguments are reached through `va_arg`, which is not followed.
         self.hand_over(&arguments[callee.parameters.len()..]);
         match (&callee.contract, &callee.body) {
-            (Some(contract), _) => self.call_by_contract(function, contract, result, arguments),
-            (None, Some(_)) => self.inline(function, result, arguments, false),
-            (None, None) => {
+            (Some(contract), body) if body.is_none() || !self.ignores_contracts => {
+                self.call_by_contract(function, contract, result, arguments)
+            }
+            (_, Some(_)) => self.inline(function, result, arguments, false),
+            (_, None) => {
                 self.call_unseen(format!("`{}`", callee.name), result, arguments);
                 Ok(())
             }

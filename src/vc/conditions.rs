@@ -28,12 +28,17 @@ pub struct Conditions {
 impl Conditions {
     /// A term in the program's own words. A long choice goes by the name of the variable that held it.
     pub fn show(&self, term: Term) -> String {
+        self.show_with(term, &|term| term)
+    }
+
+    /// `resolve` may put an equal term in the place of any subterm.
+    pub fn show_with(&self, term: Term, resolve: &dyn Fn(Term) -> Term) -> String {
         const LONG: usize = 12;
         let name = |term: Term| match self.names.get(&term)? {
             name if self.terms.value(term).is_some() => Some(name.clone()),
             name => (self.terms.subterms([term], |_| true).len() > LONG).then(|| format!("{name}'")),
         };
-        self.terms.show(term, &name)
+        self.terms.show(term, resolve, &name)
     }
 }
 

@@ -11,8 +11,7 @@ impl Generator<'_> {
     pub(super) fn run_entry(&mut self, entry: FunctionId) -> Result<(), OutOfBudget> {
         let (function, none) = (&self.program.functions[entry], Contract::default());
         let contract = function.contract.as_ref().unwrap_or(&none);
-        self.span = function.span;
-        self.begin(entry, contract);
+        self.begin(entry, None);
         self.findings.start = self.now.is_reached.then_some(self.now.path);
         self.run_body()?;
         self.span = function.span;
@@ -24,8 +23,10 @@ impl Generator<'_> {
         Ok(())
     }
 
-    fn begin(&mut self, entry: FunctionId, contract: &Contract) {
+    /// The preconditions of a function `beside` the entry, which has the same parameters, are assumed too.
+    pub(super) fn begin(&mut self, entry: FunctionId, beside: Option<FunctionId>) {
         let function = &self.program.functions[entry];
+        self.span = function.span;
         self.memory.is_fresh = function.is_main();
         self.take_census(EpochId::ENTRY);
         if function.is_main() || self.is_searching() {
@@ -48,18 +49,35 @@ impl Generator<'_> {
             self.add_fact(is_sound);
         }
 
-        self.detached = self.detached_areas(&contract.detached_on_entry);
+        self.in_each_contract(beside, |this, contract| {
+            let detached = this.detached_areas(&contract.detached_on_entry);
+            this.detached.extend(detached);
+        });
         if !function.is_main() {
             let heap = std::mem::take(&mut self.now.heap);
             self.assume_axioms(&self.detached.clone(), Term::TRUE);
             self.now.heap = heap;
         }
-        for clause in &contract.requires {
-            self.span = clause.span;
-            let holds = self.annotation(&clause.condition);
-            self.assume(holds, "it is required");
+        self.in_each_contract(beside, |this, contract| {
+            for clause in &contract.requires {
+                this.span = clause.span;
+                let holds = this.annotation(&clause.condition);
+                this.assume(holds, "it is required");
+            }
+        });
+        self.assignable =
+            function.contract.as_ref().and_then(|it| it.assigns.as_ref()).map(|items| self.footprint(items));
+    }
+
+    fn in_each_contract(&mut self, beside: Option<FunctionId>, read: impl Fn(&mut Self, &Contract)) {
+        self.function().contract.iter().for_each(|contract| read(self, contract));
+        if let Some((other, contract)) = beside.and_then(|it| Some((it, self.program.functions[it].contract.as_ref()?)))
+        {
+            let arguments = self.own_arguments();
+            self.push_frame(other, &arguments, false);
+            read(self, contract);
+            self.pop_frame(None);
         }
-        self.assignable = contract.assigns.as_ref().map(|items| self.footprint(items));
     }
 
     fn end(&mut self, contract: &Contract) {

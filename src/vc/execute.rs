@@ -165,6 +165,7 @@ impl<'a> Generator<'a> {
                 let declared = &self.function().locals[*local];
                 let value = self.garbage(&declared.name, declared.ty);
                 self.set_variable(*local, value);
+                self.note_choice(value);
                 self.decide_storage(value, Vec::new());
             }
             InstructionKind::Retire(local) if self.function().locals[*local].in_memory => {

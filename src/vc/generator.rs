@@ -52,6 +52,9 @@ pub struct Generator<'a> {
     /// So far: the branches that could go either way, and the comparisons of two constants.
     pub open_branches: u64,
     pub constant_comparisons: u64,
+    /// When two functions are compared: their callees' bodies are run, and later the specification is.
+    pub ignores_contracts: bool,
+    pub specifying: Option<super::refinement::Specifying>,
 }
 
 /// One activation of a function.
@@ -117,6 +120,8 @@ impl<'a> Generator<'a> {
             unrollings: Vec::new(),
             endless: FxHashSet::default(),
             parameter_events: 0,
+            ignores_contracts: false,
+            specifying: None,
         }
     }
 

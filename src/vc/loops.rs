@@ -11,6 +11,7 @@ use crate::ir::{BlockId, Instruction, InstructionKind, Role};
 
 /// A search follows a loop with a constant bound for at least this many turns.
 const CONSTANT_TURNS_IN_SEARCH: u32 = 1100;
+const CONSTANT_TURNS_IN_SPECIFICATION: u32 = 64;
 
 /// A loop that is being unrolled.
 pub struct Unrolling<'a> {
@@ -31,15 +32,21 @@ impl<'a> Generator<'a> {
             return Ok(());
         }
         match self.settings.mode {
+            _ if let Some(turns) = self.specifying.as_ref().map(|it| it.turns) => {
+                let mut heads = vec![self.now.clone()];
+                if !self.unroll(cycle, CONSTANT_TURNS_IN_SPECIFICATION, turns, |state| heads.push(state.clone()))? {
+                    self.note_cut_off(&heads, &cycle.assigned);
+                }
+            }
             Mode::Search { turns } => {
-                let is_finished = self.unroll(cycle, CONSTANT_TURNS_IN_SEARCH.max(turns), turns)?;
+                let is_finished = self.unroll(cycle, CONSTANT_TURNS_IN_SEARCH.max(turns), turns, |_| {})?;
                 self.findings.is_bounded |= !is_finished;
             }
             Mode::Prove(strategy) => {
                 let name = (self.frame().function, cycle.head);
                 if !self.endless.contains(&name) {
                     let checkpoint = self.checkpoint(&cycle.exits);
-                    if self.unroll(cycle, strategy.constant_turns, strategy.open_turns)? {
+                    if self.unroll(cycle, strategy.constant_turns, strategy.open_turns, |_| {})? {
                         return Ok(());
                     }
                     self.roll_back(&checkpoint);
@@ -52,13 +59,20 @@ impl<'a> Generator<'a> {
     }
 
     /// Says whether every run left the loop in time. The test that ends the last turn comes on top of the limits.
-    fn unroll(&mut self, cycle: &'a Loop, mut constant_turns: u32, mut open_turns: u32) -> Result<bool, OutOfBudget> {
+    fn unroll(
+        &mut self,
+        cycle: &'a Loop,
+        mut constant_turns: u32,
+        mut open_turns: u32,
+        mut at_head: impl FnMut(&State),
+    ) -> Result<bool, OutOfBudget> {
         let on_entry = self.now.clone();
         self.unrollings.push(Unrolling { cycle, depth: self.frames.len(), on_entry, is_settled: false });
         let is_finished = loop {
             if !self.turn(cycle, 0)? {
                 break true;
             }
+            at_head(&self.now);
             let is_settled = std::mem::take(&mut self.unrollings.last_mut().expect("it was pushed").is_settled);
             let left = if is_settled && constant_turns > 0 { &mut constant_turns } else { &mut open_turns };
             let Some(fewer) = left.checked_sub(1) else { break false };

@@ -20,6 +20,7 @@ mod loops;
 mod memory;
 mod outline;
 mod paths;
+mod refinement;
 mod script;
 mod state;
 mod templates;
@@ -29,6 +30,7 @@ pub use conditions::{AssumedAxioms, Blur, BlurKind, Check, Conditions, Findings,
 pub use finite::FiniteHeap;
 pub use outline::Outline;
 pub use paths::{Condition, PathId, Paths};
+pub use refinement::{Behaviour, Comparison, compare};
 pub use script::Script;
 
 use self::generator::Generator;

@@ -8,7 +8,7 @@ use super::paths::{PathId, Paths};
 use crate::base::IdVec;
 use crate::ir::{Leaf, Site, TypeId, Types, address};
 use crate::kernel::replay::{Choice, Object, Witness, Write};
-use crate::logic::{Model, Symbol, Term, Terms};
+use crate::logic::{Model, Sort, Symbol, Term, Terms};
 
 #[derive(Debug, Clone)]
 pub struct Decision {
@@ -91,6 +91,17 @@ impl Generator<'_> {
 }
 
 impl Script {
+    /// What each region holds on entry, at each constant address among these terms.
+    pub fn entry_cells(&self, terms: &mut Terms, among: &[Term]) -> Vec<Term> {
+        let is_address = |term: &&Term| terms.sort(**term) == Sort::Pointer && terms.value(**term).is_some();
+        let addresses: Vec<Term> = among.iter().filter(is_address).copied().collect();
+        let functions = self.contents.iter().filter(|it| it.0 == EpochId::ENTRY).map(|it| it.2);
+        functions
+            .flat_map(|function| addresses.iter().map(move |&at| (function, at)))
+            .map(|(function, at)| terms.apply(function, at))
+            .collect()
+    }
+
     /// The run that a model describes, on a heap of these objects.
     pub fn witness(&self, types: &Types, terms: &Terms, paths: &Paths, model: &Model, objects: Vec<Object>) -> Witness {
         let mut layouts: BTreeMap<u64, Vec<(TypeId, bool)>> = BTreeMap::new();

@@ -3,8 +3,9 @@
 use std::rc::Rc;
 
 use super::generator::Generator;
-use super::memory::Version;
+use super::memory::{RegionId, Version};
 use super::paths::PathId;
+use crate::base::Id;
 use crate::logic::Term;
 
 const CHUNK: usize = 32;
@@ -48,6 +49,12 @@ pub struct Heap {
     pub rest: Version,
     /// Which objects are live.
     pub life: Version,
+}
+
+impl Heap {
+    pub fn version(&self, region: RegionId) -> Version {
+        self.regions.get(region.index()).unwrap_or(self.rest)
+    }
 }
 
 #[derive(Debug, Clone)]

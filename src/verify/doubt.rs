@@ -5,6 +5,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::Context;
 use super::attempt::Failure;
 use super::invariants::Stage;
+use crate::ir::Program;
 use crate::kernel::replay::Inconclusive;
 use crate::logic::bits::to_signed;
 use crate::logic::{Model, Node, Sort, Term, Terms};
@@ -54,8 +55,15 @@ pub fn of(context: Context, conditions: &Conditions, failure: &Failure, stage: O
         return without_blur(context);
     };
 
-    let name = |function| &context.program.functions[function].name;
-    let wanted = conditions.show(false_conjunct(terms, model, check.formula));
+    let wanted = format!("`{}`", conditions.show(false_conjunct(terms, model, check.formula)));
+    let has_state = matches!(blur.kind, BlurKind::Loop | BlurKind::Contract(_));
+    let state = if has_state { state(terms, model, blur, check.formula) } else { Vec::new() };
+    Doubt { state, ..of_blur(context.program, blur, &wanted, stage) }
+}
+
+/// `wanted` is what could not be shown.
+pub fn of_blur(program: &Program, blur: &Blur, wanted: &str, stage: Option<Stage>) -> Doubt {
+    let name = |function| &program.functions[function].name;
     let (cause, next_step) = match (&blur.kind, stage) {
         (BlurKind::Unmodelled(what), _) => (
             format!("it depends on {what}, which is not modelled"),
@@ -74,7 +82,7 @@ pub fn of(context: Context, conditions: &Conditions, failure: &Failure, stage: O
             format!("give `{}` a contract with `assigns` and `ensures`", name(*function)),
         ),
         (BlurKind::Contract(function), _) => (
-            format!("the contract of `{}` is too weak to show `{wanted}`", name(*function)),
+            format!("the contract of `{}` is too weak to show {wanted}", name(*function)),
             "add an `ensures`, or name less in its `assigns`".into(),
         ),
         (BlurKind::Loop, Some(Stage::AfterTurn)) => (
@@ -82,13 +90,11 @@ pub fn of(context: Context, conditions: &Conditions, failure: &Failure, stage: O
             "add a `loop invariant` that rules that state out".into(),
         ),
         (BlurKind::Loop, _) => (
-            format!("the invariant of this loop, written or inferred, is too weak to show `{wanted}`"),
+            format!("the invariant of this loop, written or inferred, is too weak to show {wanted}"),
             "add a `loop invariant` that rules that state out".into(),
         ),
     };
-    let has_state = matches!(blur.kind, BlurKind::Loop | BlurKind::Contract(_));
-    let state = if has_state { state(terms, model, blur, check.formula) } else { Vec::new() };
-    Doubt { cause, span: Some(blur.span), next_step, state }
+    Doubt { cause, span: Some(blur.span), next_step, state: Vec::new() }
 }
 
 fn blame(kind: &BlurKind) -> u8 {
@@ -114,12 +120,18 @@ fn without_blur(context: Context) -> Doubt {
 /// Where the formulas seemed exact, a run that could not be confirmed is the better explanation.
 pub fn add_false_lead(doubt: &mut Doubt, why: &Inconclusive) {
     if doubt.cause == NO_SMALL_HEAP {
-        let next_step = "rule that run out with a `requires` or an `assume`";
-        *doubt = Doubt {
-            span: why.span(),
-            ..plain(&format!("a run seems to fail it, but is no counterexample: {why}"), next_step)
-        };
+        *doubt = of_false_lead(why);
     }
+}
+
+pub fn of_false_lead(why: &Inconclusive) -> Doubt {
+    let cause = format!("a run seems to fail it, but is no counterexample: {why}");
+    Doubt { span: why.span(), ..plain(&cause, "rule that run out with a `requires` or an `assume`") }
+}
+
+pub fn no_matching_choices() -> Doubt {
+    let cause = "no bounded set of the specification's runs was found to cover the implementation, nor a small heap on which none does";
+    plain(cause, &format!("bound the loops of both functions, or {MORE_EFFORT}"))
 }
 
 fn false_conjunct(terms: &Terms, model: &Model, formula: Term) -> Term {

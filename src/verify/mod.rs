@@ -10,6 +10,7 @@ mod export;
 mod hints;
 mod inquiry;
 mod invariants;
+mod refine;
 mod refutation;
 mod schedule;
 mod statements;
@@ -22,6 +23,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
+pub use self::refine::refines;
 use self::schedule::Checked;
 use crate::base::{Diagnostic, Sources};
 use crate::ir::{FunctionId, Program};

@@ -51,7 +51,7 @@ impl<'a> Statements<'a> {
             ClaimKind::Assigns => "only what `assigns` names is changed".into(),
             ClaimKind::Memory if self.names.contains(&claim.site) => "no pointer dangles on return".into(),
             ClaimKind::Memory => format!("`{}` uses only live memory", written()),
-            ClaimKind::Ensures | ClaimKind::Invariant => written(),
+            ClaimKind::Ensures | ClaimKind::Invariant | ClaimKind::Refines => written(),
         };
         match statement.char_indices().nth(LONGEST) {
             Some((end, _)) => format!("{}...", &statement[..end]),

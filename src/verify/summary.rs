@@ -38,6 +38,14 @@ pub fn report(lowered: Lowered, results: Vec<Checked>, options: &Options, source
     Report { program: Some(lowered.program.into()), ..report }
 }
 
+/// A report on an obligation that is no entry's own.
+pub fn of_one(lowered: Lowered, obligation: Obligation, mut warnings: Vec<Warning>, options: &Options) -> Report {
+    warnings.extend(lowered.warnings.into_iter().map(|it| Warning { message: it.message, span: it.span }));
+    let assumptions = [assumptions(&lowered.program, &[], options), lowered.assumptions].concat();
+    let (bindings, program) = (bindings(&lowered.program), Some(lowered.program.into()));
+    Report { bindings, assumptions, obligations: vec![obligation], warnings, inferred: Vec::new(), program }
+}
+
 fn bindings(program: &Program) -> Vec<(String, Vec<String>)> {
     let mut bindings = IndexMap::<_, (String, Vec<String>)>::new();
     for axiom in &program.axioms {

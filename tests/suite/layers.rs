@@ -34,7 +34,11 @@ fn modules_import_only_what_lies_below_them() {
         assert!(module == "lower" || !text.contains("rucc_"), "{} names the C front end", path.display());
         for rest in text.split("crate::").skip(1) {
             let target = rest.split(|c: char| !c.is_alphanumeric()).next().unwrap();
-            assert!([module, "base"].contains(&target) || allowed.contains(&target), "{} imports {target}", path.display());
+            assert!(
+                [module, "base"].contains(&target) || allowed.contains(&target),
+                "{} imports {target}",
+                path.display()
+            );
             edges += 1;
         }
     }

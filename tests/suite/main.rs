@@ -6,6 +6,8 @@ mod examples;
 mod kernel;
 mod lowering;
 mod reports;
+mod layers;
 mod separation;
 mod support;
 mod theory;
+mod verdicts;

@@ -28,6 +28,8 @@ pub(super) struct Machine<'p, 'c> {
     pub memory_safety: bool,
     /// The claim at whose failure the run stops.
     pub target: Option<Claim>,
+    /// The state on entry has been found to satisfy the axioms, under another function's contract.
+    pub is_admitted: bool,
     pub trace: Option<Trace>,
     pub memory: Memory,
     /// The entry's frame is first, and stays after it returns.
@@ -74,6 +76,7 @@ impl<'p, 'c> Machine<'p, 'c> {
             chooser,
             memory_safety,
             target: None,
+            is_admitted: false,
             trace: None,
             memory: Memory::default(),
             frames: Vec::new(),

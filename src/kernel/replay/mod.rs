@@ -27,7 +27,7 @@ pub use outcome::{Inconclusive, Run};
 pub use trace::Decision;
 pub use witness::{Choice, Chooser, Object, Question, Witness, Write};
 
-use crate::ir::{Claim, FunctionId, Program};
+use crate::ir::{Claim, ClaimKind, FunctionId, Program};
 use machine::Machine;
 use outcome::Stop;
 use witness::Script;
@@ -48,6 +48,29 @@ pub fn confirm(
         Err(Stop::Target(fault)) => Ok(Counterexample::of(&mut machine, target, &fault)),
         Err(Stop::Early(why)) => Err(*why),
         Ok(()) => Err(machine.undecided.remove(&target).unwrap_or(Inconclusive::ClaimHolds)),
+    }
+}
+
+/// Runs an implementation until it fails `target` or, if that is the claim that it refines, until it returns.
+pub fn exhibit(
+    program: &Program,
+    [implementation, specification]: [FunctionId; 2],
+    witness: &Witness,
+    target: Claim,
+    memory_safety: bool,
+) -> Result<Counterexample, Inconclusive> {
+    let mut script = Script::new(witness);
+    // Either function's contract may be the one that says what is detached.
+    let is_admitted = Machine::new(program, &mut script, memory_safety).start(specification, witness).is_ok();
+    let mut machine = Machine::new(program, &mut script, memory_safety);
+    (machine.target, machine.trace, machine.is_admitted) = (Some(target), Some(trace::Trace::default()), is_admitted);
+    match machine.run(implementation, witness) {
+        Err(Stop::Target(fault)) => Ok(Counterexample::of(&mut machine, target, &fault)),
+        Err(Stop::Early(why)) => Err(*why),
+        Ok(()) if target.kind == ClaimKind::Refines => {
+            Ok(Counterexample::of(&mut machine, target, &outcome::Fault::Unmatched))
+        }
+        Ok(()) => Err(Inconclusive::ClaimHolds),
     }
 }
 

@@ -109,6 +109,8 @@ pub(super) enum Fault<'p> {
         manner: Option<Access>,
         lack: Lack,
     },
+    /// The run has returned, and it is the prover that says that no run of the specification ends alike.
+    Unmatched,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

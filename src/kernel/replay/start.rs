@@ -51,7 +51,7 @@ impl<'p> Machine<'p, '_> {
             self.detached_on_entry = self.detached(&contract.detached_on_entry)?.map_err(|it| self.blame(it))?;
         }
         self.grant(entry)?;
-        if !is_main {
+        if !is_main && !self.is_admitted {
             let exempt = self.detached_on_entry.clone();
             self.assume_axioms(&exempt, "on entry")?;
             if self.dangling(&exempt, &passed)?.map_err(|unknown| self.blame(unknown))?.is_some() {

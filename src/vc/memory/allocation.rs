@@ -4,7 +4,7 @@ use super::access::Target;
 use super::bulk::Contents;
 use super::history::Reach;
 use super::origin::{Origin, Within};
-use super::{Access, Area, BYTE, Class, EpochId, Event, Kind, Provenance, Source, Storage, kind_of};
+use super::{Access, Area, BYTE, Class, EpochId, Event, Kind, Memory, Provenance, Source, Storage, kind_of};
 use crate::ir::{Allocation, Site, Type, TypeId};
 use crate::logic::bits::Sign;
 use crate::logic::{Node, Term};
@@ -13,6 +13,8 @@ use crate::vc::generator::Generator;
 
 /// A search lets `malloc` hand out one of this many latest freed addresses.
 const MOST_REUSED: usize = 6;
+/// Of an array at an old address, this many elements are known to overlap nothing.
+const MOST_ELEMENTS: u64 = 16;
 
 impl Generator<'_> {
     /// Makes an area live, with zeros or with anything in it. Returns the epoch of its contents.
@@ -41,7 +43,11 @@ impl Generator<'_> {
 
         let succeeds = if manner.may_fail { self.coin("allocation succeeds") } else { Term::TRUE };
         let shape = Area { condition: succeeds, start: Term::NULL, ty, class: Class::Alone, size, repeats };
-        let reused = (self.now.has_freed && !manner.on_stack).then(|| self.old_address(shape));
+        if manner.may_fail {
+            self.note_choice(succeeds);
+        }
+        let twin = if manner.on_stack { None } else { self.adopt_twin(shape, manner.is_zeroed) };
+        let reused = (self.now.has_freed && !manner.on_stack && twin.is_none()).then(|| self.old_address(shape));
         let storage = if manner.on_stack { Storage::Stack } else { Storage::Heap };
         let mut area = self.new_block(shape, storage, format!("new{}", self.memory.blocks.len() + 1));
         let mut address = area.start;
@@ -49,6 +55,8 @@ impl Generator<'_> {
         if let Some((reuses, old)) = reused {
             let condition = self.terms.and(succeeds, reuses);
             epochs.push(self.begin_life(Area { condition, start: old, ..shape }, manner.is_zeroed));
+        }
+        if let Some((reuses, old)) = reused.or(twin) {
             area.condition = self.terms.and(succeeds, !reuses);
             address = self.terms.ite(reuses, old, address);
         }
@@ -74,7 +82,13 @@ impl Generator<'_> {
         parts.retain(|part| {
             self.types.is_aggregate(part.ty) || self.memory.aliasing.open.contains(&kind_of(self.types, part.ty))
         });
-        for (offset, ty) in parts.into_iter().map(|part| (part.offset, part.ty)).chain([(0, shape.ty)]) {
+        let stride = self.types.size(shape.ty).max(1);
+        let count = if shape.repeats { self.terms.value(shape.size).map(|size| size as u64 / stride) } else { Some(1) };
+        if count != Some(1) && !self.is_searching() {
+            is_free = self.starts_a_block(old, is_free);
+        }
+        let elements = (0..count.unwrap_or(1).clamp(1, MOST_ELEMENTS)).map(|index| (index * stride, shape.ty));
+        for (offset, ty) in parts.into_iter().map(|part| (part.offset, part.ty)).chain(elements) {
             let part = self.terms.offset(old, offset);
             let is_live = self.is_live(kind_of(self.types, ty), part);
             is_free = self.terms.and(is_free, !is_live);
@@ -92,6 +106,17 @@ impl Generator<'_> {
         let is_possible = self.terms.implies(reuses, is_free);
         self.assume(is_possible, "an allocation overlaps nothing live");
         (reuses, old)
+    }
+
+    /// Adds to a formula that the address is the start of a known block, or lies far from them all.
+    fn starts_a_block(&mut self, address: Term, formula: Term) -> Term {
+        let limit = self.pointer(Memory::limit(0));
+        let mut any = self.terms.less(Sign::Signed, address, limit);
+        for block in self.memory.blocks.iter().filter(|block| block.storage == Storage::Heap) {
+            let is_start = self.terms.equal(address, block.area.start);
+            any = self.terms.or(any, is_start);
+        }
+        self.terms.and(formula, any)
     }
 
     pub(in crate::vc) fn free(&mut self, pointer: Term, hint: TypeId) {

@@ -102,7 +102,7 @@ impl Generator<'_> {
     }
 
     pub(in crate::vc) fn version(&self, region: RegionId) -> Version {
-        self.now.heap.regions.get(region.index()).unwrap_or(self.now.heap.rest)
+        self.now.heap.version(region)
     }
 
     /// Whether the run may have written the field of some object.

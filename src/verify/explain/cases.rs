@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::logic::derivation::{Derivation, Rule, StepId};
+use crate::logic::derivation::{Because, Derivation, Rewrite, Rule, StepId};
 use crate::logic::{Node, Term, Terms};
 
 /// In formulas followed. The cases that are left after that are summed up in a line.
@@ -91,7 +91,9 @@ impl<'a> Splitter<'a> {
         self.work += 1;
         match self.open_formulas(step).as_deref() {
             Some([]) => return Err(step),
-            Some(&[forced]) => self.push(forced, Ground::Step(step)),
+            Some(&[forced]) if !matches!(self.derivation[step].rule, Rule::Rewriting(..)) => {
+                self.push(forced, Ground::Step(step))
+            }
             _ => {}
         }
         Ok(())
@@ -105,6 +107,10 @@ impl<'a> Splitter<'a> {
             if let Err(conflict) = steps.into_iter().try_for_each(|step| self.examine(step)) {
                 return self.close(conflict);
             }
+        }
+        if let Some((conclusion, step)) = self.next_conclusion() {
+            self.push(conclusion, Ground::Step(step));
+            return self.solve(next);
         }
         let Some(formula) = self.best_split().filter(|_| self.work < MOST_WORK && self.splits < MOST_SPLITS) else {
             return (Case::Omitted, self.trail.iter().filter(|it| it.1 == Ground::Case).map(|it| it.0).collect());
@@ -122,6 +128,21 @@ impl<'a> Splitter<'a> {
             cases.push(case);
         }
         (Case::Split(formula, cases.try_into().expect("a split has two sides")), all_used)
+    }
+
+    /// What some rewrites show, now that all their equations hold. Read backwards, they would confuse.
+    fn next_conclusion(&mut self) -> Option<(Term, StepId)> {
+        self.work += self.leaves.len();
+        self.leaves.iter().filter(|_| self.work < MOST_WORK).find_map(|&leaf| {
+            let Rule::Rewriting(rewrites, _) = &self.derivation[leaf].rule else { return None };
+            let &[open] = &self.open_formulas(leaf)?[..] else { return None };
+            let is_used = |rewrite: &Rewrite| match rewrite.because {
+                Because::Holds(formula) => formula == !open,
+                Because::Branch(choice) => self.terms.node(choice).children().next() == Some(open.positive()),
+                Because::Congruence => false,
+            };
+            (!rewrites.iter().any(is_used)).then_some((open, leaf))
+        })
     }
 
     /// The comparison that stands in the most clauses that are nearly decided.

@@ -6,7 +6,7 @@ mod prose;
 use super::Context;
 use super::attempt::{Attempt, Support};
 use super::invariants::Standing;
-use crate::ir::Claim;
+use crate::ir::{Claim, ClaimKind};
 use crate::prove::Evidence;
 use crate::report::{InferredInvariant, ProofLine};
 use crate::vc::Check;
@@ -39,7 +39,9 @@ pub fn claim(context: Context, attempt: &Attempt, claim: Claim) -> Vec<ProofLine
             .zip(proofs);
         parts.extend(stages.filter_map(|((title, check), proof)| Some((title.into(), check?, proof.as_ref()?))));
     }
-    if parts.is_empty() {
+    if parts.is_empty() && claim.kind == ClaimKind::Preserves {
+        return vec![line(0, "nothing that the axioms speak of has changed since they last held")];
+    } else if parts.is_empty() {
         return vec![line(0, "true as it stands, given what the run has stored, tested and left unchanged")];
     }
 

@@ -14,6 +14,7 @@ use crate::verify::Context;
 use crate::verify::attempt::Attempt;
 
 const MOST_LINES: usize = 240;
+const SUPPOSED: &str = "supposed";
 
 /// Why a formula is true, and the source line or axiom that says so.
 type Source = (String, Option<Span>);
@@ -36,7 +37,7 @@ pub fn write(context: Context, attempt: &Attempt, check: Check, proof: Proof, de
     assumed.extend(
         conditions.findings.guesses.iter().map(|it| (it.selector, ("by the loop's invariant".into(), Some(it.site)))),
     );
-    assumed.insert(!check.formula, ("supposed".into(), None));
+    assumed.insert(!check.formula, (SUPPOSED.into(), None));
     let mut writer = Writer {
         context,
         attempt,
@@ -72,8 +73,18 @@ pub fn write(context: Context, attempt: &Attempt, check: Check, proof: Proof, de
 }
 
 impl Writer<'_> {
+    /// A choice that the case at hand has made is shown as what it comes to.
     fn show(&self, term: Term) -> String {
-        self.attempt.conditions.show(term)
+        let conditions = &self.attempt.conditions;
+        conditions.show_with(term, &|mut term| {
+            while let Node::Ite(condition, then, otherwise) = conditions.terms.node(term)
+                && let Some(holds) =
+                    [true, false].into_iter().find(|&it| self.grounds.contains_key(&condition.negated_if(!it)))
+            {
+                term = if holds { then } else { otherwise }.negated_if(term.is_negated());
+            }
+            term
+        })
     }
 
     fn say(&mut self, depth: usize, text: String, (reason, span): Source) {
@@ -87,6 +98,7 @@ impl Writer<'_> {
             }
             Case::Split(formula, sides) => {
                 for (side, formula) in sides.iter().zip([*formula, !*formula]) {
+                    self.grounds.clear();
                     self.lines.push(line(depth, format!("case {}:", self.show(formula))));
                     let written = self.written.len();
                     self.case(side, depth + 1);
@@ -100,6 +112,7 @@ impl Writer<'_> {
                     if let Ground::Step(step) = ground
                         && !self.is_about_life(formula)
                         && self.rewrites(step, depth)
+                        && self.lines.last().is_some_and(|last| last.text != self.show(formula).replace("==", "="))
                     {
                         self.say(depth, format!("so {}", self.show(formula)), Source::default());
                     }
@@ -120,6 +133,7 @@ impl Writer<'_> {
             return false;
         }
         self.written.push(step);
+        let before = self.lines.len();
         rewrites.iter().for_each(|rewrite| self.rewrite(*rewrite, depth));
         if let Contradiction::Cycle(_, bounds) = end {
             for formula in bounds.iter().filter_map(|bound| if let Bound::Holds(it) = bound { Some(*it) } else { None })
@@ -127,7 +141,7 @@ impl Writer<'_> {
                 self.say(depth, self.show(formula), self.source(formula));
             }
         }
-        true
+        self.lines.len() > before
     }
 
     fn rewrite(&mut self, Rewrite { from, to, because }: Rewrite, depth: usize) {
@@ -137,9 +151,7 @@ impl Writer<'_> {
                 return self.say(depth, self.show(formula), self.source(formula));
             }
             (Because::Holds(formula), ..) => self.source(formula),
-            (Because::Branch(choice), ..) if let Node::Ite(condition, then, _) = terms.node(choice) => {
-                (format!("as {}", self.show(condition.negated_if(from != then && to != then))), None)
-            }
+            (Because::Branch(_), ..) => return,
             (_, Node::Apply(_, a), Node::Apply(_, b)) => {
                 (format!("rewriting {} to {}", self.show(a), self.show(b)), None)
             }
@@ -149,7 +161,9 @@ impl Writer<'_> {
             Node::Ite(..) => format!("({})", self.show(side)),
             _ => self.show(side),
         });
-        self.say(depth, format!("{from} = {to}"), source);
+        if from != to {
+            self.say(depth, format!("{from} = {to}"), source);
+        }
     }
 
     fn conflict(&mut self, step: StepId, depth: usize) {
@@ -179,9 +193,15 @@ impl Writer<'_> {
                 parts.sort_unstable();
                 let whole = parts.pop().expect("only a resolution has no formula");
                 for part in parts {
-                    self.say(depth, self.show(!part), self.source(!part));
+                    let source = self.source(!part);
+                    if !source.0.ends_with("above") {
+                        self.say(depth, self.show(!part), source);
+                    }
                 }
                 match self.derivation[step].rule {
+                    Rule::Definition(_) if self.source(!whole).0 == SUPPOSED => {
+                        ("so it holds after all".into(), Source::default())
+                    }
                     Rule::Definition(_) => (format!("which contradicts {}", self.show(!whole)), self.source(!whole)),
                     _ => (format!("which contradicts {}", self.show(whole)), self.source_of_step(step, whole)),
                 }

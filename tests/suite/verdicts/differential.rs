@@ -70,7 +70,8 @@ impl<'a> Runner<'a> {
 
     /// The claims that some run fails. Keys and open choices are random.
     fn failures(&mut self, entry: FunctionId, heaps: &Heaps, memory_safety: bool) -> BTreeSet<Claim> {
-        let detaches = self.program.functions[entry].contract.as_ref().is_some_and(|it| !it.detached_on_entry.is_empty());
+        let detaches =
+            self.program.functions[entry].contract.as_ref().is_some_and(|it| !it.detached_on_entry.is_empty());
         let mut failed = BTreeSet::new();
         for heap in heaps {
             let size = heap.len() as u64;
@@ -98,13 +99,18 @@ impl<'a> Runner<'a> {
     fn choose(&self, question: Question, memory: &Memory, known: &mut Vec<u64>, rng: &mut Rng) -> Option<Choice> {
         let scribble = |object: u64, known: &[u64], rng: &mut Rng| {
             let position = rng.usize(..self.fields.len());
-            self.write(object, position, if position + 1 == self.fields.len() { rng.u64(..3) } else { *rng.choice(known).unwrap() })
+            self.write(
+                object,
+                position,
+                if position + 1 == self.fields.len() { rng.u64(..3) } else { *rng.choice(known).unwrap() },
+            )
         };
         let (value, target) = match question {
             Question::Value(TypeId::BOOL) => (rng.u64(..2), None),
             Question::Value(_) => (rng.u64(..3), None),
             Question::Allocation { .. } => {
-                let dead = rng.choice(known.iter().copied().filter(|&it| memory.near(it).is_none()).collect::<Vec<_>>());
+                let dead =
+                    rng.choice(known.iter().copied().filter(|&it| memory.near(it).is_none()).collect::<Vec<_>>());
                 let address = dead.filter(|_| rng.bool()).unwrap_or(ALLOCATIONS + (1000 + known.len() as u64) * BLOCK);
                 known.push(address);
                 (address, Some(address))
@@ -126,7 +132,13 @@ struct Tally {
     open: usize,
 }
 
-fn compare(report: &Report, heaps: &mut Option<Heaps>, memory_safety: bool, place: &dyn Fn(Claim) -> String, tally: &mut Tally) {
+fn compare(
+    report: &Report,
+    heaps: &mut Option<Heaps>,
+    memory_safety: bool,
+    place: &dyn Fn(Claim) -> String,
+    tally: &mut Tally,
+) {
     let program = report.program.as_ref().unwrap();
     let mut runner = Runner::new(program);
     let heaps = heaps.get_or_insert_with(|| runner.heaps());
@@ -141,7 +153,12 @@ fn compare(report: &Report, heaps: &mut Option<Heaps>, memory_safety: bool, plac
                 (Verdict::Proved, false) => tally.proved += 1,
                 (Verdict::Refuted, _) => tally.refuted += 1,
                 (Verdict::Unknown, fails) => {
-                    println!("{}: {} in {}: {reason}", place(claim), if fails { "missed" } else { "open" }, obligation.function);
+                    println!(
+                        "{}: {} in {}: {reason}",
+                        place(claim),
+                        if fails { "missed" } else { "open" },
+                        obligation.function
+                    );
                     *if fails { &mut tally.missed } else { &mut tally.open } += 1;
                 }
             }
@@ -161,8 +178,16 @@ fn run(quick: u64, is_plain: bool) -> Tally {
         let number = batch[0] as usize / BATCH;
         let ((axioms, fields), memory_safety) = (FAMILIES[number % FAMILIES.len()], number % 3 == 2);
         let bodies: String = batch.iter().map(|&seed| functions(seed, fields, is_plain)).collect();
-        let text = format!("// kbprove: {axioms}{}\n{}{bodies}", if memory_safety { " --memory-safety" } else { "" }, prelude(fields));
-        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{}-{}.c", if is_plain { "plain" } else { "rich" }, batch[0]));
+        let text = format!(
+            "// kbprove: {axioms}{}\n{}{bodies}",
+            if memory_safety { " --memory-safety" } else { "" },
+            prelude(fields)
+        );
+        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!(
+            "{}-{}.c",
+            if is_plain { "plain" } else { "rich" },
+            batch[0]
+        ));
         std::fs::write(&path, text).unwrap();
         let (options, mut sources) = (verify::Options { memory_safety, ..Default::default() }, Sources::default());
         let report = verify::check(axioms.as_ref(), &[path], &options, &mut sources, &|_, _| {})

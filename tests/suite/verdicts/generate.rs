@@ -35,7 +35,9 @@ pub fn functions(seed: u64, fields: &'static [&'static str], is_plain: bool) -> 
             _ => String::new(),
         };
         let (body, result) = (writer.block(1, 1..3), writer.pointer());
-        text += &format!("{contract}static struct node *{name}({PARAMETERS})\n{{\n{body}{recursion}\nreturn {result};\n}}\n");
+        text += &format!(
+            "{contract}static struct node *{name}({PARAMETERS})\n{{\n{body}{recursion}\nreturn {result};\n}}\n"
+        );
         writer.callees.push(name);
     }
     let (contract, body) = (writer.contract(false), writer.block(2, 2..6));
@@ -97,7 +99,9 @@ impl Writer {
 
     fn contract(&mut self, is_helper: bool) -> String {
         let mut clauses = Vec::new();
-        for (odds, clause) in [(2, "\\valid(x) && \\valid(y)"), (3, "x != y"), (5, "\\valid(z) && \\detached(z) && z != x && z != y")] {
+        for (odds, clause) in
+            [(2, "\\valid(x) && \\valid(y)"), (3, "x != y"), (5, "\\valid(z) && \\detached(z) && z != x && z != y")]
+        {
             clauses.extend((self.rng.u8(..odds) == 0).then(|| format!("requires {clause};")));
         }
         if self.rng.u8(..if is_helper { 1 } else { 4 }) == 0 {
@@ -131,7 +135,12 @@ impl Writer {
             5 | 6 => format!("assume({});", self.condition(1)),
             7..=9 => format!("if (*) assert({});", self.condition(1)),
             10 | 11 => self.relink(a, b),
-            _ => format!("if ({}) {{\n{}}} else {{\n{}}}", self.condition(1), self.block(depth - 1, 1..3), self.block(depth - 1, 0..2)),
+            _ => format!(
+                "if ({}) {{\n{}}} else {{\n{}}}",
+                self.condition(1),
+                self.block(depth - 1, 1..3),
+                self.block(depth - 1, 0..2)
+            ),
         }
     }
 
@@ -161,13 +170,21 @@ impl Writer {
         let (a, b, field) = (self.variable(), self.variable(), self.field());
         let links: String = self.fields.iter().map(|field| format!("{a}->{field} = ")).collect();
         match self.rng.u8(..if depth == 0 { 11 } else { 16 }) {
-            0 => format!("{a} = malloc(sizeof *{a}); if (!{a}) abort(); {links}{}; {a}->key = 1;", self.rng.choice([a, "0"]).unwrap()),
-            1 => format!("{a} = {};", self.rng.choice(["malloc(sizeof(struct node))", "calloc(1, sizeof(struct node))"]).unwrap()),
+            0 => format!(
+                "{a} = malloc(sizeof *{a}); if (!{a}) abort(); {links}{}; {a}->key = 1;",
+                self.rng.choice([a, "0"]).unwrap()
+            ),
+            1 => format!(
+                "{a} = {};",
+                self.rng.choice(["malloc(sizeof(struct node))", "calloc(1, sizeof(struct node))"]).unwrap()
+            ),
             2 => format!("{} free({a});", if self.rng.bool() { self.relink(a, b) } else { String::new() }),
             3 => format!("{{ struct node **cell = k ? &{} : &{a}; *cell = {}; }}", self.cell(), self.pointer()),
             4 => format!("{{ struct node copy = *{a}; copy.{field} = {b}; *{} = copy; }}", self.variable()),
             5 if self.rng.bool() => format!("unseen({a});"),
-            5 | 6 if self.in_loop => format!("if ({}) {};", self.condition(0), self.rng.choice(["break", "continue"]).unwrap()),
+            5 | 6 if self.in_loop => {
+                format!("if ({}) {};", self.condition(0), self.rng.choice(["break", "continue"]).unwrap())
+            }
             5..=10 => match self.rng.choice(self.callees.clone()) {
                 Some(callee) => format!("{a} = {callee}({}, k);", self.arguments()),
                 None => self.statement(0),
@@ -180,12 +197,19 @@ impl Writer {
         let was_in_loop = std::mem::replace(&mut self.in_loop, true);
         let body = self.block(depth - 1, 1..4);
         self.in_loop = was_in_loop;
-        let invariant = if self.rng.u8(..3) == 0 { format!("/*@ loop invariant {}; */ ", self.condition(0)) } else { String::new() };
+        let invariant = if self.rng.u8(..3) == 0 {
+            format!("/*@ loop invariant {}; */ ", self.condition(0))
+        } else {
+            String::new()
+        };
         let (a, field) = (self.variable(), self.field());
         match self.rng.u8(..5) {
             0 => format!("{invariant}for (int i = 0; i < 2; i++) {{\n{body}}}"),
             1 => format!("{invariant}for (int i = 0; i < k; i++) {{\n{body}}}"),
-            2 => format!("{invariant}for (; {a} != {} && __VERIFIER_nondet_int(); {a} = {a}->{field}) {{\n{body}}}", self.rng.choice(["0", "y"]).unwrap()),
+            2 => format!(
+                "{invariant}for (; {a} != {} && __VERIFIER_nondet_int(); {a} = {a}->{field}) {{\n{body}}}",
+                self.rng.choice(["0", "y"]).unwrap()
+            ),
             3 => format!("do {{\n{body}}} while (__VERIFIER_nondet_int());"),
             _ => format!("{invariant}while (*) {{\n{body}}}"),
         }

@@ -13,8 +13,10 @@ use crate::support::{ROOT, kbprove};
 fn obligations(program: &Path, text: &str) -> Vec<Value> {
     let mut words = text.lines().next().unwrap().strip_prefix("// kbprove:").unwrap().split_whitespace();
     let name = words.next().unwrap();
-    let axioms = if name.ends_with(".ax") { program.parent().unwrap().join("../axioms").join(name) } else { name.into() };
-    let output = kbprove().arg(axioms).arg(program).args(words).args(["--format", "json", "--explain"]).output().unwrap();
+    let axioms =
+        if name.ends_with(".ax") { program.parent().unwrap().join("../axioms").join(name) } else { name.into() };
+    let output =
+        kbprove().arg(axioms).arg(program).args(words).args(["--format", "json", "--explain"]).output().unwrap();
     assert!(output.stderr.is_empty(), "{}: {}", program.display(), String::from_utf8_lossy(&output.stderr));
     serde_json::from_slice::<Value>(&output.stdout).unwrap()["obligations"].as_array().unwrap().clone()
 }
@@ -26,7 +28,9 @@ fn check_folder(folder: &str) {
         let text = std::fs::read_to_string(&program).unwrap();
         let obligations = obligations(&program, &text);
         for (line, number) in text.lines().zip(1..) {
-            let label = |marker| line.split_once(marker).map(|(_, rest)| rest.split(|c: char| !c.is_alphabetic()).next().unwrap());
+            let label = |marker| {
+                line.split_once(marker).map(|(_, rest)| rest.split(|c: char| !c.is_alphabetic()).next().unwrap())
+            };
             let here = obligations.iter().filter(|it| it["line"] == number && it["file"] == program.to_str().unwrap());
             let has = |verdict: &&str| here.clone().any(|it| it["verdict"] == *verdict);
             let worst = ["refuted", "unknown", "proved"].into_iter().find(has);

@@ -101,6 +101,13 @@ pub(super) fn diagnose<'p>(machine: &mut Machine<'p, '_>, names: &Names, fault: 
             let (place, value) = examiner.blame(Cell::of(start, leaf));
             (Some(format!("{place} dangles: it is {value}")), Culprit::Dangling(start, leaf))
         }
+        Fault::Unmatched => {
+            let frame = examiner.machine.frame();
+            let result =
+                frame.function.result.map(|it| examiner.show_value(frame.function.locals[it].ty, frame.locals[it]));
+            let result = result.map(|value| format!("returns {value} and ")).unwrap_or_default();
+            (Some(format!("no run of the specification {result}leaves this heap")), Culprit::Condition)
+        }
         Fault::DanglingResult => {
             let frame = examiner.machine.frame();
             let result =
