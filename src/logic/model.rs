@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::{Node, Symbol, Term, Terms};
+use super::{Node, Sort, Symbol, Term, Terms};
 
 /// Whatever is not listed is zero, false or NULL.
 #[derive(Debug, Clone, Default)]
@@ -18,6 +18,18 @@ pub struct Model {
 impl Model {
     pub fn new(values: FxHashMap<(Symbol, u128), u128>) -> Self {
         Self { values, evaluated: RefCell::default() }
+    }
+
+    /// Pointers that nothing pins down lie this far apart, which leaves them below any limit that a program sets.
+    pub const SPACING: u64 = 1 << 28;
+
+    /// The model with each address replaced, in arguments and in values.
+    pub fn with_pointers(&self, terms: &Terms, moved: impl Fn(u64) -> u64) -> Self {
+        let entry = |(&(symbol, argument), &value): (&(Symbol, u128), &u128)| {
+            let value = if terms[symbol].sort == Sort::Pointer { moved(value as u64).into() } else { value };
+            ((symbol, moved(argument as u64).into()), value)
+        };
+        Self::new(self.values.iter().map(entry).collect())
     }
 
     pub fn holds(&self, terms: &Terms, formula: Term) -> bool {

@@ -8,9 +8,6 @@ use super::problem::Problem;
 use crate::logic::{Model, Node, Sort, Term, Terms};
 use crate::rewrite::closure::Cell;
 
-/// Pointers that nothing pins down lie this far apart, which leaves them below any limit that a program sets.
-const POINTER_SPACING: u128 = 1 << 28;
-
 struct Builder<'a> {
     problem: &'a Problem,
     terms: &'a Terms,
@@ -82,7 +79,7 @@ impl Builder<'_> {
             value.wrapping_sub(self.problem.search.forms.normal_form(term).1.into())
         } else if sort == Sort::Pointer {
             self.pointer_count += 1;
-            self.pointer_count * POINTER_SPACING
+            self.pointer_count * u128::from(Model::SPACING)
         } else {
             while !self.taken.insert(self.next_integer) {
                 self.next_integer += 1;

@@ -139,6 +139,8 @@ impl Problem {
             Node::Constant(address) if sort == Sort::Pointer => {
                 self.highest_address = self.highest_address.max(address as i64);
             }
+            // A list that ends needs no further instances.
+            Node::Equal(Term::NULL, _) if generation > 0 => self.search.agenda.reopen(term),
             // Pointers that nothing pins down get low addresses in a model.
             Node::Less(_, _, b) if terms.sort(b) == Sort::Pointer => {
                 self.search.agenda.reopen(term.negated_if(terms.value(b).is_none()));

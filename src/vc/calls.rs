@@ -146,7 +146,8 @@ impl<'a> Generator<'a> {
         is_quiet: bool,
     ) -> Result<(), OutOfBudget> {
         self.hand_over(arguments);
-        let (horizon, checkpoint, mut changes) = (self.horizon(), self.checkpoint(&[]), self.no_changes());
+        let horizon = self.horizon();
+        let (checkpoint, mut changes) = (self.checkpoint(&[]), self.no_changes(horizon));
         let (before, here) = (self.now.clone(), (self.site, self.span));
         // The locals of the calls in between are objects that the run does not know of.
         changes.grows = self.program.functions[function].locals.iter().any(|local| local.in_memory);

@@ -20,7 +20,7 @@ pub struct Changes {
     everything: bool,
     shrinks: bool,
     pub grows: bool,
-    /// How many blocks had escaped. What was hidden has been left alone, so a rise calls for another run.
+    /// How many of the older blocks had escaped. What was hidden has been left alone, so a rise calls for another run.
     escapes: usize,
 }
 
@@ -41,8 +41,8 @@ impl Generator<'_> {
         }
     }
 
-    pub(super) fn no_changes(&self) -> Changes {
-        Changes { escapes: self.memory.escapes.count, ..Changes::default() }
+    pub(super) fn no_changes(&self, horizon: Horizon) -> Changes {
+        Changes { escapes: self.escaped_among(horizon.blocks), ..Changes::default() }
     }
 
     /// Makes the present state stand for any number of these changes.
@@ -115,7 +115,7 @@ impl Generator<'_> {
             self.escape_all_held();
         }
         let minds_escapes = changes.everything || changes.shrinks || !changes.regions.is_empty();
-        Changes { escapes: if minds_escapes { self.memory.escapes.count } else { changes.escapes }, ..changes }
+        Changes { escapes: if minds_escapes { self.escaped_among(horizon.blocks) } else { changes.escapes }, ..changes }
     }
 
     fn change_region(&mut self, changes: &mut Changes, address: Term, region: RegionId, class: Class) {

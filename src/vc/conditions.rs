@@ -78,6 +78,8 @@ pub struct Check {
 pub struct Goal {
     pub claim: Claim,
     pub check: Check,
+    /// Of an annotation: when all that it dereferences is live.
+    pub defined: Term,
     /// Of a claim about the axioms: which one this is.
     pub axiom: Option<AxiomId>,
     /// The same assertion at earlier joins. Those that hold turn a proof over all paths into one step for each join.

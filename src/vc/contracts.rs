@@ -39,8 +39,7 @@ impl<'a> Generator<'a> {
                 self.findings.trusted.push(function);
             }
             for clause in &contract.ensures {
-                let holds = self.annotation(&clause.condition);
-                self.assume(holds, "the callee ensures it");
+                self.assume_annotation(&clause.condition, "the callee ensures it");
             }
             let exempt = [unreachable, self.detached_areas(&contract.detached_on_exit)].concat();
             self.assume_consistent(&exempt);
@@ -69,11 +68,7 @@ impl<'a> Generator<'a> {
     /// Claims, and then assumes, all that the callee needs. Returns the objects that it cannot reach.
     fn establish(&mut self, contract: &Contract, arguments: &[Argument]) -> Vec<Area> {
         let site = self.span;
-        for (position, clause) in contract.requires.iter().enumerate() {
-            let holds = self.annotation(&clause.condition);
-            self.claim(Claim::of_clause(ClaimKind::Requires, site, clause, position), holds);
-            self.assume(holds, "the call requires it");
-        }
+        let required = self.claim_clauses(ClaimKind::Requires, site, &contract.requires);
         let loose = self.unseen_detached(arguments);
         let unreachable = [self.hidden_objects(), loose.clone()].concat();
         let exempt = [unreachable.clone(), self.detached_areas(&contract.detached_on_entry)].concat();
@@ -94,6 +89,7 @@ impl<'a> Generator<'a> {
             let holds = self.anywhere(holds);
             self.claim(Claim::new(ClaimKind::Memory, site), holds);
         }
+        self.assume(required, "the call requires it");
         self.assume_consistent(&exempt);
         unreachable
     }

@@ -61,8 +61,7 @@ impl Generator<'_> {
         self.in_each_contract(beside, |this, contract| {
             for clause in &contract.requires {
                 this.span = clause.span;
-                let holds = this.annotation(&clause.condition);
-                this.assume(holds, "it is required");
+                this.assume_annotation(&clause.condition, "it is required");
             }
         });
         self.assignable =
@@ -83,10 +82,7 @@ impl Generator<'_> {
     fn end(&mut self, contract: &Contract) {
         let (function, site) = (self.function(), self.span);
         self.retire_locals(false);
-        for (position, clause) in contract.ensures.iter().enumerate() {
-            let holds = self.annotation(&clause.condition);
-            self.claim(Claim::of_clause(ClaimKind::Ensures, site, clause, position), holds);
-        }
+        self.claim_clauses(ClaimKind::Ensures, site, &contract.ensures);
         let exempt = self.detached_areas(&contract.detached_on_exit);
         let result = function.result.filter(|&it| !function.locals[it].in_memory);
         let result = result.and_then(|it| Some((self.now.variables.get(self.slot(it))?, function.locals[it].ty)));

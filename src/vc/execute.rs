@@ -177,20 +177,11 @@ impl<'a> Generator<'a> {
                 let condition = self.value(condition);
                 self.assume(condition, "it is assumed");
             }
-            InstructionKind::Assert(condition) => {
-                let value = self.value(condition);
-                self.assert(condition, value);
-            }
-            InstructionKind::AssertAnnotation(condition) => {
-                let value = self.annotation(condition);
-                self.assert(condition, value);
-            }
+            InstructionKind::Assert(condition) => self.assert(condition, true),
+            InstructionKind::AssertAnnotation(condition) => self.assert(condition, false),
             InstructionKind::Invariant { clauses, .. } => {
                 self.reading.loop_entry = Some(self.entry_of_loop(self.site.block));
-                for (position, clause) in clauses.iter().enumerate() {
-                    let value = self.annotation(&clause.condition);
-                    self.claim(Claim::of_clause(ClaimKind::Invariant, self.span, clause, position), value);
-                }
+                self.claim_clauses(ClaimKind::Invariant, self.span, clauses);
                 self.reading.loop_entry = None;
             }
             InstructionKind::Call { result, callee, arguments } => return self.call(*result, callee, arguments),
@@ -278,12 +269,20 @@ impl<'a> Generator<'a> {
         }
     }
 
-    fn assert(&mut self, condition: &Expr, value: Term) {
+    fn assert(&mut self, condition: &Expr, is_code: bool) {
         let claim = Claim::new(ClaimKind::Assert, self.span);
         self.findings.joins = self.findings.joins.max(self.frame().join_count);
-        let stones = if self.settings.stepped.contains(&claim) { self.stones(condition) } else { Vec::new() };
-        if let Some(goal) = self.claim(claim, value) {
-            goal.stones = stones;
+        let value = is_code.then(|| self.value(condition));
+        let first = self.findings.goals.len();
+        let value = match value {
+            Some(value) => {
+                self.claim(claim, value);
+                value
+            }
+            None => self.claim_annotation(claim, condition, Term::FALSE),
+        };
+        if first < self.findings.goals.len() && self.settings.stepped.contains(&claim) {
+            self.findings.goals[first].stones = self.stones(condition);
         }
         self.assume(value, "it was asserted");
     }

@@ -1,5 +1,7 @@
 //! Confines the heap on entry to a few objects at known addresses, so that a model is a real heap.
 
+use std::collections::BTreeMap;
+
 use super::memory::{BYTE, Kind, kind_of};
 use super::script::Script;
 use crate::ir::{Type, TypeId, Types, address};
@@ -19,12 +21,8 @@ impl FiniteHeap {
     /// Adds hypotheses that allow up to `size` objects of each type that the run asks about.
     pub fn new(types: &Types, script: &Script, size: usize, terms: &mut Terms, hypotheses: &mut Hypotheses) -> Self {
         let mut objects = Vec::new();
-        let type_of = |kind: Kind| {
-            types.ids().find(|&ty| {
-                types[ty] != Type::Void && !matches!(types[ty], Type::Array(..)) && kind_of(types, ty) == kind
-            })
-        };
-        for ty in script.lives.iter().filter_map(|&(kind, _)| type_of(kind)) {
+
+        for ty in script.lives.iter().filter_map(|&(kind, _)| type_of(types, kind)) {
             let is_array = script.stepped.iter().any(|&stepped| kind_of(types, stepped) == kind_of(types, ty));
             let mut previous = Term::TRUE;
             for index in 0..if is_array { size.min(3) } else { size } {
@@ -65,9 +63,36 @@ impl FiniteHeap {
         Self { objects }
     }
 
+    /// The objects that a model without such hypotheses takes to be live, and the model with them moved into blocks.
+    pub fn read(types: &Types, script: &Script, terms: &Terms, model: &Model) -> (Model, Vec<Object>) {
+        // The prover puts unrelated pointers far apart, and below everything that has a known address.
+        let is_free = |address: u64| (address::LOWEST_OBJECT..address::FUNCTIONS).contains(&address);
+        let neighbourhood = |address: u64| (address + Model::SPACING / 2) / Model::SPACING;
+        let (tables, mut outermost) = (model.tables(), BTreeMap::<u64, (u64, TypeId)>::new());
+        for (ty, lives) in script.lives.iter().filter_map(|&(kind, lives)| Some((type_of(types, kind)?, lives))) {
+            let live = tables.get(&lives).into_iter().flatten().filter(|it| it.1 == 1).map(|it| it.0 as u64);
+            for address in live.filter(|&address| is_free(address)) {
+                let known = outermost.entry(neighbourhood(address)).or_insert((address, ty));
+                *known = if types.size(ty) > types.size(known.1) { (address, ty) } else { *known };
+            }
+        }
+        let block = |address: u64| address::ENTRY_OBJECTS + neighbourhood(address) * address::BLOCK;
+        let moved = model.with_pointers(terms, |address| {
+            match is_free(address).then(|| outermost.get(&neighbourhood(address))) {
+                Some(Some(&(start, _))) => block(address) + address - start,
+                _ => address,
+            }
+        });
+        (moved, outermost.into_values().map(|(start, ty)| Object { address: block(start), ty, count: 1 }).collect())
+    }
+
     pub fn existing(&self, terms: &Terms, model: &Model) -> Vec<Object> {
         self.objects.iter().filter(|(exists, _)| model.holds(terms, *exists)).map(|&(_, object)| object).collect()
     }
+}
+
+fn type_of(types: &Types, kind: Kind) -> Option<TypeId> {
+    types.ids().find(|&ty| !matches!(types[ty], Type::Void | Type::Array(..)) && kind_of(types, ty) == kind)
 }
 
 /// The addresses in an object at which there is something of a kind. A `void *` may point at its start.

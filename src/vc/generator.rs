@@ -228,7 +228,13 @@ impl<'a> Generator<'a> {
         if !self.now.is_reached || self.frame().is_quiet {
             return None;
         }
-        self.findings.goals.push(Goal { claim, check: self.check(formula), axiom: None, stones: Vec::new() });
+        self.findings.goals.push(Goal {
+            claim,
+            check: self.check(formula),
+            defined: Term::TRUE,
+            axiom: None,
+            stones: Vec::new(),
+        });
         self.findings.goals.last_mut()
     }
 

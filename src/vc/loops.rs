@@ -110,7 +110,7 @@ impl<'a> Generator<'a> {
         let site = written.map_or(head.span, |written: &Instruction| written.span);
         let (on_entry, horizon) = (self.now.clone(), self.horizon());
         self.lose_variables(cycle, &on_entry);
-        let (checkpoint, mut changes) = (self.checkpoint(&cycle.exits), self.no_changes());
+        let (checkpoint, mut changes) = (self.checkpoint(&cycle.exits), self.no_changes(horizon));
         loop {
             self.span = site;
             self.apply(&changes);

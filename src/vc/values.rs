@@ -7,7 +7,7 @@ use super::memory::{Area, Provenance, kind_of};
 use super::state::State;
 use crate::base::Span;
 use crate::ir::{
-    Claim, ClaimKind, Comparison, Expr, ExprKind, LocalId, Moment, Place, PlaceKind, Role, TypeId, address,
+    Claim, ClaimKind, Clause, Comparison, Expr, ExprKind, LocalId, Moment, Place, PlaceKind, Role, TypeId, address,
 };
 use crate::logic::bits::Sign;
 use crate::logic::{Declaration, Node, Origin, Sort, Term, UniversalId};
@@ -63,6 +63,33 @@ impl Generator<'_> {
 
     pub(super) fn annotation(&mut self, expression: &Expr) -> Term {
         self.as_annotation(|this| this.value(expression)).0
+    }
+
+    /// An annotation that is assumed. A search keeps to the runs in which it has a definite value.
+    pub(super) fn assume_annotation(&mut self, expression: &Expr, reason: &'static str) {
+        let (holds, defined) = self.as_annotation(|this| this.value(expression));
+        self.assume(if self.is_searching() { defined } else { Term::TRUE }, reason);
+        self.assume(holds, reason);
+    }
+
+    /// Claims an annotation. It may be without a value in the runs that are `excused`. Returns whether it holds.
+    pub(super) fn claim_annotation(&mut self, claim: Claim, expression: &Expr, excused: Term) -> Term {
+        let (holds, defined) = self.as_annotation(|this| this.value(expression));
+        let is_spared = self.terms.and(!defined, if self.is_searching() { Term::TRUE } else { excused });
+        let formula = self.terms.or(holds, is_spared);
+        if let Some(goal) = self.claim(claim, formula) {
+            goal.defined = defined;
+        }
+        holds
+    }
+
+    /// Claims each clause by itself. One that only an earlier one gives a value to is not blamed if that fails.
+    pub(super) fn claim_clauses(&mut self, kind: ClaimKind, site: Span, clauses: &[Clause]) -> Term {
+        clauses.iter().enumerate().fold(Term::TRUE, |earlier, (position, clause)| {
+            let holds =
+                self.claim_annotation(Claim::of_clause(kind, site, clause, position), &clause.condition, !earlier);
+            self.terms.and(earlier, holds)
+        })
     }
 
     /// The runs in which an access is not valid end here, and with memory safety they are errors.

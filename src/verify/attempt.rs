@@ -41,6 +41,8 @@ pub struct Support {
 #[derive(Debug)]
 pub struct Failure {
     pub check: Check,
+    /// As in [`crate::vc::Goal`].
+    pub defined: Term,
     pub answer: Answer,
 }
 
@@ -127,7 +129,7 @@ impl Attempt {
             Answer::Contradictory(evidence) => {
                 Ok(Support { used_egraph, ..self.invariants.support(inquiry, evidence) })
             }
-            answer => Err(Failure { check, answer }),
+            answer => Err(Failure { check, defined: goal.defined, answer }),
         }
     }
 

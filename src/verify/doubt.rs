@@ -52,7 +52,7 @@ pub fn of(context: Context, conditions: &Conditions, failure: &Failure, stage: O
         blur.path <= check.path && taken[blur.path] && overflows && is_used
     };
     let Some(blur) = conditions.findings.blurs.iter().filter(matters).max_by_key(|blur| blame(&blur.kind)) else {
-        return without_blur(context);
+        return if model.holds(terms, failure.defined) { without_blur(context) } else { undefined_annotation() };
     };
 
     let wanted = format!("`{}`", conditions.show(false_conjunct(terms, model, check.formula)));
@@ -106,6 +106,13 @@ fn blame(kind: &BlurKind) -> u8 {
         BlurKind::Unseen(_) => 4,
         BlurKind::Unmodelled(_) => 5,
     }
+}
+
+fn undefined_annotation() -> Doubt {
+    plain(
+        "the annotation may read through a pointer that is NULL or dead, and then has no value",
+        "guard the read with `\\valid`",
+    )
 }
 
 /// The formulas are exact, so what fails is a heap that the axioms allow, which may be an infinite one.

@@ -78,7 +78,8 @@ impl Invariants {
                     let same_path = checks[position + 1..].iter().take_while(|other| other.0.path == check.path);
                     this.drop_violated(conditions, &guesses, model, same_path.map(|other| (other.0, other.1)));
                 }
-                this.standings[index] = Standing::Dropped(guess.claim.map(|_| (stage, Failure { check, answer })));
+                this.standings[index] =
+                    Standing::Dropped(guess.claim.map(|_| (stage, Failure { check, defined: Term::TRUE, answer })));
                 (has_dropped, is_supposed) = (true, false);
             }
         }

@@ -14,6 +14,7 @@ use crate::vc::{Check, Conditions, FiniteHeap};
 const MOST_FALSE_LEADS: usize = 3;
 /// On a finite heap, instances come to an end by themselves.
 const ALL_GENERATIONS: u8 = 200;
+const GENERATIONS_FOR_ANY_SIZE: u8 = 6;
 const STEPS_PER_TERM: u64 = 40;
 
 pub enum Lead {
@@ -52,8 +53,9 @@ impl<'a> Search<'a> {
         Self { context, entry, conditions, checks, any_heap, finite: Vec::new(), effort }
     }
 
-    /// Each of `sizes` in turn is the number of objects of a type that the heap may have on entry.
-    pub fn refute(&mut self, claim: Claim, sizes: &[usize], budget: &mut Budget) -> Lead {
+    /// Each of `sizes` in turn is the number of objects of a type that the heap may have on entry. If none will do
+    /// and `any_size` is set, a heap is taken as the prover happens to find it.
+    pub fn refute(&mut self, claim: Claim, sizes: &[usize], any_size: bool, budget: &mut Budget) -> Lead {
         let goals = self.conditions.findings.goals.iter().filter(|goal| goal.claim == claim);
         let mut checks: Vec<Check> = goals.map(|goal| goal.check).filter(|check| check.formula != Term::TRUE).collect();
         let effort = Effort { steps: self.effort.steps + STEPS_PER_TERM * self.any_heap.size(), z3: 0, generations: 1 };
@@ -81,7 +83,22 @@ impl<'a> Search<'a> {
                 }
             }
         }
-        lead
+        let effort = Effort { generations: GENERATIONS_FOR_ANY_SIZE, ..effort };
+        let mut large = checks.into_iter().take(if any_size { MOST_FALSE_LEADS } else { 0 });
+        large.find_map(|check| self.on_any_heap(claim, check, effort, budget)).unwrap_or(lead)
+    }
+
+    /// The model may be the start of an infinite heap, in which case the kernel refuses it.
+    fn on_any_heap(&mut self, claim: Claim, check: Check, effort: Effort, budget: &mut Budget) -> Option<Lead> {
+        let Answer::Satisfiable(model) = self.any_heap.ask(&mut self.conditions, check, effort, budget) else {
+            return None;
+        };
+        let (Context { program, options, .. }, Conditions { terms, paths, script, .. }) =
+            (self.context, &self.conditions);
+        let (model, objects) = FiniteHeap::read(&program.types, script.as_ref()?, terms, &model);
+        let witness = script.as_ref()?.witness(&program.types, terms, paths, &model, objects);
+        let run = replay::confirm(program, self.entry, &witness, claim, options.memory_safety).ok()?;
+        Some(Lead::Confirmed(run.into(), Engine::NormalForm))
     }
 
     fn on_finite_heap(

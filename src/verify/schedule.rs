@@ -39,7 +39,7 @@ const THOROUGH: Zeal = Zeal {
 
 /// For each round of the search: the turns of each loop, and the sizes of heap.
 const SHALLOW: &[(u32, &[usize])] = &[(1, &[3]), (3, &[4])];
-const DEEP: &[(u32, &[usize])] = &[(8, &[4, 10]), (24, &[3, 26]), (72, &[2]), (210, &[2])];
+const DEEP: &[(u32, &[usize])] = &[(8, &[4, 10]), (24, &[2]), (72, &[2]), (210, &[2])];
 
 #[derive(Debug)]
 pub struct Settlement {
@@ -212,8 +212,8 @@ impl<'a> Schedule<'a> {
                     self.open.push(claim);
                     let is_exhausted = matches!(failure.answer, Answer::OutOfBudget);
                     self.exhausting.extend(is_exhausted.then_some(claim));
-                    // A state that breaks the claim says more than that a later try ran out of steps.
-                    if is_exhausted && checked.claims.contains_key(&claim) {
+                    // A state that breaks the claim, or a run that nearly does, says more than this try can.
+                    if is_exhausted && checked.claims.contains_key(&claim) || self.irrefutable.contains(&claim) {
                         continue;
                     }
                     let engine = if attempt.inquiry.prover.has_started_z3() { Engine::Z3 } else { Engine::NormalForm };
@@ -247,7 +247,7 @@ impl<'a> Schedule<'a> {
                 Search::new(self.context, self.checked.entry, conditions, &claims, self.scaled(QUICK).effort);
             for claim in claims {
                 let settlement = self.checked.claims.get_mut(&claim).expect("an open claim has its doubt");
-                match search.refute(claim, sizes, &mut self.budget) {
+                match search.refute(claim, sizes, rounds == DEEP, &mut self.budget) {
                     Lead::Confirmed(counterexample, engine) => {
                         (settlement.finding, settlement.engine) = (Finding::Refuted(counterexample), engine);
                         self.open.retain(|&other| other != claim);

@@ -7,6 +7,7 @@ mod kernel;
 mod lowering;
 mod reports;
 mod layers;
+mod reports;
 mod separation;
 mod support;
 mod theory;

@@ -7,8 +7,8 @@ use super::origin::{Fit, Origin, Within};
 use super::{BYTE, Class, kind_of};
 use crate::base::Span;
 use crate::ir::{FieldId, Leaf, Place, PlaceKind, Type, TypeId, address};
-use crate::logic::Term;
 use crate::logic::bits::Sign;
+use crate::logic::{Node, Term};
 use crate::vc::BlurKind;
 use crate::vc::generator::Generator;
 
@@ -177,8 +177,11 @@ impl Generator<'_> {
         if self.terms.has_bound(pointer) {
             return smallvec![(Term::TRUE, pointer)];
         }
-        let splits =
-            self.constant_count(pointer).is_some_and(|count| count > 1) || self.fit(pointer, 0, ty) > Fit::Conjured;
+        // A pointer to a scalar that is not split may point at any field of its type.
+        let is_choice = matches!(self.terms.node(self.terms.split_offset(pointer).0), Node::Ite(..));
+        let splits = is_choice && !self.types.is_aggregate(ty)
+            || self.constant_count(pointer).is_some_and(|count| count > 1)
+            || self.fit(pointer, 0, ty) > Fit::Conjured;
         let cases = if splits { self.alternatives(pointer, MOST_CASES) } else { None };
         let cases = cases.unwrap_or_else(|| vec![(Term::TRUE, pointer)]);
         cases.into_iter().flat_map(|(condition, pointer)| self.positions(condition, pointer)).collect()

@@ -118,6 +118,11 @@ impl Generator<'_> {
         }
     }
 
+    /// How many of the first blocks have escaped.
+    pub(in crate::vc) fn escaped_among(&self, blocks: usize) -> usize {
+        self.memory.blocks[..blocks].iter().filter(|block| block.escaped.is_some()).count()
+    }
+
     pub(in crate::vc) fn has_escaped(&self, pointer: Term) -> bool {
         self.memory.escapes.seen.contains(&self.terms.split_offset(pointer).0)
     }
