@@ -5,11 +5,14 @@ use super::Builder;
 use super::library::Call;
 use super::places::ONE_THREAD;
 use crate::base::Span;
-use crate::ir::{Expr, ExprKind, InstructionKind, Place, PlaceKind, TypeId};
+use crate::ir::{Expr, ExprKind, InstructionKind, Place, PlaceKind, TypeId, address};
 use crate::logic::bits::Operator;
 use crate::lower::build;
 
 const IN_BOUNDS: &str = "the strings and buffers that library functions read are as long as those functions need";
+
+/// A mask that leaves any offset within an object.
+const LONGEST: i128 = address::BLOCK as i128 / 2 - 1;
 
 /// Functions that treat their arguments alike.
 #[derive(Debug, PartialEq, Eq)]
@@ -43,6 +46,8 @@ enum Use {
 enum Outcome {
     Unknown,
     FirstArgument,
+    /// NULL, or somewhere in what the first argument points at.
+    Found,
     /// Each value from one to the other can occur.
     Between(i128, i128),
 }
@@ -55,7 +60,7 @@ const fn plain(names: &'static str, arguments: &'static [Use]) -> Libc {
     group(names, arguments, Outcome::Unknown)
 }
 
-static LIBC: [Libc; 36] = [
+static LIBC: [Libc; 39] = [
     plain("printf warn warnx", &[Prints]),
     plain("fprintf dprintf syslog", &[Value, Prints]),
     plain("sprintf", &[Output, Prints]),
@@ -64,9 +69,9 @@ static LIBC: [Libc; 36] = [
     plain("fscanf", &[Value, Scans]),
     plain("sscanf", &[Text, Scans]),
     plain("puts strlen atoi atol atoll atof getenv", &[Text]),
-    plain("fputs strchr strrchr", &[Text, Value]),
-    plain("strcmp strcasecmp strcoll strstr strspn strcspn strpbrk fopen", &[Text, Text]),
-    plain("strncmp strncasecmp memcmp bcmp memchr write fseek", &[Value, Value, Value]),
+    plain("fputs", &[Text, Value]),
+    plain("strcmp strcasecmp strcoll strspn strcspn fopen", &[Text, Text]),
+    plain("strncmp strncasecmp memcmp bcmp write fseek", &[Value, Value, Value]),
     plain("fwrite", &[Value, Value, Value, Value]),
     plain("strnlen putc fputc ungetc", &[Value, Value]),
     plain("putchar perror fflush fclose feof ferror fileno ftell rewind clearerr close isatty strerror", &[Value]),
@@ -89,6 +94,9 @@ static LIBC: [Libc; 36] = [
     group("strcpy strcat", &[Output, Text], Outcome::FirstArgument),
     group("strncpy", &[Buffer(2), Value, Value], Outcome::FirstArgument),
     group("strncat", &[Output, Value, Value], Outcome::FirstArgument),
+    group("strchr strrchr", &[Text, Value], Outcome::Found),
+    group("strstr strpbrk", &[Text, Text], Outcome::Found),
+    group("memchr", &[Value, Value, Value], Outcome::Found),
     group("rand random", &[], Outcome::Between(0, i32::MAX as i128)),
     group("getchar", &[], Outcome::Between(-1, 255)),
     group("getc fgetc", &[Value], Outcome::Between(-1, 255)),
@@ -177,6 +185,13 @@ impl<'a> Builder<'_, 'a> {
         self.set_errno(span);
         Ok(match known.result {
             Outcome::FirstArgument => arguments[0].clone(),
+            Outcome::Found => {
+                let (construct, make) = (format!("the result of `{name}`"), self.make());
+                let unknown = |ty| build::unmodelled(&construct, ty, span);
+                let distance = make.binary(Operator::And, unknown(TypeId::LONG), make.integer(LONGEST, TypeId::LONG));
+                let found = make.advance(make.convert(arguments[0].clone(), make.byte_pointer), distance);
+                build::choose(unknown(TypeId::BOOL), found, Expr::constant(0, make.byte_pointer))
+            }
             Outcome::Between(low, high) => {
                 self.between(self.make().exactly(low).expr, self.make().exactly(high).expr, span)
             }

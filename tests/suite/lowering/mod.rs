@@ -2,6 +2,7 @@
 
 mod errors;
 mod fuzz;
+mod libraries;
 mod limits;
 mod projects;
 mod runs;

@@ -53,6 +53,13 @@ void strings_stay_in_their_arrays(struct cell *p)
     assert(p->key == 1); // expect: proved
 }
 
+void searches_stay_in_their_strings(void)
+{
+    char text[8] = "abc", other;
+    assert(strchr(text, 'b') != &other); // expect: proved
+    assert(strchr(text, 'b') == text); // never: proved
+}
+
 void scanning_writes(struct cell *p)
 {
     p->key = 1;
