@@ -11,7 +11,7 @@ use super::{Status, print, wants_colour};
 use crate::base::{Diagnostic, Sources};
 use crate::report::{Build, Report, TextStyle, Verdict};
 use crate::syntax::shipped;
-use crate::verify;
+use crate::{lower, verify};
 
 const USAGE: &str = "`kbprove AXIOMS FILE.c...` checks C files, and `kbprove --help` lists the other commands";
 
@@ -89,7 +89,7 @@ pub fn show(report: &Report, format: Format, quiet: bool, sources: &Sources) -> 
 
 fn build(arguments: &Arguments) -> Build {
     let options = arguments.options.source.clone();
-    let directives = options.directives();
+    let (source, directives) = (options.clone(), options.directives());
     let mut flags = Vec::from_iter(options.standard.map(|standard| format!("-std={standard}")));
     if !options.functions.is_empty() {
         // The functions that were not checked may call what nothing defines.
@@ -97,6 +97,7 @@ fn build(arguments: &Arguments) -> Build {
     }
     Build {
         files: arguments.files.clone(),
+        recorded_flags: Box::new(move |file| lower::recorded_flags(file, &source)),
         include_directories: [options.include_directories, options.system_directories].concat(),
         directives,
         includes: options.includes,
@@ -112,7 +113,8 @@ fn check_order(axioms: &Path, arguments: &Arguments) -> Result<(), Diagnostic> {
     let is_axioms = |path: &Path| {
         has_extension(path, &["ax", "kbc"]) || (!path.is_file() && path.to_str().and_then(shipped::find).is_some())
     };
-    let (first, misplaced) = (axioms.display(), arguments.files.iter().find(|it| is_axioms(it)).map(|path| path.display()));
+    let (first, misplaced) =
+        (axioms.display(), arguments.files.iter().find(|it| is_axioms(it)).map(|path| path.display()));
     let has_no_input = arguments.files.is_empty() && arguments.options.source.build_directory.is_none();
     let is_unknown_word = !axioms.exists() && !is_axioms(axioms);
     let (message, help) = match (has_extension(axioms, &["c", "h", "i"]), misplaced) {

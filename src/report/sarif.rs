@@ -9,7 +9,7 @@ use super::{Finding, Obligation, Report, Verdict, run};
 use crate::base::{Sources, Span};
 use crate::kernel::replay::Counterexample;
 
-const RULES: [(&str, &str); 8] = [
+const RULES: [(&str, &str); 9] = [
     ("assert", "An assertion holds in every run."),
     ("preserves", "A function leaves a heap that satisfies the axioms."),
     ("requires", "A call establishes the callee's precondition and the axioms."),
@@ -17,6 +17,7 @@ const RULES: [(&str, &str); 8] = [
     ("assigns", "A function changes only what its assigns clause lists."),
     ("invariant", "A loop invariant holds at the start of every turn."),
     ("memory", "Every access is to a live object, and no pointer is left dangling."),
+    ("refines", "Every behaviour of a function is one that its specification allows."),
     ("vacuity", "What is proved is not true merely because no run gets there."),
 ];
 

@@ -259,6 +259,8 @@ impl<'a> Edits<'a> {
             }
         }
         edits.sort_by_key(|(range, _)| (range.start, range.end));
+        // A run may come to the same text many times, and it is replaced once.
+        edits.dedup_by(|later, earlier| later.0 == earlier.0 && !later.0.is_empty());
         let (mut text, mut done) = (line(1), 0);
         for (range, new) in edits {
             text = text + &file.text[done..range.start.max(done)] + &new;

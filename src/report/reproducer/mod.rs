@@ -15,6 +15,8 @@ mod stubs;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexSet;
+
 use super::Obligation;
 use crate::base::{FileId, Sources};
 use crate::ir::Program;
@@ -24,8 +26,10 @@ use script::Script;
 use stage::{Stage, literal, within_comment};
 use stubs::Substitutes;
 
+/// The flags that the compilation database gives a file.
+type FlagsOfFile = dyn Fn(&Path) -> Vec<String>;
+
 /// How the checked files were compiled.
-#[derive(Debug, Default)]
 pub struct Build {
     pub files: Vec<PathBuf>,
     pub include_directories: Vec<PathBuf>,
@@ -34,6 +38,7 @@ pub struct Build {
     pub includes: Vec<PathBuf>,
     /// Any other flags that the compiler needs.
     pub flags: Vec<String>,
+    pub recorded_flags: Box<FlagsOfFile>,
     pub allocators: Vec<String>,
     pub deallocators: Vec<String>,
 }
@@ -49,7 +54,9 @@ pub fn write(
 ) -> String {
     let mut stage = Stage::new(program, sources, counterexample.evidence());
     let defining = program.functions.iter().filter(|it| it.body.is_some()).map(|it| it.span.file);
-    let mut edits = Edits::new(sources, units(&stage, build), defining.filter(|&file| !is_c_file(sources, file)));
+    let units = units(&stage, build);
+    let recorded = units.iter().flat_map(|&unit| (build.recorded_flags)(Path::new(&sources[unit].name))).collect();
+    let mut edits = Edits::new(sources, units, defining.filter(|&file| !is_c_file(sources, file)));
     let message = format!("{}: {}", sources.locate(obligation.claim.site), obligation.headline());
     let placed = claim::place(&mut stage, &mut edits, obligation.claim, &message);
     let script = Script::new(&mut stage, &mut edits, placed.is_generated);
@@ -57,17 +64,19 @@ pub fn write(
     let functions = stage.functions(&script, &placed, &mut substitutes);
     let heap = stage.heap(&mut edits, &mut substitutes);
 
-    let command = format!("    {} && ./a.out", compile_command(&mut stage, build, name));
+    let command = format!("    {} && ./a.out", compile_command(&mut stage, build, recorded, name));
     let caveats = stage.caveats.iter().flat_map(|it| [String::new(), format!("Note: {it}.")]);
     let about = [message, obligation.reason().unwrap_or_default(), String::new(), command].into_iter().chain(caveats);
     let includes = build.includes.iter().map(|it| if it.exists() { absolute(it) } else { it.display().to_string() });
+    let dialect = edits.mentions("nullptr").then(|| "#define nullptr ((void *)0)".to_owned());
+    let directives = dialect.into_iter().chain(build.directives.clone());
     let opening = format!(
         include_str!("frame.c.in"),
         about = lines(" *", about.map(|line| format!(" {}", within_comment(&line)).trim_end().to_owned())),
         blocks = stage.blocks.values().map(|(name, _)| format!("kb_of_{name}, ")).collect::<String>(),
         runtime = include_str!("runtime.h"),
         declarations = script.declarations(),
-        directives = lines("", build.directives.iter().cloned().chain(includes.map(|it| format!("#include \"{it}\"")))),
+        directives = lines("", directives.chain(includes.map(|it| format!("#include \"{it}\"")))),
         program = edits.text(),
     );
     let closing = format!(
@@ -83,8 +92,9 @@ pub fn write(
     opening + &closing
 }
 
-fn compile_command(stage: &mut Stage, build: &Build, name: &str) -> String {
+fn compile_command(stage: &mut Stage, build: &Build, recorded: IndexSet<String>, name: &str) -> String {
     let mut words = vec!["cc".to_owned(), "-g".to_owned()];
+    words.extend(recorded);
     words.extend(build.include_directories.iter().map(|it| format!("-I{}", absolute(it))).chain(build.flags.clone()));
     if let Culprit::Access(address) = stage.evidence.culprit
         && let Some((region, _)) = stage.evidence.names.region(address, stage.evidence.after.births())

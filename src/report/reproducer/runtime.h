@@ -30,7 +30,8 @@ static const struct kb_object { int block; unsigned long offset; int type, exemp
 #define KB_SET(type, address, value) (*(type *)(address) = (type)(value))
 #define KB_GET(type, address, old) (*(type *)kb_readable(address, old))
 #define KB_CHECK(holds, message) ((holds) ? (void)0 : kb_fail(message))
-#define KB_HAVOC(x) ({ kb_value kb_bits = kb_choice(); (x) = *(__typeof__(((void)0, (x))) *)&kb_bits; })
+#define KB_CHOOSE(type) ({ kb_value kb_bits = kb_choice(); *(type *)&kb_bits; })
+#define KB_HAVOC(x) ((x) = KB_CHOOSE(__typeof__(((void)0, (x)))))
 /* Within this file, `name` is `substitute`, unless the program defines it. */
 #define KB_PROVIDE(name, substitute) __asm__(".ifndef " #name "\n.set " #name ", " #substitute "\n.endif")
 #define KB_STUB static __attribute__((used))

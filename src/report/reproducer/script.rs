@@ -31,7 +31,10 @@ impl<'a> Script<'a> {
             let channel = match decision.question {
                 Question::Allocation { manner, .. } if manner.on_stack => continue,
                 Question::Allocation { .. } => Channel::Allocation,
-                Question::Value(_) => choice_channel(stage, decision.site),
+                Question::Value(ty) => match choice_channel(stage, edits, decision.site, ty) {
+                    Some(channel) => channel,
+                    None => continue,
+                },
                 Question::Effects { function: Some(function), .. } => Channel::Unseen(function),
                 _ => Channel::Site(decision.site),
             };
@@ -88,20 +91,39 @@ fn caveat(stage: &mut Stage, span: Span, what: &str) {
     stage.caveats.insert(format!("{what} at {} is not staged", stage.sources.locate(span)));
 }
 
-fn choice_channel(stage: &Stage, site: Site) -> Channel {
+/// Tells from the source text what has asked for a value. Nothing if compiled code cannot be made to take it.
+fn choice_channel(stage: &mut Stage, edits: &mut Edits, site: Site, ty: TypeId) -> Option<Channel> {
     let span = instruction(stage.program, site).span;
-    let rest = &stage.sources[span.file].text[span.start as usize..];
+    let (file, text) = (&stage.sources[span.file].text, stage.sources.text(span));
+    let rest = &file[span.start as usize..];
     let (name, after) = rest.split_at(rest.find(|it: char| !it.is_alphanumeric() && it != '_').unwrap_or(0));
-    let is_builtin = matches!(name, "getInt" | "havoc" | "if" | "while") || name.starts_with("__VERIFIER_");
-    let is_macro = !name.is_empty() && stage.sources[span.file].text.contains(&format!("define {name}"));
+    let is_call = is_identifier(name) && after.trim_start().starts_with('(');
     let is_star =
         rest.trim_start_matches('(').trim_start().strip_prefix('*').is_some_and(|it| it.trim_start().starts_with(')'));
-    if is_builtin || is_macro || is_star {
-        Channel::Choice
-    } else if is_identifier(name) && after.trim_start().starts_with('(') {
-        Channel::Library(name.to_owned())
+    let is_nondeterministic = name.starts_with("__VERIFIER_nondet_");
+    // A choice inside a macro stands at the macro's name.
+    let is_macro = is_call && text == name;
+    let wraps_choice = |line: &str| {
+        line.contains(&format!("define {name}")) && ["__VERIFIER_", "getInt", "(*)"].iter().any(|it| line.contains(it))
+    };
+    if is_nondeterministic && text.ends_with(')') && stage.ty(ty) != "int" && stage.ty(ty) != "_Bool" {
+        // The function may be undeclared, and would then return an `int`.
+        let ty = if stage.types.pointee(ty).is_some() { "void *".into() } else { stage.ty(ty) };
+        edits.replace(span.file, span.range(), format!("KB_CHOOSE({ty})"));
+    }
+    if is_star || is_nondeterministic || matches!(name, "getInt" | "havoc" | "if" | "while") {
+        Some(Channel::Choice)
+    } else if is_macro {
+        let is_staged = file.lines().any(wraps_choice);
+        if !is_staged {
+            caveat(stage, span, "a choice inside the macro");
+        }
+        is_staged.then_some(Channel::Choice)
+    } else if ty == TypeId::BOOL && text.contains('(') {
+        caveat(stage, span, "the order of evaluation, which is up to the compiler,");
+        None
     } else {
-        Channel::Site(site)
+        Some(if is_call { Channel::Library(name.to_owned()) } else { Channel::Site(site) })
     }
 }
 

@@ -74,3 +74,11 @@ void picks(int k, const char *name)
     int (*pick)(void) = k == -5 ? two : one;
     assert(pick() == 1 || name[0] != '"'); // expect: refuted
 }
+
+void undeclared_and_wide(void)
+{
+    for (int turn = 0; turn < 2; turn++)
+        if (__VERIFIER_nondet_ulong() != (1ul << 40) + turn)
+            return;
+    assert(__VERIFIER_nondet_pointer() != nullptr); // expect: refuted
+}
