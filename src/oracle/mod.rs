@@ -170,3 +170,7 @@ impl Oracle {
         Ok(before)
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/library.md")]
+struct Manual;

@@ -265,6 +265,7 @@ impl<R: Copy> Closure<R> {
     /// Forgets everything, and keeps the memory.
     pub fn clear(&mut self) {
         self.trail.clear();
+        self.anchored.clear();
         self.undo(Mark::default());
     }
 

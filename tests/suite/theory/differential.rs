@@ -11,7 +11,7 @@ use kbprove::rewrite::Ground;
 use kbprove::rewrite::query::{Answer, Solver};
 use z3::SatResult;
 
-use super::{ask, path, presentation, theory};
+use super::{ask, both_answers, path, presentation, theory};
 use crate::support::seeds;
 
 const POINTERS: &str = "abc";
@@ -145,6 +145,13 @@ impl Generator {
     }
 }
 
+fn text_of(axioms: &[(Option<Formula>, Formula)]) -> String {
+    let line = |(guard, conclusion): &(Option<Formula>, Formula)| {
+        guard.as_ref().map_or(String::new(), |guard| guard.text() + " => ") + &conclusion.text() + "\n"
+    };
+    axioms.iter().map(line).collect()
+}
+
 fn instance(axioms: &[(Option<Formula>, Formula)], at: &str) -> String {
     let holds = |(guard, conclusion): &(Option<Formula>, Formula)| {
         let concluded = format!("(and {} {})", conclusion.safe(at, true), conclusion.value(at));
@@ -175,10 +182,7 @@ fn answers_agree_with_z3() {
     for seed in seeds(120) {
         let mut generator = Generator { rng: Rng::with_seed(seed), numbers: seed % 3 == 0 };
         let axioms: Vec<_> = (0..generator.rng.usize(1..4)).map(|_| generator.axiom((seed % 4) as u8)).collect();
-        let line = |(guard, conclusion): &(Option<Formula>, Formula)| {
-            guard.as_ref().map_or(String::new(), |guard| guard.text() + " => ") + &conclusion.text() + "\n"
-        };
-        let text: String = axioms.iter().map(line).collect();
+        let text = text_of(&axioms);
         let (mut solver, mut oracle) = (Solver::new(&theory(&text)), Oracle::from_axioms(&text).unwrap());
         let mut near: Vec<String> = ["x", "y", "z"].map(String::from).into();
         for index in 0..3 + 9 {
@@ -221,6 +225,24 @@ fn answers_agree_with_z3() {
     }
     println!("{asked} queries, {confirmed:?} confirmed, {unknown} unknown");
     assert!(confirmed.iter().all(|&count| 8 * count > asked) && 50 * unknown < asked);
+}
+
+/// The first attempt at a query takes short cuts that the one with proofs does not, and one solver serves many queries.
+#[test]
+fn answers_are_the_same_with_and_without_proofs() {
+    for seed in seeds(300) {
+        let mut generator = Generator { rng: Rng::with_seed(seed), numbers: seed % 5 == 0 };
+        let axioms = (0..generator.rng.usize(1..6)).map(|index| generator.axiom(if index == 2 { 3 } else { 1 }));
+        let text = text_of(&axioms.collect::<Vec<_>>());
+        let mut solver = Solver::new(&theory(&text));
+        for _ in 0..10 {
+            let count = generator.rng.usize(..8);
+            let hypotheses: Vec<_> = (0..count).map(|_| generator.formula("wxyz", 1).text()).collect();
+            let query = format!("{} |- {}", hypotheses.join(", "), generator.formula("wxyz", 1).text());
+            let answers = both_answers(&mut solver, &query);
+            assert!(answers[0] == answers[1] || answers.contains(&Answer::Unknown), "seed {seed}\n{text}{query}");
+        }
+    }
 }
 
 /// Equations between long paths, which are beyond the instances that Z3 gets above.

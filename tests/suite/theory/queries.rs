@@ -56,6 +56,26 @@ fn guards_are_respected() {
 }
 
 #[test]
+fn a_query_that_dereferences_null_leaves_nothing_behind() {
+    let far = "a = b, c = d, e = f, g = h, i->next = j, i = NULL, k = l |- false";
+    check("", &[(far, Entailed), ("x->next = y, x = NULL, y = z |- false", Entailed), ("|- x->next = y", NotEntailed)]);
+    let (status, answers, _) = run(&["none"], format!("{far}\nx->next = y, x = NULL |- false"));
+    assert_eq!((status, answers.as_str()), (0, "entailed\nentailed\n"));
+}
+
+/// A guarded axiom waits until its field has a term, which may take a chain of other instances or a case split.
+#[test]
+fn a_guard_is_tested_once_its_field_appears() {
+    let chain = "gfedcba".chars().zip("hgfedcb".chars()).map(|(a, b)| format!("p->{a} != NULL => p->{b} = p\n"));
+    check(
+        &chain.collect::<String>(),
+        &[("x->a != NULL, x != y |- x->h != y", Entailed), ("x != y |- x->h != y", NotEntailed)],
+    );
+    let split = "p->b != NULL => p->c = p\np->d = NULL => p->b = p\np->d != NULL => p->b = p";
+    check(split, &[("|- x->c = x", Entailed), ("|- x->d = x", NotEntailed)]);
+}
+
+#[test]
 fn bare_axioms_are_exact_over_possibly_infinite_heaps() {
     check(
         "include dll",
