@@ -1,14 +1,23 @@
 //! Times kbprove beside its peers: `cargo bench -- [SECTION [INPUT...]]`. With no section, all of them run.
 
 mod completion;
+mod features;
+mod programs;
 mod queries;
+mod scaling;
 mod separation;
 mod timing;
 
 type Section = fn(inputs: &[String]);
 
-const SECTIONS: &[(&str, Section)] =
-    &[("queries", queries::run), ("completion", completion::run), ("separation", separation::run)];
+const SECTIONS: &[(&str, Section)] = &[
+    ("programs", programs::run),
+    ("scaling", scaling::run),
+    ("features", features::run),
+    ("queries", queries::run),
+    ("completion", completion::run),
+    ("separation", separation::run),
+];
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();

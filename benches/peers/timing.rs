@@ -1,11 +1,13 @@
 //! Running a command and measuring it.
-#![allow(dead_code)]
 
 use std::io::{Read, Seek};
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
 pub const KBPROVE: &str = env!("CARGO_BIN_EXE_kbprove");
+
+pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 pub struct Measurement {
     pub wall: f64,
@@ -41,4 +43,12 @@ fn measure(command: &mut Command) -> Option<Measurement> {
 
 pub fn geometric_mean(ratios: &[f64]) -> f64 {
     (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
+}
+
+/// What a folder holds, in order. A relative path starts at the repository's root.
+pub fn files_in(folder: impl AsRef<Path>) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(Path::new(ROOT).join(folder)).unwrap();
+    let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    paths
 }

@@ -54,3 +54,8 @@ impl Sources {
         Snippet::source(text).line_start(line).path(&file.name).fold(false).annotation(mark)
     }
 }
+
+/// `1 file`, `2 files`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

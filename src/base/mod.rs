@@ -6,7 +6,7 @@ mod index;
 mod source;
 
 pub use budget::{Budget, OutOfBudget};
-pub use diagnostic::Diagnostic;
+pub use diagnostic::{Diagnostic, counted};
 pub(crate) use index::index_type;
 pub use index::{Id, IdVec};
 pub use source::{FileId, Location, SourceFile, Sources, Span};

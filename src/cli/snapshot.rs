@@ -12,8 +12,8 @@ use similar::{Algorithm, ChangeTag};
 
 use super::check::Progress;
 use super::{Status, print, wants_colour};
-use crate::base::{Diagnostic, FileId, Sources, Span};
-use crate::report::{Snapshot, counted};
+use crate::base::{Diagnostic, FileId, Sources, Span, counted};
+use crate::report::Snapshot;
 use crate::syntax::shipped;
 use crate::{lower, verify};
 

@@ -19,7 +19,7 @@ pub use reproducer::Build;
 pub use snapshot::Snapshot;
 pub use text::TextStyle;
 
-use crate::base::Span;
+use crate::base::{Span, counted};
 use crate::ir::{Claim, ClaimKind, Program};
 use crate::kernel::replay::Counterexample;
 
@@ -233,9 +233,4 @@ fn kind_name(kind: ClaimKind) -> &'static str {
         ClaimKind::Memory => "memory",
         ClaimKind::Refines => "refines",
     }
-}
-
-/// `1 file`, `2 files`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

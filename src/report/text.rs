@@ -7,8 +7,8 @@ use annotate_snippets::renderer::{AnsiColor, Style};
 use annotate_snippets::{Group, Level, Renderer};
 use indexmap::IndexMap;
 
-use super::{Doubt, Finding, Obligation, ProofLine, Report, Verdict, counted, run};
-use crate::base::{FileId, Sources, Span};
+use super::{Doubt, Finding, Obligation, ProofLine, Report, Verdict, run};
+use crate::base::{FileId, Sources, Span, counted};
 use crate::kernel::replay::{Counterexample, Heap, HeapObject};
 
 /// Beyond this width, a column is not padded to line up the next.

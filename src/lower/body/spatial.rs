@@ -212,7 +212,7 @@ impl Builder<'_, '_> {
         let function = &self.linker.program.functions[id];
         let types: Vec<TypeId> = function.parameters.iter().map(|&it| function.locals[it].ty).collect();
         if types.len() != arguments.len() {
-            self.linker.fail(span, format!("`{name}` has {}", crate::report::counted(types.len(), "parameter")));
+            self.linker.fail(span, format!("`{name}` has {}", crate::base::counted(types.len(), "parameter")));
             return Formula::Emp;
         }
         let mut values = Vec::new();

@@ -3,3 +3,4 @@
 mod differential;
 mod generate;
 mod labelled;
+mod refines;

@@ -1,0 +1,82 @@
+//! Generated programs that grow in one direction each, and many functions on one thread and on two.
+
+use std::process::Command;
+
+use crate::timing::{KBPROVE, Measurement, best_of};
+
+const PRELUDE: &str = "struct node { struct node *next, *prev; int key; };\n";
+
+type Shape = fn(size: usize) -> String;
+
+const SHAPES: [(&str, Shape); 8] = [
+    ("Diamonds", |size| {
+        let diamond = |_| "if (*) { x = x->next; y = y->next; } else { x = x->prev; y = y->prev; }\n".into();
+        walk(&lines(size, diamond))
+    }),
+    ("Diamonds that store", |size| walk(&lines(size, |i| format!("if (k > {i}) x->key = {i}; else y->key = k;\n")))),
+    ("Chained loads", |size| walk(&lines(size, |_| "x = x->next; y = y->next;\n".into()))),
+    ("Stores to new nodes", |size| {
+        let node =
+            |i| format!("struct node *n{i} = malloc(sizeof *x); assume(n{i}); n{i}->next = n{i}->prev = n{i};\n");
+        let stores = lines(size, node) + &lines(size, |i| format!("n{i}->key = {i};\n"));
+        "#include <stdlib.h>\n".to_owned() + &walk(&(stores + "assert(n0->key == 0);\n"))
+    }),
+    ("Stores to nodes on entry", |size| {
+        let node = |i| format!("x = x->next; y = y->next; assume(x != first); x->key = {i};\n");
+        walk(&format!("struct node *first = x; x->key = -1;\n{}assert(first->key == -1);\n", lines(size, node)))
+    }),
+    ("Assertions", |size| walk(&lines(size, |_| "x = x->next; y = y->next; assert(x != y);\n".into()))),
+    ("Functions", |size| lines(size, |i| walk("x = x->next; y = y->next;").replace("walk", &format!("walk{i}")))),
+    ("Functions with loops and calls", |size| lines(size, mixed)),
+];
+
+fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(line).collect()
+}
+
+fn walk(body: &str) -> String {
+    format!("void walk(struct node *x, struct node *y, int k) {{\nassume(x != y);\n{body}assert(x != y);\n}}\n")
+}
+
+/// In turn: a loop that reads, a loop that relinks, a function with a contract, and its caller.
+fn mixed(i: usize) -> String {
+    let unlink = "n->prev->next = n->next; n->next->prev = n->prev; n->next = n->prev = n;";
+    let head = format!("void f{i}(struct node *x, struct node *y, struct node *n)");
+    match i % 4 {
+        0 => format!(
+            "{head} {{ assume(x != y); while (x->key != {i}) {{ x = x->next; y = y->next; }} assert(x != y); }}\n"
+        ),
+        1 => format!("{head} {{ while (x->next != x) {{ n = x->next; {unlink} }} assert(x->prev == x); }}\n"),
+        2 => format!(
+            "/*@ requires \\valid(n); assigns n->next, n->prev, n->prev->next, n->next->prev; ensures n->next == n; */\n\
+             {head} {{ {unlink} }}\n"
+        ),
+        _ => format!("{head} {{ x->key = {i}; f{}(x, y, x->next); assert(x->key == {i}); }}\n", i - 1),
+    }
+}
+
+fn measure(program: &str, threads: &str) -> Measurement {
+    let file = tempfile::Builder::new().suffix(".c").tempfile().unwrap();
+    std::fs::write(&file, PRELUDE.to_owned() + program).unwrap();
+    let run = best_of(3, Command::new(KBPROVE).arg("dll").arg(file.path()).args(["-q", "-j", threads])).unwrap();
+    assert_eq!(run.output.lines().last(), Some("VALID"), "{}", run.output);
+    run
+}
+
+pub fn run(_: &[String]) {
+    println!("| Program | 200 | 2,000 | Time grows | Memory grows |\n|---|---|---|---|---|");
+    for (name, shape) in SHAPES {
+        let [small, large] = [200, 2_000].map(|size| measure(&shape(size), "1"));
+        let show = |run: &Measurement| format!("{:.1} ms, {:.0} MB", 1e3 * run.cpu, run.peak_megabytes);
+        let (time, memory) = (large.cpu / small.cpu, large.peak_megabytes / small.peak_megabytes);
+        println!("| {name} | {} | {} | {time:.1}x | {memory:.1}x |", show(&small), show(&large));
+    }
+    println!(
+        "\n| Functions with loops and calls | One thread | Two threads | Speed-up | Memory |\n|---|---|---|---|---|"
+    );
+    for size in [1_000, 10_000] {
+        let [one, two] = ["1", "2"].map(|threads| measure(&lines(size, mixed), threads));
+        let (wall, memory) = ([one.wall, two.wall].map(|it| 1e3 * it), two.peak_megabytes);
+        println!("| {size} | {:.0} ms | {:.0} ms | {:.2}x | {memory:.0} MB |", wall[0], wall[1], one.wall / two.wall);
+    }
+}
