@@ -31,6 +31,8 @@ pub struct Effort {
     pub generations: u8,
     /// For each call of Z3, in its own units. With none, Z3 is not started.
     pub z3: u32,
+    /// Whether Z3 also takes over when the search runs out of steps. It is rarely the quicker of the two there.
+    pub z3_takes_over: bool,
 }
 
 impl Effort {
@@ -122,6 +124,7 @@ impl Prover {
         let answer = self.search(terms, assumptions, effort.generations, &mut budget).unwrap_or(Answer::OutOfBudget);
         self.last_cost = effort.steps - budget.left();
         match answer {
+            Answer::OutOfBudget if !effort.z3_takes_over => answer,
             Answer::Unsettled(_) | Answer::OutOfBudget if effort.z3 > 0 => {
                 self.ask_z3(terms, assumptions, effort).unwrap_or(answer)
             }

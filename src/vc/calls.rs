@@ -1,4 +1,4 @@
-//! Calls: finding the callee, frames, inlining, recursion, and code that we cannot see.
+//! Calls: finding the callee, frames, inlining, and code that we cannot see.
 
 use rustc_hash::FxHashMap;
 
@@ -112,11 +112,8 @@ impl<'a> Generator<'a> {
         is_quiet: bool,
     ) -> Result<(), OutOfBudget> {
         let active = || self.frames.iter().filter(|frame| frame.function == function && !frame.is_contract);
-        if let Some(changes) = active().find_map(|frame| frame.summary.clone()) {
-            self.hand_over(arguments);
-            self.apply(&changes);
-            self.any_result(result);
-            self.blur(BlurKind::Recursion(function), self.span, None);
+        if let Some(summary) = active().find_map(|frame| frame.summary.clone()) {
+            self.descend(function, &summary, result, arguments);
             return Ok(());
         }
         let tests: Vec<u64> = active().map(|frame| frame.open_branches).chain([self.open_branches]).collect();
@@ -134,45 +131,6 @@ impl<'a> Generator<'a> {
                 self.pop_frame(result);
             }
         }
-        Ok(())
-    }
-
-    /// Checks the body once for all deeper calls, from a state that stands for all of theirs, and finds what they change.
-    fn summarise(
-        &mut self,
-        function: FunctionId,
-        result: Option<LocalId>,
-        arguments: &[Argument],
-        is_quiet: bool,
-    ) -> Result<(), OutOfBudget> {
-        self.hand_over(arguments);
-        let horizon = self.horizon();
-        let (checkpoint, mut changes) = (self.checkpoint(&[]), self.no_changes(horizon));
-        let (before, here) = (self.now.clone(), (self.site, self.span));
-        // The locals of the calls in between are objects that the run does not know of.
-        changes.grows = self.program.functions[function].locals.iter().any(|local| local.in_memory);
-        loop {
-            self.apply(&changes);
-            self.landmark("the recursion goes deeper");
-            self.blur(BlurKind::Recursion(function), here.1, None);
-            let first = self.memory.history.next_version();
-            self.push_frame(function, &vec![Argument::Any(Provenance::Run); arguments.len()], is_quiet);
-            self.frame_mut().summary = Some(changes.clone());
-            self.run_body()?;
-            self.lose_result();
-            self.pop_frame(None);
-            (self.site, self.span) = here;
-            let observed = self.observe(changes.clone(), first, horizon);
-            if observed == changes {
-                break;
-            }
-            changes = observed;
-            self.roll_back(&checkpoint);
-        }
-        self.now = before;
-        self.apply(&changes);
-        self.any_result(result);
-        self.blur(BlurKind::Recursion(function), self.span, None);
         Ok(())
     }
 

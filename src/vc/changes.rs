@@ -92,8 +92,9 @@ impl Generator<'_> {
                     }
                 }
                 Event::Havoc(_, None) => changes.everything = true,
-                // It comes from an inner loop, whose own stores are here too.
-                Event::Havoc(_, Some(_)) | Event::Vacancies(..) => {}
+                Event::Havoc(_, Some(region)) => _ = changes.regions.insert(region),
+                // The objects that fill them come with an event of their own.
+                Event::Vacancies(..) => {}
                 Event::Born(area) | Event::Died(area) => {
                     let (reach, is_born) = (self.reach(area.start), matches!(event, Event::Born(_)));
                     let is_old = self.block_at(reach).is_some_and(|index| index < horizon.blocks);
@@ -140,7 +141,7 @@ impl Generator<'_> {
     }
 
     /// Whether the term means the same in every turn.
-    fn is_steady(&mut self, term: Term, horizon: Horizon) -> bool {
+    pub(super) fn is_steady(&mut self, term: Term, horizon: Horizon) -> bool {
         const MOST_NODES: usize = 200;
         let mut nodes = 0;
         let subterms = self.terms.subterms([term], |_| {

@@ -6,10 +6,12 @@ use super::memory::{BYTE, Kind, kind_of};
 use super::script::Script;
 use crate::ir::{Type, TypeId, Types, address};
 use crate::kernel::replay::Object;
-use crate::logic::{Hypotheses, Model, Origin, Sort, Term, Terms, Universal};
+use crate::logic::{Hypotheses, Model, Node, Origin, Sort, Symbol, Term, Terms, Universal};
 
 /// How many parts of one kind an object shows.
 const MOST_PARTS: usize = 64;
+const SPARE_OBJECTS: usize = 2;
+const FINITENESS: Origin = Origin::Memory("the heap is finite");
 
 /// The objects that may exist, each with the formula that says that it does.
 #[derive(Debug)]
@@ -54,13 +56,32 @@ impl FiniteHeap {
             }
             let is_live = terms.apply(lives, Term::BOUND);
             let body = terms.implies(is_live, is_one);
-            hypotheses.universals.push(Universal {
-                body,
-                origin: Origin::Memory("the heap is finite"),
-                trigger: Some(is_live),
-            });
+            hypotheses.universals.push(Universal { body, origin: FINITENESS, trigger: Some(is_live) });
         }
         Self { objects }
+    }
+
+    /// A formula, and the universals that make it say that only these are live on entry: the objects that the model
+    /// has, wherever their pointers come to point, and a few more.
+    pub fn close(script: &Script, terms: &mut Terms, known: &[Term], model: &Model) -> (Term, Vec<Universal>) {
+        let is_closed = terms.fresh("the heap is closed", Sort::Bool, None);
+        let confine = |&(_, lives): &(Kind, Symbol)| {
+            let mut by_address = BTreeMap::new();
+            for &term in known.iter().filter(|&&term| terms.sort(term) == Sort::Bool && model.holds(terms, term)) {
+                if let Node::Apply(function, pointer) = terms.node(term)
+                    && function == lives
+                {
+                    by_address.entry(model.evaluate(terms, pointer)).or_insert(pointer);
+                }
+            }
+            let spares: Vec<Term> = (0..SPARE_OBJECTS).map(|_| terms.fresh("spare", Sort::Pointer, None)).collect();
+            let is_one: Vec<Term> =
+                by_address.into_values().chain(spares).map(|it| terms.equal(Term::BOUND, it)).collect();
+            let (is_live, is_one) = (terms.apply(lives, Term::BOUND), terms.any(is_one));
+            let is_meant = terms.and(is_closed, is_live);
+            Universal { body: terms.implies(is_meant, is_one), origin: FINITENESS, trigger: Some(is_live) }
+        };
+        (is_closed, script.lives.iter().map(confine).collect())
     }
 
     /// The objects that a model without such hypotheses takes to be live, and the model with them moved into blocks.

@@ -7,6 +7,7 @@ use super::conditions::{Blur, BlurKind, Check, Conditions, Findings, Goal};
 use super::loops::Unrolling;
 use super::memory::{Aliasing, Area, Memory};
 use super::paths::{Condition, PathId, Paths};
+use super::recursion::{Descent, Summary};
 use super::script::Decision;
 use super::state::State;
 use super::values::Reading;
@@ -42,6 +43,7 @@ pub struct Generator<'a> {
     /// The universal formulas that have been assumed, each with the path from which it holds.
     pub assumed: FxHashMap<Term, PathId>,
     pub unrollings: Vec<Unrolling<'a>>,
+    pub descents: Vec<Descent>,
     /// The loops that unrolling did not finish.
     pub endless: FxHashSet<(FunctionId, BlockId)>,
     /// How many events gave the entry's aggregate parameters their contents.
@@ -77,13 +79,13 @@ pub struct Frame {
     pub join_count: usize,
     /// What `alloca` has given it.
     pub stack: Vec<Area>,
-    /// It stands for all the deeper activations of a recursion, whose effects are these.
-    pub summary: Option<super::changes::Changes>,
+    /// It stands for all the deeper activations of a recursion.
+    pub summary: Option<Summary>,
 }
 
 /// How much had been found before a trial run, such as one turn of a loop.
 pub struct Checkpoint {
-    lengths: [usize; 11],
+    lengths: [usize; 12],
     state: State,
     waiting: Vec<(BlockId, usize)>,
 }
@@ -118,6 +120,7 @@ impl<'a> Generator<'a> {
             assignable: None,
             assumed: FxHashMap::default(),
             unrollings: Vec::new(),
+            descents: Vec::new(),
             endless: FxHashSet::default(),
             parameter_events: 0,
             ignores_contracts: false,
@@ -188,6 +191,20 @@ impl<'a> Generator<'a> {
         known.flatten().map_or(term, Term::from_bool)
     }
 
+    /// The values among which a term chooses, unless there are too many.
+    pub fn leaves(&self, term: Term, most: usize) -> Option<Vec<Term>> {
+        let (mut waiting, mut seen, mut leaves) = (vec![term], FxHashSet::default(), Vec::new());
+        while let Some(term) = waiting.pop() {
+            match self.terms.node(term) {
+                _ if !seen.insert(term) => {}
+                Node::Ite(_, a, b) => waiting.extend([a, b].map(|it| it.negated_if(term.is_negated()))),
+                _ if leaves.len() == most => return None,
+                _ => leaves.push(term),
+            }
+        }
+        Some(leaves)
+    }
+
     /// Goes on with just the runs in which the formula holds.
     pub fn assume(&mut self, formula: Term, reason: &'static str) {
         let formula = self.refine(formula);
@@ -252,7 +269,7 @@ impl<'a> Generator<'a> {
             .collect()
     }
 
-    fn lengths(&self) -> [usize; 11] {
+    fn lengths(&self) -> [usize; 12] {
         let Findings { goals, guesses, blurs, faults, dereferences, axioms, .. } = &self.findings;
         let Hypotheses { facts, universals } = &self.hypotheses;
         [
@@ -265,6 +282,7 @@ impl<'a> Generator<'a> {
             facts.len(),
             universals.len(),
             self.memory.censuses.len(),
+            self.descents.len(),
             self.frame().returned.len(),
             self.frame().joins.len(),
         ]
@@ -277,8 +295,20 @@ impl<'a> Generator<'a> {
     }
 
     pub fn roll_back(&mut self, checkpoint: &Checkpoint) {
-        let [goals, guesses, blurs, faults, dereferences, axioms, facts, universals, censuses, returned, joins] =
-            checkpoint.lengths;
+        let [
+            goals,
+            guesses,
+            blurs,
+            faults,
+            dereferences,
+            axioms,
+            facts,
+            universals,
+            censuses,
+            descents,
+            returned,
+            joins,
+        ] = checkpoint.lengths;
         self.findings.goals.truncate(goals);
         self.findings.guesses.truncate(guesses);
         self.findings.blurs.truncate(blurs);
@@ -288,6 +318,7 @@ impl<'a> Generator<'a> {
         self.hypotheses.facts.truncate(facts);
         self.hypotheses.universals.truncate(universals);
         self.memory.censuses.truncate(censuses);
+        self.descents.truncate(descents);
         self.now = checkpoint.state.clone();
         let frame = self.frame_mut();
         frame.returned.truncate(returned);

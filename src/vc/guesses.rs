@@ -21,6 +21,8 @@ pub struct Turn<'a> {
     /// On entry, at the head, and on coming round again.
     pub states: [State; 3],
     pub written: Option<&'a InstructionKind>,
+    /// If not, it is a recursion, on which no invariant can be written.
+    pub is_loop: bool,
 }
 
 /// The guesses for one loop, as they are made.
@@ -61,7 +63,7 @@ impl<'a> Guesser<'_, '_, 'a> {
     pub fn offer(&mut self, formula: Thrice, text: impl FnOnce() -> Option<String>) {
         let is_false = self.generator.paths.value(self.turn.states[0].path, formula[0]) == Some(false);
         if !is_false && formula[1] != formula[0] && formula[1].as_bool().is_none() && self.made.insert(formula[1]) {
-            self.add(formula, text(), None, Origin::Annotation(self.turn.site));
+            self.add(formula, self.turn.is_loop.then(text).flatten(), None, Origin::Annotation(self.turn.site));
         }
     }
 

@@ -135,7 +135,7 @@ impl<'a> Generator<'a> {
             if observed == changes {
                 self.span = site;
                 let states = [on_entry, at_head, self.now.clone()];
-                self.guess(Turn { site, landmark, states, written: written.map(|it| &it.kind) });
+                self.guess(Turn { site, landmark, states, written: written.map(|it| &it.kind), is_loop: true });
                 return Ok(());
             }
             changes = observed;

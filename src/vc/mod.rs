@@ -20,6 +20,7 @@ mod loops;
 mod memory;
 mod outline;
 mod paths;
+mod recursion;
 mod refinement;
 mod script;
 mod state;

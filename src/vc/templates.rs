@@ -15,6 +15,7 @@ const MOST_VARIABLES: usize = 12;
 const MOST_FIELDS: usize = 24;
 const MOST_TESTS: usize = 24;
 const MOST_CONSTANTS: usize = 6;
+const MOST_SOURCES: usize = 8;
 
 /// Something that a guess can compare.
 #[derive(Debug, Clone)]
@@ -54,6 +55,7 @@ impl<'a> Guesser<'_, '_, 'a> {
         }
         if level == Guessing::Fields {
             self.first_turn(&quantities[..variable_count]);
+            self.sources(&quantities[..variable_count]);
         }
     }
 
@@ -270,9 +272,8 @@ impl<'a> Guesser<'_, '_, 'a> {
 
     fn alone(&mut self, a: &Quantity, constants: &[(u128, TypeId)]) {
         let (types, text) = (self.generator.types, Self::spelling(a));
-        if let Some(pointee) = self.pointee(a) {
-            let (kind, mut values) = (kind_of(types, pointee), a.values.into_iter());
-            let is_live = self.each(|generator| generator.is_live(kind, values.next().expect("there are three")));
+        if self.pointee(a).is_some() {
+            let is_live = self.is_live(a);
             let is_null = a.values.map(|it| self.generator.is_null(it));
             let is_sound = self.combine(is_null, is_live, |generator, a, b| generator.terms.or(a, b));
             self.about(&[a], is_null.map(|it| !it), || format!("{text} != \\null"));
@@ -316,19 +317,90 @@ impl<'a> Guesser<'_, '_, 'a> {
         }
     }
 
-    /// While a pointer that starts as NULL still is, the others may not have moved.
+    /// While a variable that starts as a constant still has that value, the others may not have moved.
     fn first_turn(&mut self, variables: &[Quantity]) {
-        for marker in variables.iter().filter(|it| it.varies() && it.values[0] == Term::NULL) {
-            let is_null = marker.values.map(|it| self.generator.is_null(it));
+        for marker in variables.iter().filter(|it| it.varies()) {
+            if self.generator.terms.value(marker.values[0]).is_none() {
+                continue;
+            }
+            let is_first = self.is_unchanged(marker);
             for other in variables.iter().filter(|it| it.varies()) {
-                let is_same = self.combine(other.values, [other.values[0]; 3], Generator::equal);
-                let formula = self.combine(is_null, is_same, |generator, a, b| generator.terms.implies(a, b));
-                self.about(&[marker, other], formula, || {
-                    format!("{} == \\null ==> {1} == \\at({1}, LoopEntry)", marker.text, other.text)
-                });
+                let is_same = self.is_unchanged(other);
+                let formula = self.combine(is_first, is_same, |generator, a, b| generator.terms.implies(a, b));
+                self.about(&[marker, other], formula, || format!("{} ==> {}", unchanged(marker), unchanged(other)));
             }
         }
     }
+
+    fn is_unchanged(&mut self, quantity: &Quantity) -> Thrice {
+        self.combine(quantity.values, [quantity.values[0]; 3], Generator::equal)
+    }
+
+    /// A pointer is one of a few that are passed around, or a turn has left it at a field of another variable.
+    fn sources(&mut self, variables: &[Quantity]) {
+        let types = self.generator.types;
+        let pointers: Vec<&Quantity> =
+            variables.iter().filter(|it| it.varies() && types.pointee(it.ty).is_some()).collect();
+        let leaves = |this: &Self, it: &Quantity| this.generator.leaves(it.values[2], MOST_SOURCES).unwrap_or_default();
+        for &pointer in &pointers {
+            let mut passed: Vec<(Thrice, String)> = Vec::new();
+            for &other in pointers.iter().filter(|it| it.ty == pointer.ty) {
+                passed.push(([other.values[0]; 3], format!("\\at({}, LoopEntry)", other.text)));
+                for leaf in leaves(self, other) {
+                    let name = self.generator.names.get(&leaf).filter(|name| name.starts_with('&')).cloned();
+                    passed.extend(name.or((leaf == Term::NULL).then(|| "\\null".into())).map(|name| ([leaf; 3], name)));
+                }
+            }
+            let (formula, text) = self.is_among(pointer, &passed);
+            self.about(&[pointer], formula, || format!("({text})"));
+
+            let own = leaves(self, pointer);
+            for &owner in pointers.iter().filter(|it| it.ty != pointer.ty) {
+                let fields =
+                    types.pointee(owner.ty).and_then(|ty| types.record(ty)).into_iter().flat_map(|it| &it.fields);
+                let mut places = Vec::new();
+                for field in fields.map(|&id| &types[id]).filter(|it| Some(it.ty) == types.pointee(pointer.ty)) {
+                    let place = owner.values.map(|it| self.generator.terms.offset(it, field.offset));
+                    places.extend(own.contains(&place[2]).then(|| (place, format!("&{}->{}", owner.text, field.name))));
+                }
+                if !places.is_empty() {
+                    let (is_placed, text) = self.is_among(pointer, &places);
+                    let (a, b) = (self.is_unchanged(pointer), self.is_unchanged(owner));
+                    let is_first = self.combine(a, b, |generator, a, b| generator.terms.and(a, b));
+                    let is_sound = self.is_live(owner);
+                    let later = self.combine(is_placed, is_sound, |generator, a, b| generator.terms.and(a, b));
+                    let formula = self.combine(is_first, later, |generator, a, b| generator.terms.or(a, b));
+                    self.about(&[pointer, owner], formula, || {
+                        format!(
+                            "({} && {} || ({text}) && \\valid({}))",
+                            unchanged(pointer),
+                            unchanged(owner),
+                            owner.text
+                        )
+                    });
+                }
+            }
+        }
+    }
+
+    fn is_among(&mut self, pointer: &Quantity, options: &[(Thrice, String)]) -> (Thrice, String) {
+        let mut any = [Term::FALSE; 3];
+        for (option, _) in options {
+            let is_it = self.combine(pointer.values, *option, Generator::equal);
+            any = self.combine(any, is_it, |generator, a, b| generator.terms.or(a, b));
+        }
+        (any, Vec::from_iter(options.iter().map(|(_, text)| format!("{} == {text}", pointer.text))).join(" || "))
+    }
+
+    fn is_live(&mut self, pointer: &Quantity) -> Thrice {
+        let kind = kind_of(self.generator.types, self.pointee(pointer).expect("it is a pointer"));
+        let mut values = pointer.values.into_iter();
+        self.each(|generator| generator.is_live(kind, values.next().expect("there are three")))
+    }
+}
+
+fn unchanged(quantity: &Quantity) -> String {
+    format!("{0} == \\at({0}, LoopEntry)", quantity.text)
 }
 
 /// What a function asserts or promises, and if asked for, what it branches on and assumes.

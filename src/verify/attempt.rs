@@ -24,8 +24,6 @@ pub struct Zeal {
     pub effort: Effort,
     /// Whether Z3 is also asked about guesses that nobody wrote.
     pub z3_for_guesses: bool,
-    /// Whether a question that runs out of steps is left for a later attempt, and not passed to Z3.
-    pub is_patient: bool,
 }
 
 /// Why a check holds.
@@ -111,11 +109,7 @@ impl Attempt {
             inquiry.ask(conditions, stone, Effort { steps: STEPS_FOR_A_STONE, z3: 0, ..zeal.effort }, budget);
         }
         let (check, mut used_egraph) = (goal.check, false);
-        let first = Effort { z3: if zeal.is_patient { 0 } else { zeal.effort.z3 }, ..zeal.effort };
-        let mut answer = inquiry.ask(conditions, check, first, budget);
-        if zeal.is_patient && matches!(answer, Answer::Unsettled(_)) {
-            answer = inquiry.ask(conditions, check, zeal.effort, budget);
-        }
+        let mut answer = inquiry.ask(conditions, check, zeal.effort, budget);
         for _ in 0..ROUNDS_OF_HINTS {
             let Answer::Satisfiable(model) = &answer else { break };
             let instances = hints::instances(context, conditions, check, model, budget);

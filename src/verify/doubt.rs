@@ -16,7 +16,7 @@ use crate::vc::{Blur, BlurKind, Conditions};
 
 const MOST_FIELDS_SHOWN: usize = 10;
 const MORE_EFFORT: &str = "raise the budget, as with `--effort 10`";
-const NO_SMALL_HEAP: &str = "it does not follow from the axioms, but no small heap was found on which it fails";
+const NO_SMALL_HEAP: &str = "no proof was found, and no small heap on which it fails";
 
 fn plain(cause: &str, next_step: &str) -> Doubt {
     Doubt { cause: cause.into(), span: None, next_step: next_step.into(), state: Vec::new() }

@@ -20,7 +20,7 @@ use crate::rewrite::Theory;
 use crate::vc::{self, Behaviour, Check, Comparison, FiniteHeap, Guessing, Mode, Outline, PathId, Settings, Strategy};
 
 const STEPS: u64 = 60_000_000;
-const EFFORT: Effort = Effort { steps: 2_000_000, generations: 3, z3: 2_000_000 };
+const EFFORT: Effort = Effort { steps: 2_000_000, generations: 3, z3: 2_000_000, z3_takes_over: true };
 /// How often the specification's loops may turn, and how many objects of a type a witness may have.
 const TURNS: [u32; 3] = [3, 8, 20];
 const SIZES: [usize; 4] = [1, 2, 3, 5];

@@ -14,7 +14,7 @@ use crate::vc::{Check, Conditions, FiniteHeap};
 const MOST_FALSE_LEADS: usize = 3;
 /// On a finite heap, instances come to an end by themselves.
 const ALL_GENERATIONS: u8 = 200;
-const GENERATIONS_FOR_ANY_SIZE: u8 = 6;
+
 const STEPS_PER_TERM: u64 = 40;
 
 pub enum Lead {
@@ -58,7 +58,12 @@ impl<'a> Search<'a> {
     pub fn refute(&mut self, claim: Claim, sizes: &[usize], any_size: bool, budget: &mut Budget) -> Lead {
         let goals = self.conditions.findings.goals.iter().filter(|goal| goal.claim == claim);
         let mut checks: Vec<Check> = goals.map(|goal| goal.check).filter(|check| check.formula != Term::TRUE).collect();
-        let effort = Effort { steps: self.effort.steps + STEPS_PER_TERM * self.any_heap.size(), z3: 0, generations: 1 };
+        let effort = Effort {
+            steps: self.effort.steps + STEPS_PER_TERM * self.any_heap.size(),
+            z3: 0,
+            generations: 1,
+            ..self.effort
+        };
         let (mut lead, mut false_leads) = (Lead::Nothing, 0);
         for (round, &size) in sizes.iter().enumerate() {
             for check in std::mem::take(&mut checks) {
@@ -83,16 +88,24 @@ impl<'a> Search<'a> {
                 }
             }
         }
-        let effort = Effort { generations: GENERATIONS_FOR_ANY_SIZE, ..effort };
+
         let mut large = checks.into_iter().take(if any_size { MOST_FALSE_LEADS } else { 0 });
         large.find_map(|check| self.on_any_heap(claim, check, effort, budget)).unwrap_or(lead)
     }
 
-    /// The model may be the start of an infinite heap, in which case the kernel refuses it.
+    /// The first model may be the start of an infinite heap, so a second is sought that closes it.
     fn on_any_heap(&mut self, claim: Claim, check: Check, effort: Effort, budget: &mut Budget) -> Option<Lead> {
         let Answer::Satisfiable(model) = self.any_heap.ask(&mut self.conditions, check, effort, budget) else {
             return None;
         };
+        let (Conditions { terms, script, .. }, prover) = (&mut self.conditions, &mut self.any_heap.prover);
+        let (is_closed, universals) = FiniteHeap::close(script.as_ref()?, terms, prover.known_terms(), &model);
+        universals.into_iter().for_each(|universal| _ = prover.hypotheses.universals.push(universal));
+        self.any_heap.suppose([is_closed]);
+        let answer =
+            self.any_heap.ask(&mut self.conditions, check, Effort { generations: ALL_GENERATIONS, ..effort }, budget);
+        self.any_heap.suppose([]);
+        let Answer::Satisfiable(model) = answer else { return None };
         let (Context { program, options, .. }, Conditions { terms, paths, script, .. }) =
             (self.context, &self.conditions);
         let (model, objects) = FiniteHeap::read(&program.types, script.as_ref()?, terms, &model);

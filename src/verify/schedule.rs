@@ -26,15 +26,13 @@ const PLAIN: Strategy =
     Strategy { guessing: Guessing::Written, constant_turns: 32, open_turns: 0, opens_contracts: false };
 const QUICK: Zeal = Zeal {
     steps_per_term: 30,
-    effort: Effort { steps: 60_000, generations: 1, z3: 400_000 },
+    effort: Effort { steps: 60_000, generations: 1, z3: 400_000, z3_takes_over: false },
     z3_for_guesses: false,
-    is_patient: false,
 };
 const THOROUGH: Zeal = Zeal {
     steps_per_term: 100,
-    effort: Effort { steps: 400_000, generations: 3, z3: 1_000_000 },
+    effort: Effort { steps: 400_000, generations: 3, z3: 1_000_000, z3_takes_over: true },
     z3_for_guesses: true,
-    ..QUICK
 };
 
 /// For each round of the search: the turns of each loop, and the sizes of heap.
@@ -115,19 +113,13 @@ impl<'a> Schedule<'a> {
     fn run(&mut self) -> Result<(), Doubt> {
         let (plain, conditions) = self.first_conditions()?;
         let has = |wanted: fn(&BlurKind) -> bool| conditions.findings.blurs.iter().any(|blur| wanted(&blur.kind));
-        let has_loops = has(|kind| matches!(kind, BlurKind::Loop));
+        let has_loops = has(|kind| matches!(kind, BlurKind::Loop | BlurKind::Recursion(_)));
         let has_contracts = has(|kind| matches!(kind, BlurKind::Contract(_)));
-        let is_patient = conditions.findings.joins >= MANY_JOINS;
+        let has_many_joins = conditions.findings.joins >= MANY_JOINS;
         self.budget = Budget::new(self.factor * (STEPS + STEPS_PER_TERM * conditions.terms.node_count() as u64));
         let mut written = self.context.outline.written_claims(self.checked.entry, &conditions.findings.visited);
 
-        let mut first = Attempt::run(
-            self.context,
-            conditions,
-            |_| true,
-            self.scaled(Zeal { is_patient, ..QUICK }),
-            &mut self.budget,
-        );
+        let mut first = Attempt::run(self.context, conditions, |_| true, self.scaled(QUICK), &mut self.budget);
         written.extend(first.meetings.keys());
         written.sort_unstable();
         written.dedup();
@@ -135,7 +127,7 @@ impl<'a> Schedule<'a> {
         self.checked.vacuity.look_at_paths(self.context, self.checked.entry, &mut first);
         self.record(first);
 
-        if is_patient && !self.exhausting.is_empty() {
+        if has_many_joins && !self.exhausting.is_empty() {
             self.prove(plain, QUICK, true);
         }
         let guessing = |guessing| Strategy { guessing, ..plain };
@@ -243,8 +235,10 @@ impl<'a> Schedule<'a> {
             let conditions = (!claims.is_empty()).then(|| self.affordable(Mode::Search { turns }, &[]));
             let Some(conditions) = conditions.flatten() else { return };
             let is_bounded = conditions.findings.is_bounded;
-            let mut search =
-                Search::new(self.context, self.checked.entry, conditions, &claims, self.scaled(QUICK).effort);
+            // A long run is worth a good share of what is left.
+            let mut effort = self.scaled(QUICK).effort;
+            effort.steps += if rounds == DEEP { self.budget.left() / 4 } else { 0 };
+            let mut search = Search::new(self.context, self.checked.entry, conditions, &claims, effort);
             for claim in claims {
                 let settlement = self.checked.claims.get_mut(&claim).expect("an open claim has its doubt");
                 match search.refute(claim, sizes, rounds == DEEP, &mut self.budget) {

@@ -44,7 +44,7 @@ impl<'a> Prospector<'a> {
         if self.budget.left() == 0 {
             return inquiry.is_plainly_dead(conditions, path);
         }
-        let effort = Effort { steps: self.budget.left(), generations: 0, z3: 0 };
+        let effort = Effort { steps: self.budget.left(), generations: 0, z3: 0, z3_takes_over: false };
         match inquiry.ask(conditions, Check { path, formula: Term::FALSE }, effort, &mut self.budget) {
             Answer::Contradictory(_) => return true,
             Answer::Satisfiable(model) | Answer::Unsettled(model) => {

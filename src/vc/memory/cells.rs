@@ -183,7 +183,7 @@ impl Generator<'_> {
     }
 
     pub(in crate::vc) fn havoc_region(&mut self, epoch: EpochId, region: RegionId, class: Class) {
-        self.record(region, Event::Havoc(epoch, Some(class)), Reach::Anywhere);
+        self.record(region, Event::Havoc(epoch, Some((region, class))), Reach::Anywhere);
     }
 
     /// Applies an event to every region, those not yet used included.

@@ -21,8 +21,8 @@ impl Default for Version {
 pub enum Event {
     Store(Cell, Term),
     Fill(RegionId, Area, Source),
-    /// The cells hold anything, but those of hidden blocks. With a class: just those that it can stand for.
-    Havoc(EpochId, Option<Class>),
+    /// The cells hold anything, but those of hidden blocks. With a region: just those that the class can stand for.
+    Havoc(EpochId, Option<(RegionId, Class)>),
     /// The cells of all that was not live in this version hold anything.
     Vacancies(EpochId, Version),
 

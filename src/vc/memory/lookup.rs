@@ -101,7 +101,7 @@ impl Generator<'_> {
             }
             (Event::Fill(_, area, _), Question::Holds(cell)) => self.holds_cell(area, cell),
             (Event::Havoc(epoch, class), Question::Holds(cell))
-                if class.is_none_or(|class| class.can_be(cell.class)) =>
+                if class.is_none_or(|(_, class)| class.can_be(cell.class)) =>
             {
                 let holds = |this: &mut Self, area| this.holds_cell(area, cell);
                 !self.is_sheltered(epoch, reach, false, holds)

@@ -8,7 +8,7 @@ mod prover;
 use kbprove::prove::Effort;
 use z3::SatResult;
 
-const WITHOUT_Z3: Effort = Effort { steps: 1_000_000, generations: 3, z3: 0 };
+const WITHOUT_Z3: Effort = Effort { steps: 1_000_000, generations: 3, z3: 0, z3_takes_over: true };
 
 /// Whether a problem in SMT-LIB has a model, if Z3 soon finds out.
 fn is_satisfiable(problem: &str) -> Option<bool> {

@@ -164,3 +164,17 @@ void too_weak(unsigned n)
     }
     assert(square == n * n); // expect: unknown
 }
+
+// A loop in a recursion changes what the recursion does, even with no store of its own.
+static void mark_below(struct node *n, int depth, int width, int is_top)
+{
+    if (depth <= 0)
+        return;
+    n->key = 1;
+    for (int i = 0; i < width; i++)
+        mark_below(n->next, depth - 1, width, 0);
+    assert(is_top || n->key == 1); // expect: refuted
+    n->key = 2;
+}
+
+void recursion_in_a_loop(struct node *n, int depth, int width) { mark_below(n, depth, width, 1); }

@@ -1,0 +1,155 @@
+//! Recursion without a contract. The body is run once for all the deeper calls, from a state that stands for theirs.
+//!
+//! It is treated as a loop whose head is passed at each call and each return: what it changes is found by running it,
+//! and what it keeps true is guessed.
+
+use super::BlurKind;
+use super::calls::Argument;
+use super::changes::{Changes, Horizon};
+use super::generator::Generator;
+use super::guesses::Turn;
+use super::memory::Provenance;
+use super::state::State;
+use crate::base::OutOfBudget;
+use crate::ir::{FunctionId, LocalId};
+use crate::logic::Term;
+
+/// With more calls in the body than this, nothing is guessed. With more results, they are not told apart.
+const MOST_CALLS: usize = 6;
+const MOST_RESULTS: usize = 8;
+
+/// What is so far taken to be true of all the deeper calls.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Summary {
+    changes: Changes,
+    /// The arguments that are the same in each call.
+    arguments: Vec<Option<Term>>,
+}
+
+/// A call that a summary has stood in for.
+#[derive(Clone)]
+pub struct Descent {
+    function: FunctionId,
+    arguments: Vec<Option<Term>>,
+    /// The runs that go down into it, which are not those that come back.
+    before: State,
+    after: (Term, State),
+    result: Option<Term>,
+}
+
+fn scalar(argument: &Argument) -> Option<Term> {
+    if let Argument::Scalar(value, _) = *argument { Some(value) } else { None }
+}
+
+impl Generator<'_> {
+    /// Stands in for a call of a function whose summary is being found.
+    pub(super) fn descend(
+        &mut self,
+        function: FunctionId,
+        summary: &Summary,
+        result: Option<LocalId>,
+        arguments: &[Argument],
+    ) {
+        self.hand_over_varying(summary, arguments);
+        let (returns, here) = (self.coin("the call returns"), self.now.clone());
+        self.extend_path(!returns, "");
+        let before = std::mem::replace(&mut self.now, here);
+        self.extend_path(returns, "");
+        let after = self.stand_for_deeper_calls(function, &summary.changes);
+        let (result, arguments) = (self.any_result(result), arguments.iter().map(scalar).collect());
+        self.descents.push(Descent { function, arguments, before, after, result });
+    }
+
+    /// Stands in for the outermost of the deeper calls, and checks the body for them all.
+    pub(super) fn summarise(
+        &mut self,
+        function: FunctionId,
+        result: Option<LocalId>,
+        arguments: &[Argument],
+        is_quiet: bool,
+    ) -> Result<(), OutOfBudget> {
+        let (horizon, first_descent, here) = (self.horizon(), self.descents.len(), (self.site, self.span));
+        let (checkpoint, before) = (self.checkpoint(&[]), self.now.clone());
+        let mut summary =
+            Summary { changes: self.no_changes(horizon), arguments: arguments.iter().map(scalar).collect() };
+        let (at_head, returned, descents) = loop {
+            self.hand_over_varying(&summary, arguments);
+            let at_head = self.stand_for_deeper_calls(function, &summary.changes);
+            let first = self.memory.history.next_version();
+            let passed = arguments.iter().zip(&summary.arguments);
+            let passed = passed.map(|(given, kept)| kept.map_or(Argument::Any(Provenance::Run), |_| given.clone()));
+            self.push_frame(function, &passed.collect::<Vec<_>>(), is_quiet);
+            self.frame_mut().summary = Some(summary.clone());
+            self.run_body()?;
+            self.lose_result();
+            let own = self.function().result.filter(|&it| !self.function().locals[it].in_memory);
+            let returned = own.and_then(|local| self.now.variables.get(self.slot(local)));
+            self.pop_frame(None);
+            (self.site, self.span) = here;
+
+            let descents = self.descents[first_descent..].iter().filter(|it| it.function == function);
+            let descents: Vec<Descent> = descents.cloned().collect();
+            let mut observed =
+                Summary { changes: self.observe(summary.changes.clone(), first, horizon), ..summary.clone() };
+            // The locals of the calls in between are objects that the run does not know of.
+            observed.changes.grows |= self.memory.blocks.len() > horizon.blocks;
+            for (position, kept) in observed.arguments.iter_mut().enumerate() {
+                kept.take_if(|kept| descents.iter().any(|it| it.arguments.get(position) != Some(&Some(*kept))));
+            }
+            if observed == summary {
+                break (at_head, returned, descents);
+            }
+            summary = observed;
+            self.roll_back(&checkpoint);
+        };
+
+        let results = returned.and_then(|value| self.possible_results(value, &descents, horizon));
+        let calls_and_returns = descents.iter().map(|it| it.before.clone()).chain([self.now.clone()]);
+        self.resume(calls_and_returns.collect());
+        let again = std::mem::replace(&mut self.now, before.clone());
+        let after = self.stand_for_deeper_calls(function, &summary.changes);
+        match result.zip(results) {
+            Some((result, value)) if self.returns_as_is(function, result) => self.set_variable(result, value),
+            _ => _ = self.any_result(result),
+        }
+        if descents.len() <= MOST_CALLS {
+            for (landmark, state) in descents.into_iter().map(|it| it.after).chain([at_head, after]) {
+                let states = [before.clone(), state, again.clone()];
+                self.guess(Turn { site: self.span, landmark, states, written: None, is_loop: false });
+            }
+        }
+        Ok(())
+    }
+
+    fn hand_over_varying(&mut self, summary: &Summary, arguments: &[Argument]) {
+        for (position, argument) in arguments.iter().enumerate() {
+            if summary.arguments.get(position).is_none_or(|&kept| kept.is_none() || kept != scalar(argument)) {
+                self.hand_over(std::slice::from_ref(argument));
+            }
+        }
+    }
+
+    /// Makes the present state stand for any that the recursion can lead to. Returns it with its landmark.
+    fn stand_for_deeper_calls(&mut self, function: FunctionId, changes: &Changes) -> (Term, State) {
+        self.apply(changes);
+        let landmark = self.landmark("the recursion gets here");
+        self.blur(BlurKind::Recursion(function), self.span, None);
+        (landmark, self.now.clone())
+    }
+
+    /// A free choice among the results, if the body returns only old values and what its own calls return.
+    fn possible_results(&mut self, returned: Term, descents: &[Descent], horizon: Horizon) -> Option<Term> {
+        let mut leaves = self.leaves(returned, MOST_RESULTS)?;
+        leaves.retain(|&leaf| descents.iter().all(|it| it.result != Some(leaf)));
+        let are_old = leaves.iter().all(|&leaf| self.is_steady(leaf, horizon));
+        leaves.into_iter().filter(|_| are_old).reduce(|others, leaf| {
+            let is_it = self.coin("it is the result");
+            self.terms.ite(is_it, leaf, others)
+        })
+    }
+
+    fn returns_as_is(&self, function: FunctionId, result: LocalId) -> bool {
+        let callee = &self.program.functions[function];
+        callee.result.is_some_and(|own| callee.locals[own].ty == self.function().locals[result].ty)
+    }
+}
