@@ -193,13 +193,6 @@ impl Terms {
             (Operator::Multiply | Operator::And, _, Some(0)) => self.constant(sort, 0),
             (Operator::Or | Operator::Xor | Operator::ShiftLeft | Operator::ShiftRight(_), _, Some(0)) => a,
             (Operator::Multiply | Operator::Divide(_), _, Some(1)) if sort.width() > 1 => a,
-            // A tag that is set and then masked off.
-            (Operator::And, _, Some(mask))
-                if let Node::Binary(Operator::Or, untagged, tag) = self.node(a)
-                    && self.value(tag).is_some_and(|tag| tag & mask == 0) =>
-            {
-                self.binary(operator, untagged, b)
-            }
             (_, _, Some(_)) if let Some(lifted) = self.lift(a, |terms, a| terms.binary(operator, a, b)) => lifted,
             (_, Some(_), _) if let Some(lifted) = self.lift(b, |terms, b| terms.binary(operator, a, b)) => lifted,
             _ => self.intern(Node::Binary(operator, a, b), sort),

@@ -40,6 +40,8 @@ impl Smt {
             let solver = Tactic::new("simplify").and_then(&Tactic::new("smt")).solver();
             let mut parameters = Params::new();
             parameters.set_u32("rlimit", limit);
+            // With relevancy, Z3 is slow to see that arguments with the same bits are equal.
+            parameters.set_u32("relevancy", 0);
             solver.set_params(&parameters);
             formulas.iter().for_each(|&formula| solver.assert(translation.formula(formula)));
             let result = solver.check();

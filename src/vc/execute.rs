@@ -86,9 +86,7 @@ impl<'a> Generator<'a> {
         let before = self.constant_comparisons;
         let condition = self.value(condition);
         let condition = self.refine(condition);
-        if self.constant_comparisons > before || condition.as_bool().is_some() {
-            self.note_settled_test(then, otherwise);
-        }
+        self.note_test([then, otherwise], self.constant_comparisons > before, condition.as_bool().is_none());
         if let Some(holds) = condition.as_bool() {
             return self.send(if holds { then } else { otherwise });
         }

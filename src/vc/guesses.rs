@@ -1,6 +1,6 @@
 //! Possible invariants of a loop. Each is assumed under a selector, and the caller drops those that it cannot prove.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::generator::Generator;
 use super::memory::Area;
@@ -12,6 +12,9 @@ use crate::logic::{Origin, Term};
 
 /// A term's value on entry to the loop, at its head, and after a turn.
 pub type Thrice = [Term; 3];
+
+/// The selector of each guess so far, by what must be proved of it. A recursion assumes one guess in several states.
+pub type Selectors = FxHashMap<[Term; 2], Term>;
 
 /// One turn of a loop that has been cut.
 pub struct Turn<'a> {
@@ -30,16 +33,17 @@ pub struct Guesser<'t, 'g, 'a> {
     pub generator: &'g mut Generator<'a>,
     pub turn: &'t Turn<'a>,
     made: FxHashSet<Term>,
+    selectors: &'g mut Selectors,
 }
 
 impl<'a> Generator<'a> {
-    pub(super) fn guess(&mut self, mut turn: Turn<'a>) {
+    pub(super) fn guess(&mut self, mut turn: Turn<'a>, selectors: &mut Selectors) {
         if !turn.states[2].is_reached {
             turn.states[2] = State { is_reached: false, ..turn.states[1].clone() };
         }
         self.reading.loop_entry = Some(turn.states[0].clone());
         let level = if let Mode::Prove(strategy) = self.settings.mode { strategy.guessing } else { Guessing::Written };
-        let mut guesser = Guesser { generator: self, turn: &turn, made: FxHashSet::default() };
+        let mut guesser = Guesser { generator: self, turn: &turn, made: FxHashSet::default(), selectors };
         guesser.written();
         guesser.universals();
         if level > Guessing::Written {
@@ -69,7 +73,9 @@ impl<'a> Guesser<'_, '_, 'a> {
 
     fn add(&mut self, formula: Thrice, text: Option<String>, claim: Option<Claim>, origin: Origin) {
         let (generator, [on_entry, _, after_turn]) = (&mut *self.generator, &self.turn.states);
-        let selector = generator.coin("the invariant holds");
+        let known = self.selectors.get(&[formula[0], formula[2]]).copied().filter(|_| !self.turn.is_loop);
+        let selector = known.unwrap_or_else(|| generator.coin("the invariant holds"));
+        self.selectors.insert([formula[0], formula[2]], selector);
         let guard = generator.terms.and(self.turn.landmark, selector);
         let assumed = generator.terms.implies(guard, formula[1]);
         let is_open = formula.iter().any(|&it| generator.terms.has_bound(it));
@@ -77,6 +83,9 @@ impl<'a> Guesser<'_, '_, 'a> {
             generator.add_universal(assumed, origin, None);
         } else {
             generator.add_fact(assumed);
+        }
+        if known.is_some() {
+            return;
         }
         let mut check = |state: &State, formula| Check {
             path: state.path,

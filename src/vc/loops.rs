@@ -2,15 +2,16 @@
 
 use super::flow::Loop;
 use super::generator::Generator;
-use super::guesses::Turn;
+use super::guesses::{Selectors, Turn};
 use super::memory::Provenance;
 use super::state::State;
 use super::{BlurKind, Mode};
 use crate::base::OutOfBudget;
 use crate::ir::{BlockId, Instruction, InstructionKind, Role};
 
-/// A search follows a loop with a constant bound for at least this many turns.
+/// A search follows a loop with a constant bound for at least this many turns, or fewer if it can also be left early.
 const CONSTANT_TURNS_IN_SEARCH: u32 = 1100;
+const CONSTANT_TURNS_WITH_EXITS: u32 = 20;
 const CONSTANT_TURNS_IN_SPECIFICATION: u32 = 64;
 
 /// A loop that is being unrolled.
@@ -18,8 +19,9 @@ pub struct Unrolling<'a> {
     cycle: &'a Loop,
     depth: usize,
     on_entry: State,
-    /// In this turn, constants have decided a test for leaving it.
+    /// In this turn: constants had a say in a test for leaving it, and some such test could go either way.
     is_settled: bool,
+    is_open: bool,
 }
 
 impl<'a> Generator<'a> {
@@ -67,13 +69,23 @@ impl<'a> Generator<'a> {
         mut at_head: impl FnMut(&State),
     ) -> Result<bool, OutOfBudget> {
         let on_entry = self.now.clone();
-        self.unrollings.push(Unrolling { cycle, depth: self.frames.len(), on_entry, is_settled: false });
+        self.unrollings.push(Unrolling {
+            cycle,
+            depth: self.frames.len(),
+            on_entry,
+            is_settled: false,
+            is_open: false,
+        });
         let is_finished = loop {
             if !self.turn(cycle, 0)? {
                 break true;
             }
             at_head(&self.now);
-            let is_settled = std::mem::take(&mut self.unrollings.last_mut().expect("it was pushed").is_settled);
+            let Unrolling { is_settled, is_open, .. } = self.unrollings.last_mut().expect("it was pushed");
+            let (is_settled, is_open) = (std::mem::take(is_settled), std::mem::take(is_open));
+            if is_open && self.is_searching() {
+                constant_turns = constant_turns.min(CONSTANT_TURNS_WITH_EXITS);
+            }
             let left = if is_settled && constant_turns > 0 { &mut constant_turns } else { &mut open_turns };
             let Some(fewer) = left.checked_sub(1) else { break false };
             *left = fewer;
@@ -89,11 +101,13 @@ impl<'a> Generator<'a> {
         Ok(self.gather(cycle.head))
     }
 
-    pub(super) fn note_settled_test(&mut self, then: BlockId, otherwise: BlockId) {
+    pub(super) fn note_test(&mut self, [then, otherwise]: [BlockId; 2], has_constants: bool, is_open: bool) {
         let depth = self.frames.len();
         for unrolling in self.unrollings.iter_mut().rev().take_while(|it| it.depth == depth) {
-            unrolling.is_settled |=
-                unrolling.cycle.blocks.contains(&then) != unrolling.cycle.blocks.contains(&otherwise);
+            if unrolling.cycle.blocks.contains(&then) != unrolling.cycle.blocks.contains(&otherwise) {
+                unrolling.is_settled |= has_constants || !is_open;
+                unrolling.is_open |= is_open;
+            }
         }
     }
 
@@ -135,7 +149,10 @@ impl<'a> Generator<'a> {
             if observed == changes {
                 self.span = site;
                 let states = [on_entry, at_head, self.now.clone()];
-                self.guess(Turn { site, landmark, states, written: written.map(|it| &it.kind), is_loop: true });
+                self.guess(
+                    Turn { site, landmark, states, written: written.map(|it| &it.kind), is_loop: true },
+                    &mut Selectors::default(),
+                );
                 return Ok(());
             }
             changes = observed;

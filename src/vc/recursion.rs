@@ -7,7 +7,7 @@ use super::BlurKind;
 use super::calls::Argument;
 use super::changes::{Changes, Horizon};
 use super::generator::Generator;
-use super::guesses::Turn;
+use super::guesses::{Selectors, Turn};
 use super::memory::Provenance;
 use super::state::State;
 use crate::base::OutOfBudget;
@@ -113,9 +113,10 @@ impl Generator<'_> {
             _ => _ = self.any_result(result),
         }
         if descents.len() <= MOST_CALLS {
+            let mut selectors = Selectors::default();
             for (landmark, state) in descents.into_iter().map(|it| it.after).chain([at_head, after]) {
                 let states = [before.clone(), state, again.clone()];
-                self.guess(Turn { site: self.span, landmark, states, written: None, is_loop: false });
+                self.guess(Turn { site: self.span, landmark, states, written: None, is_loop: false }, &mut selectors);
             }
         }
         Ok(())

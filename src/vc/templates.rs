@@ -341,12 +341,12 @@ impl<'a> Guesser<'_, '_, 'a> {
         let types = self.generator.types;
         let pointers: Vec<&Quantity> =
             variables.iter().filter(|it| it.varies() && types.pointee(it.ty).is_some()).collect();
-        let leaves = |this: &Self, it: &Quantity| this.generator.leaves(it.values[2], MOST_SOURCES).unwrap_or_default();
+
         for &pointer in &pointers {
             let mut passed: Vec<(Thrice, String)> = Vec::new();
             for &other in pointers.iter().filter(|it| it.ty == pointer.ty) {
                 passed.push(([other.values[0]; 3], format!("\\at({}, LoopEntry)", other.text)));
-                for leaf in leaves(self, other) {
+                for leaf in self.generator.leaves(other.values[2], MOST_SOURCES).unwrap_or_default() {
                     let name = self.generator.names.get(&leaf).filter(|name| name.starts_with('&')).cloned();
                     passed.extend(name.or((leaf == Term::NULL).then(|| "\\null".into())).map(|name| ([leaf; 3], name)));
                 }
@@ -354,14 +354,17 @@ impl<'a> Guesser<'_, '_, 'a> {
             let (formula, text) = self.is_among(pointer, &passed);
             self.about(&[pointer], formula, || format!("({text})"));
 
-            let own = leaves(self, pointer);
             for &owner in pointers.iter().filter(|it| it.ty != pointer.ty) {
                 let fields =
                     types.pointee(owner.ty).and_then(|ty| types.record(ty)).into_iter().flat_map(|it| &it.fields);
                 let mut places = Vec::new();
-                for field in fields.map(|&id| &types[id]).filter(|it| Some(it.ty) == types.pointee(pointer.ty)) {
+                for field in fields
+                    .map(|&id| &types[id])
+                    .filter(|it| Some(it.ty) == types.pointee(pointer.ty))
+                    .take(MOST_SOURCES)
+                {
                     let place = owner.values.map(|it| self.generator.terms.offset(it, field.offset));
-                    places.extend(own.contains(&place[2]).then(|| (place, format!("&{}->{}", owner.text, field.name))));
+                    places.push((place, format!("&{}->{}", owner.text, field.name)));
                 }
                 if !places.is_empty() {
                     let (is_placed, text) = self.is_among(pointer, &places);

@@ -15,6 +15,7 @@ use crate::rewrite::diagnosis;
 use crate::vc::{Blur, BlurKind, Conditions};
 
 const MOST_FIELDS_SHOWN: usize = 10;
+const LONGEST_FORMULA: usize = 70;
 const MORE_EFFORT: &str = "raise the budget, as with `--effort 10`";
 const NO_SMALL_HEAP: &str = "no proof was found, and no small heap on which it fails";
 
@@ -55,7 +56,8 @@ pub fn of(context: Context, conditions: &Conditions, failure: &Failure, stage: O
         return if model.holds(terms, failure.defined) { without_blur(context) } else { undefined_annotation() };
     };
 
-    let wanted = format!("`{}`", conditions.show(false_conjunct(terms, model, check.formula)));
+    let wanted = conditions.show(false_conjunct(terms, model, check.formula));
+    let wanted = if wanted.len() > LONGEST_FORMULA { "the claim".into() } else { format!("`{wanted}`") };
     let has_state = matches!(blur.kind, BlurKind::Loop | BlurKind::Contract(_));
     let state = if has_state { state(terms, model, blur, check.formula) } else { Vec::new() };
     Doubt { state, ..of_blur(context.program, blur, &wanted, stage) }

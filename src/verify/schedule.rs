@@ -16,6 +16,7 @@ use crate::vc::{self, BlurKind, Conditions, Guessing, Mode, Settings, Strategy};
 /// What an entry may spend at the default effort: this, and so much more for each term of its conditions.
 const STEPS: u64 = 4_000_000;
 const STEPS_PER_TERM: u64 = 1_500;
+const STEPS_FOR_SEARCH: u64 = 800_000;
 /// The size of the first conditions, in terms and instructions. Each costs about as much as ten steps.
 const LARGEST_CONDITIONS: u64 = 4_000_000;
 const STEPS_PER_GENERATED: u64 = 10;
@@ -26,12 +27,12 @@ const PLAIN: Strategy =
     Strategy { guessing: Guessing::Written, constant_turns: 32, open_turns: 0, opens_contracts: false };
 const QUICK: Zeal = Zeal {
     steps_per_term: 30,
-    effort: Effort { steps: 60_000, generations: 1, z3: 400_000, z3_takes_over: false },
+    effort: Effort { steps: 120_000, generations: 1, z3: 400_000, z3_takes_over: false },
     z3_for_guesses: false,
 };
 const THOROUGH: Zeal = Zeal {
     steps_per_term: 100,
-    effort: Effort { steps: 400_000, generations: 3, z3: 1_000_000, z3_takes_over: true },
+    effort: Effort { steps: 500_000, generations: 3, z3: 1_000_000, z3_takes_over: true },
     z3_for_guesses: true,
 };
 
@@ -134,10 +135,13 @@ impl<'a> Schedule<'a> {
         if has_loops {
             self.prove(guessing(Guessing::Variables), QUICK, false);
         }
-        self.search(SHALLOW);
+        self.spend_at_least(STEPS_FOR_SEARCH, |this| this.search(SHALLOW));
+        let mut dearest = guessing(Guessing::Fields);
         if has_loops {
-            self.prove(guessing(Guessing::Fields), QUICK, false);
-            self.prove(Strategy { constant_turns: 1024, open_turns: 12, ..plain }, QUICK, false);
+            self.prove(dearest, QUICK, false);
+            let unrolling = Strategy { constant_turns: 1024, open_turns: 12, ..plain };
+            self.prove(unrolling, QUICK, false);
+            dearest = if self.exhausting.is_empty() { dearest } else { unrolling };
         }
         if has_contracts {
             let before = self.open.clone();
@@ -147,10 +151,16 @@ impl<'a> Schedule<'a> {
         // The dearest proof and the dearest search share what is left.
         let reserved = self.budget.left() * 2 / 3;
         self.budget.charge(reserved);
-        self.prove(guessing(Guessing::Fields), THOROUGH, false);
+        self.prove(dearest, THOROUGH, false);
         self.budget = Budget::new(self.budget.left() + reserved);
-        self.search(DEEP);
+        self.spend_at_least(STEPS_FOR_SEARCH, |this| this.search(DEEP));
         Ok(())
+    }
+
+    /// Proofs that fail dearly must not keep a plain bug from being found.
+    fn spend_at_least(&mut self, steps: u64, work: impl FnOnce(&mut Self)) {
+        self.budget = Budget::new(self.budget.left().max(steps * self.factor));
+        work(self);
     }
 
     fn first_conditions(&self) -> Result<(Strategy, Conditions), Doubt> {
@@ -255,6 +265,9 @@ impl<'a> Schedule<'a> {
                     Lead::Nothing if !is_bounded => self.irrefutable.push(claim),
                     Lead::Nothing | Lead::NeedsLargerHeap => {}
                 }
+            }
+            if !is_bounded && rounds == DEEP {
+                return;
             }
         }
     }

@@ -68,3 +68,8 @@ fn each_part_of_the_semantics_gets_its_labels() {
 fn each_part_of_c_and_acsl_gets_its_labels() {
     check_folder("lowering");
 }
+
+#[test]
+fn everyday_code_needs_no_invariants() {
+    check_folder("practice");
+}
