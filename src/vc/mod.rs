@@ -29,6 +29,7 @@ mod values;
 
 pub use conditions::{AssumedAxioms, Blur, BlurKind, Check, Conditions, Findings, Goal, Guess};
 pub use finite::FiniteHeap;
+pub(crate) use flow::{Loop, Unit};
 pub use outline::Outline;
 pub use paths::{Condition, PathId, Paths};
 pub use refinement::{Behaviour, Comparison, compare};

@@ -40,7 +40,7 @@ impl<'a> Outline<'a> {
         Self { program, units, manages_memory, has_union, in_unions: OnceLock::new() }
     }
 
-    pub(super) fn units(&self, function: FunctionId) -> &[Unit] {
+    pub(crate) fn units(&self, function: FunctionId) -> &[Unit] {
         self.units[function].get_or_init(|| self.program.functions[function].body.as_ref().map_or(vec![], flow::units))
     }
 

@@ -7,6 +7,7 @@ mod attempt;
 mod doubt;
 mod explain;
 mod export;
+mod footprint;
 mod hints;
 mod inquiry;
 mod invariants;

@@ -59,7 +59,7 @@ pub struct Checked {
 }
 
 impl Checked {
-    fn new(entry: FunctionId) -> Self {
+    pub fn new(entry: FunctionId) -> Self {
         let (claims, trusted, vacuity, warnings, inferred) = Default::default();
         Self { entry, claims, trusted, vacuity, warnings, inferred }
     }
@@ -67,12 +67,24 @@ impl Checked {
     /// Whether all that a caller would assume on return is proved.
     pub fn keeps_contract(&self, program: &Program) -> bool {
         let function = &program.functions[self.entry];
-        let mut promises = self.claims.iter().filter(|(claim, _)| claim.site == function.span);
+        // A caller also relies on the function's staying within its footprint, and leaking nothing.
+        let is_promised = |claim: &Claim| {
+            claim.site == function.span || claim.kind != ClaimKind::Assert && function.has_spatial_contract()
+        };
+        let mut promises = self.claims.iter().filter(|(claim, _)| is_promised(claim));
         function.contract.is_none() || promises.all(|(_, it)| matches!(it.finding, Finding::Proved { .. }))
     }
 }
 
 pub fn check(context: Context, entry: FunctionId) -> Checked {
+    if !context.program.separation.entries.contains(&entry) {
+        return check_ordinarily(context, entry);
+    }
+    let checked = catch_unwind(AssertUnwindSafe(|| super::footprint::check(context, entry)));
+    checked.unwrap_or_else(|_| give_up(context, entry, &doubt::internal_fault()))
+}
+
+pub fn check_ordinarily(context: Context, entry: FunctionId) -> Checked {
     let run = || {
         let mut schedule = Schedule::new(context, entry);
         schedule.run().map(|()| schedule.checked)

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::{Sources, Span};
-use crate::ir::{Claim, ClaimKind, Clause, ExprKind, InstructionKind, Program};
+use crate::ir::{Claim, ClaimKind, Clause, ExprKind, Function, InstructionKind, Program, Terminator};
 
 const LONGEST: usize = 160;
 
@@ -39,6 +39,18 @@ impl<'a> Statements<'a> {
             lists.into_iter().flat_map(|list| list.iter().zip(0..).map(|(it, at)| ((it.span, at), it.text.as_str())));
         let names = program.functions.iter().map(|function| function.span).collect();
         Self { sources, clauses: clauses.collect(), names, impossibilities }
+    }
+
+    /// The statement of a claim in an entry that has a footprint.
+    pub fn within_footprint(&self, claim: Claim, entry: &Function) -> String {
+        let mut blocks = entry.body.iter().flat_map(|body| body.blocks.iter());
+        match claim.kind {
+            ClaimKind::Memory if blocks.any(|it| it.span == claim.site && matches!(it.terminator, Terminator::Return)) => {
+                "nothing leaks on return".into()
+            }
+            ClaimKind::Memory => self.of(claim).replace("uses only live memory", "stays within the footprint"),
+            _ => self.of(claim),
+        }
     }
 
     pub fn of(&self, claim: Claim) -> String {

@@ -23,7 +23,10 @@ pub fn report(lowered: Lowered, results: Vec<Checked>, options: &Options, source
         report.obligations.extend(checked.claims.into_iter().map(|(claim, it)| Obligation {
             function: function.clone(),
             claim,
-            statement: statements.of(claim),
+            statement: match program.separation.entries.contains(&checked.entry) {
+                true => statements.within_footprint(claim, &program.functions[checked.entry]),
+                false => statements.of(claim),
+            },
             finding: it.finding,
             engine: it.engine,
             smt_lib: it.smt_lib,

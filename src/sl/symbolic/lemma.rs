@@ -82,16 +82,16 @@ impl Prover<'_> {
 
     /// The conditions under which the conjecture holds.
     fn lemma(&mut self, state: &State, conjecture: &Conjecture) -> Result<Option<Rc<[Condition]>>, OutOfBudget> {
-        if let Some(known) = self.lemmas.get(conjecture) {
+        if let Some(known) = self.lemmas.0.get(conjecture) {
             return Ok(known.clone());
         }
         // Its own proof may not use it.
-        self.lemmas.insert(conjecture.clone(), None);
+        self.lemmas.0.insert(conjecture.clone(), None);
         let empty = State::new(state.library());
         let conditions = self.weakest_conditions(&empty, conjecture);
         match &conditions {
-            Ok(found) => self.lemmas.insert(conjecture.clone(), found.clone()),
-            Err(OutOfBudget) => self.lemmas.remove(conjecture),
+            Ok(found) => self.lemmas.0.insert(conjecture.clone(), found.clone()),
+            Err(OutOfBudget) => self.lemmas.0.remove(conjecture),
         };
         conditions
     }

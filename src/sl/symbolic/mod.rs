@@ -21,5 +21,5 @@ pub use assertion::{Assertion, Atom, Fact, PredicateId, Relation, Slot, Sort, Te
 pub use classes::Conflict;
 pub use library::{Definition, Library};
 pub use matching::{Match, Obstacle};
-pub use search::{Goal, NoTheory, Outcome, Prover, Theory};
+pub use search::{Goal, Lemmas, NoTheory, Outcome, Prover, Theory};
 pub use state::{AtomId, Label, State};

@@ -76,12 +76,16 @@ pub(super) type Judge<'j> = &'j mut dyn FnMut(&State) -> bool;
 pub struct Prover<'p> {
     pub budget: Budget,
     pub theory: &'p mut dyn Theory,
-    pub(super) lemmas: FxHashMap<Conjecture, Option<Rc<[Condition]>>>,
+    pub lemmas: Lemmas,
 }
+
+/// The conditions under which each conjecture has been proved, if it has.
+#[derive(Default)]
+pub struct Lemmas(pub(super) FxHashMap<Conjecture, Option<Rc<[Condition]>>>);
 
 impl<'p> Prover<'p> {
     pub fn new(theory: &'p mut dyn Theory, budget: Budget) -> Self {
-        Self { budget, theory, lemmas: FxHashMap::default() }
+        Self { budget, theory, lemmas: Lemmas::default() }
     }
 
     /// Proves the goal, and says in each case which atoms it took and how its locals were chosen.

@@ -103,6 +103,10 @@ impl<'a> State<'a> {
         self.entries[id].label
     }
 
+    pub fn relabel(&mut self, id: AtomId, label: Label) {
+        self.entries[id].label = label;
+    }
+
     pub fn atoms(&self) -> impl Iterator<Item = (AtomId, &Atom)> {
         self.entries.entries().filter(|(_, entry)| entry.status == Status::Held).map(|(id, entry)| (id, &entry.atom))
     }

@@ -1,0 +1,56 @@
+//! Entries that have footprints. `shape` settles what is held, and the ordinary schedule what only it can: the axioms,
+//! `assigns`, and conditions that need its reasoning. To that one a spatial formula is unknown, beyond its consequence.
+
+use super::Context;
+use super::schedule::{self, Checked, Settlement};
+use crate::ir::{Claim, ClaimKind, FunctionId, InstructionKind, Program, Spatial};
+use crate::report::Finding;
+use crate::shape;
+
+pub fn check(context: Context, entry: FunctionId) -> Checked {
+    let Context { program, outline, options, distrusted, .. } = context;
+    let effort = options.effort.map_or(1, u32::from).into();
+    let found = shape::check(outline, entry, shape::Settings { distrusted, effort, explain: options.explain });
+
+    let function = &program.functions[entry];
+    let is_open = |(&claim, it): (&Claim, &(Finding, _))| matches!(it.0, Finding::Unknown(_)) && is_condition(program, claim);
+    let has_own_claims = !program.axioms.is_empty()
+        || options.memory_safety
+        || function.contract.as_ref().is_some_and(|contract| contract.assigns.is_some());
+    let mut checked = match has_own_claims || found.claims.iter().any(is_open) {
+        true => schedule::check_ordinarily(context, entry),
+        false => Checked::new(entry),
+    };
+    // That an access is to live memory says too little here.
+    checked.claims.retain(|claim, _| claim.kind != ClaimKind::Memory || claim.site == function.span);
+    for (claim, (finding, engine)) in found.claims {
+        let ordinary = checked.claims.get(&claim).map(|it| &it.finding);
+        if !matches!(finding, Finding::Unknown(_)) || ordinary.is_none_or(|it| matches!(it, Finding::Unknown(_))) {
+            checked.claims.insert(claim, Settlement { finding, engine, smt_lib: None });
+        }
+    }
+    checked.trusted.extend(found.trusted);
+    checked.vacuity.has_contradictory_requires |= found.has_contradictory_requires;
+    checked.vacuity.faults.clear();
+    for (site, is_reached) in found.reached {
+        *checked.vacuity.reached.entry(site).or_insert(true) &= is_reached;
+    }
+    checked
+}
+
+/// Whether the claim is that an ordinary condition holds.
+fn is_condition(program: &Program, claim: Claim) -> bool {
+    let is_its = |clauses: &[crate::ir::Clause]| {
+        Spatial::among(clauses).is_some_and(|(at, _)| claim.clause == Some((clauses[at].span, at as u32)))
+    };
+    let is_spatial = program.functions.iter().any(|function| {
+        let mut instructions = function.body.iter().flat_map(|it| it.blocks.iter()).flat_map(|it| &it.instructions);
+        function.contract.as_ref().is_some_and(|it| is_its(&it.requires) || is_its(&it.ensures))
+            || instructions.any(|instruction| match &instruction.kind {
+                InstructionKind::AssertAnnotation(it) => instruction.span == claim.site && it.spatial().is_some(),
+                InstructionKind::Invariant { clauses, .. } => is_its(clauses),
+                _ => false,
+            })
+    });
+    claim.kind != ClaimKind::Memory && !is_spatial
+}
