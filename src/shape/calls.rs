@@ -68,7 +68,9 @@ impl<'a> Executor<'a> {
         ensures(function).iter().for_each(|clause| clause.condition.walk(&mut note));
         let blocks = function.body.iter().filter(|_| with_body).flat_map(|body| body.blocks.iter());
         blocks.flat_map(|block| &block.instructions).for_each(|instruction| instruction.kind.walk(&mut note));
-        self.all(paths, |this, path| this.remember(path, Moment::Call, &asked).map(|past| path.frame_mut().at_call = past))
+        self.all(paths, |this, path| {
+            this.remember(path, Moment::Call, &asked).map(|past| path.frame_mut().at_call = past)
+        })
     }
 
     /// Adds what the clauses describe, with each atom held as `hold` says, and assumes their conditions.
@@ -147,7 +149,10 @@ impl<'a> Executor<'a> {
         let mut taken = Vec::new();
         for (path, cases) in self.goals(path, claim, spatial) {
             let mut owed = path.state.clone();
-            path.state.atoms().filter(|it| !self.is_owed(&path, it.0, spatial.usage)).for_each(|it| owed.set_aside(it.0));
+            path.state
+                .atoms()
+                .filter(|it| !self.is_owed(&path, it.0, spatial.usage))
+                .for_each(|it| owed.set_aside(it.0));
             let exact = self.derive(&owed, &cases, false).map(|mut proofs| {
                 proofs.iter_mut().for_each(|proof| proof.state.take_back());
                 proofs
@@ -157,7 +162,9 @@ impl<'a> Executor<'a> {
                 let (frame, path) = (proof.frame(), path.with(proof.state));
                 let is_absorbed = |id| {
                     let held = Hold::of(&path.state, id).capability;
-                    proof.open.is_some_and(|stated| spatial.usage != Usage::Invariant && spatial.usage.accepts(stated, held))
+                    proof
+                        .open
+                        .is_some_and(|stated| spatial.usage != Usage::Invariant && spatial.usage.accepts(stated, held))
                 };
                 let left = frame.into_iter().find(|&id| self.is_owed(&path, id, spatial.usage) && !is_absorbed(id));
                 taken.push(((path, proof.taken), left));
@@ -183,7 +190,13 @@ impl<'a> Executor<'a> {
     }
 
     /// The proofs whose atoms are held as the formula states.
-    fn accept(&mut self, path: &Path<'a>, derived: Derived<'a>, (claim, usage): (Claim, Usage), is_contained: bool) -> Vec<Proof<'a>> {
+    fn accept(
+        &mut self,
+        path: &Path<'a>,
+        derived: Derived<'a>,
+        (claim, usage): (Claim, Usage),
+        is_contained: bool,
+    ) -> Vec<Proof<'a>> {
         let fail = |this: &mut Self, state, cause: String| {
             let vague = path.attempt.vague.as_ref().map(|what| format!("; it depends on {what}")).unwrap_or_default();
             this.fail(path.with(state), Failure { is_contained, ..Failure::new(cause + &vague, STRENGTHEN).of(claim) });
@@ -218,11 +231,18 @@ impl<'a> Executor<'a> {
         vec![path]
     }
 
-    pub fn call(&mut self, path: Path<'a>, result: Option<LocalId>, callee: &'a Expr, arguments: &'a [Expr]) -> Vec<Path<'a>> {
+    pub fn call(
+        &mut self,
+        path: Path<'a>,
+        result: Option<LocalId>,
+        callee: &'a Expr,
+        arguments: &'a [Expr],
+    ) -> Vec<Path<'a>> {
         let entered = self.each(path, |this, path| {
             let pointer = this.value(path, callee, Reading::Code)?;
             let known = this.terms().value(pointer).filter(|_| matches!(callee.kind, ExprKind::Function(_)));
-            let index = known.and_then(|it| address::index_in(address::FUNCTIONS, this.program.functions.len(), it as u64));
+            let index =
+                known.and_then(|it| address::index_in(address::FUNCTIONS, this.program.functions.len(), it as u64));
             let id = FunctionId::new(index.ok_or_else(|| Failure::unmodelled("a call through a pointer"))?);
             if arguments.iter().any(|it| this.types.is_aggregate(it.ty)) {
                 return Err(Failure::unmodelled("a struct that is passed by value").into());
@@ -237,7 +257,8 @@ impl<'a> Executor<'a> {
     fn enter(&mut self, path: Path<'a>, result: Option<LocalId>) -> Vec<Path<'a>> {
         let (id, span) = (path.function(), path.span);
         let function = &self.program.functions[id];
-        let is_pure = function.contract.as_ref().is_some_and(|it| !it.frees && it.assigns.as_ref().is_some_and(Vec::is_empty));
+        let is_pure =
+            function.contract.as_ref().is_some_and(|it| !it.frees && it.assigns.as_ref().is_some_and(Vec::is_empty));
         let by_contract = match &function.body {
             Some(_) => function.has_spatial_contract() && self.search.is_none(),
             None => function.has_spatial_contract() || is_pure,
@@ -256,10 +277,16 @@ impl<'a> Executor<'a> {
         };
         let name = &function.name;
         let obstacle = match &function.body {
-            _ if by_contract && self.settings.distrusted.contains(&id) => Some((format!("the contract of `{name}` is not proved"), "settle that function first")),
+            _ if by_contract && self.settings.distrusted.contains(&id) => {
+                Some((format!("the contract of `{name}` is not proved"), "settle that function first"))
+            }
             _ if by_contract => None,
-            None => Some((format!("`{name}` has no body, and states no footprint"), "give it a spatial contract, such as `requires emp;`")),
-            Some(_) => is_too_deep.then(|| (format!("`{name}` is recursive, and states no footprint"), "give it a spatial contract")),
+            None => Some((
+                format!("`{name}` has no body, and states no footprint"),
+                "give it a spatial contract, such as `requires emp;`",
+            )),
+            Some(_) => is_too_deep
+                .then(|| (format!("`{name}` is recursive, and states no footprint"), "give it a spatial contract")),
         };
         let mut paths = Vec::new();
         for (mut path, taken) in taken {
@@ -286,13 +313,15 @@ impl<'a> Executor<'a> {
         }
         // What comes back as `\write` is what was lent so, and is held as it was before.
         let lent = taken.iter().filter(|it| it.1 == Some(Capability::Write));
-        let lent: Vec<(Atom, Hold)> = lent.map(|it| (path.state.atom(it.0).clone(), Hold::of(&path.state, it.0))).collect();
+        let lent: Vec<(Atom, Hold)> =
+            lent.map(|it| (path.state.atom(it.0).clone(), Hold::of(&path.state, it.0))).collect();
         let hold = |path: &Path<'a>, atom: &Atom, stated| match (stated, atom) {
             (Some(Capability::Write), _) if lent.iter().all(|it| it.1 == lent[0].1) => {
                 Some(lent.first().map_or(path.hold(Capability::Own), |it| it.1))
             }
             (Some(Capability::Write), Atom::Cell(slot, terms)) => {
-                let is_same = |it: &Atom| matches!(it, Atom::Cell(own, at) if own == slot && path.state.equal(at[0], terms[0]));
+                let is_same =
+                    |it: &Atom| matches!(it, Atom::Cell(own, at) if own == slot && path.state.equal(at[0], terms[0]));
                 lent.iter().find(|it| is_same(&it.0)).map(|it| it.1)
             }
             (Some(Capability::Write), _) => None,
@@ -325,7 +354,8 @@ impl<'a> Executor<'a> {
         }
         for path in &mut paths {
             let site = path.frames[path.frames.len() - 2].site;
-            let call = self.program.functions[site.function].body.as_ref().map(|it| &it.blocks[site.block].instructions);
+            let call =
+                self.program.functions[site.function].body.as_ref().map(|it| &it.blocks[site.block].instructions);
             let Some(InstructionKind::Call { result, .. }) = call.map(|it| &it[site.index as usize].kind) else {
                 unreachable!("a caller waits at its call")
             };
@@ -345,7 +375,9 @@ impl<'a> Executor<'a> {
             }
         }
         let ends = match footprint {
-            Some(footprint) => self.take_all(path, footprint, true).into_iter().map(|((path, _), left)| (path, left)).collect(),
+            Some(footprint) => {
+                self.take_all(path, footprint, true).into_iter().map(|((path, _), left)| (path, left)).collect()
+            }
             None => {
                 let left = self.left_over(&path, Usage::Ensures);
                 vec![(path, left)]
@@ -363,7 +395,8 @@ impl<'a> Executor<'a> {
 
     /// An atom that is owed and may not be empty, where there is no formula to describe any.
     pub fn left_over(&mut self, path: &Path<'a>, usage: Usage) -> Option<AtomId> {
-        let (owed, rest): (Vec<AtomId>, Vec<_>) = path.state.atoms().map(|it| it.0).partition(|&id| self.is_owed(path, id, usage));
+        let (owed, rest): (Vec<AtomId>, Vec<_>) =
+            path.state.atoms().map(|it| it.0).partition(|&id| self.is_owed(path, id, usage));
         let first = owed.into_iter().find(|&id| !path.state.is_empty(id))?;
         let mut state = path.state.clone();
         rest.into_iter().for_each(|id| state.set_aside(id));

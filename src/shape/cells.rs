@@ -194,7 +194,9 @@ impl<'a> Executor<'a> {
             }
             (Some(_), _) => Err(Failure::unmodelled("an address that is a number").into()),
             (_, Some(term)) => Ok(Address { base: path.state.find(term), offset: offset as i64, element: None }),
-            _ if !pure.is_closed(base) => Err(Failure::unmodelled("an address that is worked out from a quantified variable").into()),
+            _ if !pure.is_closed(base) => {
+                Err(Failure::unmodelled("an address that is worked out from a quantified variable").into())
+            }
             _ => {
                 let element = self.tables.elements.get(&base).copied();
                 let element = element.map(|(array, index, size)| (self.name(path, array), index, size));

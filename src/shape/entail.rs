@@ -37,13 +37,18 @@ impl Proof<'_> {
 }
 
 fn unmarked(assertions: &[Assertion], arguments: &[Term]) -> Vec<Case> {
-    let case = |it: &Assertion| Case { assertion: instantiate(it, arguments), capabilities: vec![None; it.atoms.len()] };
+    let case =
+        |it: &Assertion| Case { assertion: instantiate(it, arguments), capabilities: vec![None; it.atoms.len()] };
     assertions.iter().map(case).collect()
 }
 
 impl<'a> Executor<'a> {
     fn nested_in(&self, atom: &Atom) -> Option<&Nested> {
-        if let (Kind::Nested(index), _) = self.tables.slots.read(atom)? { Some(&self.tables.nested[index]) } else { None }
+        if let (Kind::Nested(index), _) = self.tables.slots.read(atom)? {
+            Some(&self.tables.nested[index])
+        } else {
+            None
+        }
     }
 
     /// The two sides of a wand.
@@ -146,8 +151,10 @@ impl<'a> Executor<'a> {
         // A wand takes its part of the heap from what the other atoms leave.
         let leaves_some = with_frame || cases.iter().flat_map(|case| &case.assertion.atoms).any(is_wand);
         let is_plain = |atom: &Atom| self.nested_in(atom).is_none() && !(leaves_some && *atom == Atom::Any);
-        let origins: Vec<Vec<usize>> =
-            cases.iter().map(|it| (0..it.assertion.atoms.len()).filter(|&at| is_plain(&it.assertion.atoms[at])).collect()).collect();
+        let origins: Vec<Vec<usize>> = cases
+            .iter()
+            .map(|it| (0..it.assertion.atoms.len()).filter(|&at| is_plain(&it.assertion.atoms[at])).collect())
+            .collect();
         let plain = |(case, origins): (&Case, &Vec<usize>)| Assertion {
             atoms: origins.iter().map(|&at| case.assertion.atoms[at].clone()).collect(),
             ..case.assertion.clone()
@@ -174,13 +181,23 @@ impl<'a> Executor<'a> {
     }
 
     /// Settles the atoms that the engine was not shown.
-    fn complete(&mut self, case: &Case, found: Match<'a>, with_frame: bool, wands: u32) -> Result<Proof<'a>, Box<Miss<'a>>> {
+    fn complete(
+        &mut self,
+        case: &Case,
+        found: Match<'a>,
+        with_frame: bool,
+        wands: u32,
+    ) -> Result<Proof<'a>, Box<Miss<'a>>> {
         let Match { state, values, mut taken, .. } = found;
         let miss = |cause: &str| Box::new(Miss { state: state.clone(), cause: cause.into() });
         let atoms: Vec<Atom> = case.assertion.atoms.iter().map(|atom| atom.with(&values)).collect();
         let open = atoms.iter().position(|atom| *atom == Atom::Any);
         let rest = |taken: &[(AtomId, usize)]| -> Vec<AtomId> {
-            state.atoms().map(|(id, _)| id).filter(|&id| !state.is_empty(id) && taken.iter().all(|it| it.0 != id)).collect()
+            state
+                .atoms()
+                .map(|(id, _)| id)
+                .filter(|&id| !state.is_empty(id) && taken.iter().all(|it| it.0 != id))
+                .collect()
         };
         let last_wand = atoms.iter().rposition(|atom| self.sides(atom).is_some());
         for (position, atom) in atoms.iter().enumerate() {
@@ -208,7 +225,8 @@ impl<'a> Executor<'a> {
             let also = self.derive_with(&part, &unmarked(&cases, &atom.terms()[1..]), false, wands);
             also.map_err(|_| miss("the operands of its `&&` do not hold of the same part of the heap"))?;
         }
-        let taken = taken.into_iter().filter(|it| !state.is_empty(it.0)).map(|(id, at)| (id, case.capabilities[at])).collect();
+        let taken =
+            taken.into_iter().filter(|it| !state.is_empty(it.0)).map(|(id, at)| (id, case.capabilities[at])).collect();
         Ok(Proof { state, taken, open: open.map(|position| case.capabilities[position]) })
     }
 
@@ -221,6 +239,9 @@ impl<'a> Executor<'a> {
         let others: Vec<AtomId> = alone.atoms().map(|(id, _)| id).filter(|id| !part.contains(id)).collect();
         alone.remove(&others);
         part.iter().all(|&id| state.label(id) == label)
-            && self.produce(&alone, left, |_, _| label).iter().all(|it| self.derive_with(it, right, false, wands).is_ok())
+            && self
+                .produce(&alone, left, |_, _| label)
+                .iter()
+                .all(|it| self.derive_with(it, right, false, wands).is_ok())
     }
 }

@@ -75,7 +75,9 @@ impl<'a> Executor<'a> {
     pub fn run(&mut self, starts: Vec<Path<'a>>) {
         let mut waiting = VecDeque::from(starts);
         while let Some(path) = if self.search.is_some() { waiting.pop_front() } else { waiting.pop_back() } {
-            let cost = STEPS_PER_INSTRUCTION + path.state.variables().count() as u64 + std::mem::take(&mut self.tables.pure.cost);
+            let cost = STEPS_PER_INSTRUCTION
+                + path.state.variables().count() as u64
+                + std::mem::take(&mut self.tables.pure.cost);
             match (self.budget.spend(cost), &self.search) {
                 (Ok(()), Some(search)) if search.has_had_enough(&path) => {}
                 (Ok(()), _) => waiting.extend(self.step(path)),
@@ -89,7 +91,11 @@ impl<'a> Executor<'a> {
     }
 
     /// Tries a step on a path, and on each of the parts into which it has the path split.
-    pub fn each<T>(&mut self, path: Path<'a>, mut step: impl FnMut(&mut Self, &mut Path<'a>) -> Step<'a, T>) -> Vec<(Path<'a>, T)> {
+    pub fn each<T>(
+        &mut self,
+        path: Path<'a>,
+        mut step: impl FnMut(&mut Self, &mut Path<'a>) -> Step<'a, T>,
+    ) -> Vec<(Path<'a>, T)> {
         let (mut waiting, mut done) = (vec![(Path { attempt: Attempt::default(), ..path }, 0)], Vec::new());
         while let Some((mut path, splits)) = waiting.pop() {
             let parts = match step(self, &mut path) {
@@ -137,7 +143,11 @@ impl<'a> Executor<'a> {
     }
 
     /// [`Self::each`] on several paths, for a step that gives nothing.
-    pub fn all(&mut self, paths: Vec<Path<'a>>, mut step: impl FnMut(&mut Self, &mut Path<'a>) -> Step<'a, ()>) -> Vec<Path<'a>> {
+    pub fn all(
+        &mut self,
+        paths: Vec<Path<'a>>,
+        mut step: impl FnMut(&mut Self, &mut Path<'a>) -> Step<'a, ()>,
+    ) -> Vec<Path<'a>> {
         paths.into_iter().flat_map(|path| self.each(path, &mut step)).map(|it| it.0).collect()
     }
 
@@ -192,8 +202,14 @@ impl<'a> Executor<'a> {
                 continue;
             }
             let failure = match &path.attempt.vague {
-                Some(what) => Failure::new(format!("it depends on {what}"), "state it with points-to and conditions on their values"),
-                None => Failure::new("it does not follow from what is known here", "strengthen the contracts or the loop invariants"),
+                Some(what) => Failure::new(
+                    format!("it depends on {what}"),
+                    "state it with points-to and conditions on their values",
+                ),
+                None => Failure::new(
+                    "it does not follow from what is known here",
+                    "strengthen the contracts or the loop invariants",
+                ),
             };
             // What follows a loop is checked only in the states that its invariant allows.
             let failure = if claim.kind == ClaimKind::Invariant { failure } else { failure.contained() };
@@ -229,7 +245,8 @@ impl<'a> Executor<'a> {
         use InstructionKind::*;
         let (asserted, path) = (Claim::new(ClaimKind::Assert, instruction.span), vec![path]);
         let only = |path: Vec<Path<'a>>| path.into_iter().next().expect("there is one");
-        let unmodelled = |this: &mut Self, path, construct| this.all(path, |_, _| Err(Failure::unmodelled(construct).into()));
+        let unmodelled =
+            |this: &mut Self, path, construct| this.all(path, |_, _| Err(Failure::unmodelled(construct).into()));
         match &instruction.kind {
             Assign(place, value) => self.all(path, |this, path| this.assign(path, place, Some(value))),
             Zero(place) => self.all(path, |this, path| this.assign(path, place, None)),
@@ -249,8 +266,12 @@ impl<'a> Executor<'a> {
                 let blocks = self.each(only(path), |this, path| this.to_free(path, pointer));
                 blocks.into_iter().flat_map(|(path, block)| self.give_up(path, &block)).collect()
             }
-            SetBytes { target, byte, count } => self.all(path, |this, path| this.set_bytes(path, target, byte.as_ref(), count)),
-            CopyBytes { target, source, count } => self.all(path, |this, path| this.copy_bytes(path, target, source, count)),
+            SetBytes { target, byte, count } => {
+                self.all(path, |this, path| this.set_bytes(path, target, byte.as_ref(), count))
+            }
+            CopyBytes { target, source, count } => {
+                self.all(path, |this, path| this.copy_bytes(path, target, source, count))
+            }
             Relocate { .. } => unmodelled(self, path, "`realloc`"),
             Clobber(_) => unmodelled(self, path, "code that may write whatever it can reach"),
             Unmodelled(construct) => unmodelled(self, path, construct),
@@ -287,7 +308,9 @@ impl<'a> Executor<'a> {
     pub fn retire(&mut self, mut path: Path<'a>, local: LocalId) -> Vec<Path<'a>> {
         let declared = &self.program.functions[path.function()].locals[local];
         let address = path.frame_mut().locals[local].take_if(|_| declared.in_memory);
-        let (Some(base), Ok(parts)) = (address.and_then(|it| self.tables.pure.term(it)), parts(self.types, declared.ty, 1, 0, None)) else {
+        let (Some(base), Ok(parts)) =
+            (address.and_then(|it| self.tables.pure.term(it)), parts(self.types, declared.ty, 1, 0, None))
+        else {
             return vec![path];
         };
         let mut case = Case::default();
@@ -306,7 +329,8 @@ impl<'a> Executor<'a> {
         });
         let mut paths = Vec::new();
         for proof in proofs {
-            let (taken, mut path): (Vec<AtomId>, _) = (proof.taken.iter().map(|it| it.0).collect(), path.with(proof.state));
+            let (taken, mut path): (Vec<AtomId>, _) =
+                (proof.taken.iter().map(|it| it.0).collect(), path.with(proof.state));
             if taken.iter().any(|&id| Hold::of(&path.state, id).capability != Capability::Own) {
                 self.fail(path, Failure::new("it frees what is only borrowed", "ask for it with `\\own`").contained());
             } else if taken.iter().any(|&id| path.is_frame(id)) {
@@ -332,7 +356,9 @@ impl<'a> Executor<'a> {
             if let Some(pointer) = self.allocate(&mut path, size, manner.is_zeroed) {
                 self.choose(&mut path, result, TypeId::VOID_POINTER, pointer);
                 path.history.forks += 1;
-                paths.extend(self.all(vec![path], |this, path| this.give_type(path, pointer, manner.ty.unwrap_or(TypeId::VOID))));
+                paths.extend(
+                    self.all(vec![path], |this, path| this.give_type(path, pointer, manner.ty.unwrap_or(TypeId::VOID))),
+                );
             }
         }
         paths

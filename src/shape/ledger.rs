@@ -34,7 +34,10 @@ impl Ledger {
     pub fn new(program: &Program, entry: FunctionId) -> Self {
         let claims = claims_from(program, &[Site { function: entry, block: BlockId::START, index: 0 }]);
         let ensures = ensures(program, entry);
-        Self { entries: claims.into_iter().chain(ensures).map(|it| (it, Entry::default())).collect(), ..Self::default() }
+        Self {
+            entries: claims.into_iter().chain(ensures).map(|it| (it, Entry::default())).collect(),
+            ..Self::default()
+        }
     }
 
     pub fn has(&self, claim: Claim) -> bool {
@@ -121,21 +124,30 @@ fn claims_from(program: &Program, sites: &[Site]) -> BTreeSet<Claim> {
             }
             match &instruction.kind {
                 InstructionKind::Assert(_) => _ = claims.insert(Claim::new(ClaimKind::Assert, span)),
-                InstructionKind::Assign(place, _) | InstructionKind::Zero(place) => claims.extend(access_claim(place, span)),
+                InstructionKind::Assign(place, _) | InstructionKind::Zero(place) => {
+                    claims.extend(access_claim(place, span))
+                }
                 InstructionKind::Free(_) | InstructionKind::SetBytes { .. } | InstructionKind::CopyBytes { .. } => {
                     claims.insert(Claim::new(ClaimKind::Memory, span));
                 }
                 &InstructionKind::Call { callee: Expr { kind: ExprKind::Function(id), .. }, .. } => {
                     let callee = &program.functions[id];
-                    let requires = callee.contract.iter().flat_map(|it| clause_claims(ClaimKind::Requires, span, &it.requires));
+                    let requires =
+                        callee.contract.iter().flat_map(|it| clause_claims(ClaimKind::Requires, span, &it.requires));
                     claims.extend(requires.map(|it| it.0));
-                    waiting.extend((!callee.has_spatial_contract()).then_some(Site { function: id, block: BlockId::START, index: 0 }));
+                    waiting.extend((!callee.has_spatial_contract()).then_some(Site {
+                        function: id,
+                        block: BlockId::START,
+                        index: 0,
+                    }));
                 }
                 _ => {}
             }
         }
         match &block.terminator {
-            Terminator::Branch(condition, ..) => condition.walk(&mut |expr| claims.extend(read_claim(expr, block.span))),
+            Terminator::Branch(condition, ..) => {
+                condition.walk(&mut |expr| claims.extend(read_claim(expr, block.span)))
+            }
             Terminator::Return if site.function == sites[0].function => {
                 claims.extend(ensures(program, site.function).chain([Claim::new(ClaimKind::Memory, block.span)]));
             }

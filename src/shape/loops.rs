@@ -39,7 +39,9 @@ impl<'a> Executor<'a> {
         let Some(cycle) = cycle else { return vec![path] };
         let block = &self.program.functions[path.function()].body.as_ref().expect("it is running").blocks[target];
         let first = block.instructions.first();
-        let written = first.and_then(|it| if let InstructionKind::Invariant { clauses, .. } = &it.kind { Some((it.span, &clauses[..])) } else { None });
+        let written = first.and_then(|it| {
+            if let InstructionKind::Invariant { clauses, .. } = &it.kind { Some((it.span, &clauses[..])) } else { None }
+        });
         let clauses;
         (path.span, clauses) = written.unwrap_or((block.span, &[]));
         if path.frame().loops.last().is_some_and(|turn| turn.cycle.head == target) {
@@ -84,7 +86,11 @@ impl<'a> Executor<'a> {
                 None => paths.extend(self.begin_turn((path, Vec::new()), clauses)),
                 Some((claim, spatial)) => {
                     for taken in self.take(path, claim, spatial, false) {
-                        paths.extend(self.settle_capability(taken, claim).into_iter().flat_map(|it| self.begin_turn(it, clauses)));
+                        paths.extend(
+                            self.settle_capability(taken, claim)
+                                .into_iter()
+                                .flat_map(|it| self.begin_turn(it, clauses)),
+                        );
                     }
                 }
             }
@@ -104,7 +110,9 @@ impl<'a> Executor<'a> {
         let unmarked = path.frame().loops.last()?.capability;
         let differs = |&(id, stated): &(AtomId, Option<Capability>)| match Hold::of(&path.state, id) {
             hold if hold.depth < depth => Some(("it describes something that is in a loop's frame", WIDEN_INVARIANT)),
-            hold if hold.capability != stated.unwrap_or(unmarked) => Some(("its parts are held with other capabilities than it states", STATE_CAPABILITIES)),
+            hold if hold.capability != stated.unwrap_or(unmarked) => {
+                Some(("its parts are held with other capabilities than it states", STATE_CAPABILITIES))
+            }
             _ => None,
         };
         let Some((cause, next_step)) = taken.iter().find_map(differs) else { return Some((path, taken)) };
@@ -142,7 +150,10 @@ impl<'a> Executor<'a> {
             }
         };
         for (path, id) in ends.into_iter().filter_map(|(path, left)| Some((path, left?))) {
-            let cause = format!("a turn of the loop ends with {}, which its invariant does not describe", self.show_atom(&path, id));
+            let cause = format!(
+                "a turn of the loop ends with {}, which its invariant does not describe",
+                self.show_atom(&path, id)
+            );
             self.fail(path, Failure { claim: footprint.map(|it| it.0), ..Failure::new(cause, WIDEN_INVARIANT) });
         }
     }

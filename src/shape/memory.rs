@@ -55,18 +55,21 @@ impl<'a> Executor<'a> {
         let is_here = |atom: &Atom| self.tables.slots.base(atom).is_some_and(|base| path.state.equal(base, array));
         let nearby: Vec<AtomId> = path.state.atoms().filter(|it| is_here(it.1)).map(|it| it.0).collect();
         for id in nearby {
-            let is_inside = match (self.tables.slots.read(path.state.atom(id)), slot.map(|it| self.tables.slots.kind(it))) {
-                (Some((Kind::Run { offset, size }, &[_, _, first, last])), _) if step == 0 || step == size => {
-                    self.is_in_run([first, last], size, index, address.offset - offset, bytes)
-                }
-                (Some((held @ Kind::Scalar { offset, .. }, _)), Some(Kind::Scalar { sort, field, .. }))
-                    if held == Kind::Scalar { offset, sort, field } && step != 0 && (offset - address.offset) % step == 0 =>
-                {
-                    let position = self.long((offset - address.offset) / step);
-                    self.terms().equal(index, position)
-                }
-                _ => continue,
-            };
+            let is_inside =
+                match (self.tables.slots.read(path.state.atom(id)), slot.map(|it| self.tables.slots.kind(it))) {
+                    (Some((Kind::Run { offset, size }, &[_, _, first, last])), _) if step == 0 || step == size => {
+                        self.is_in_run([first, last], size, index, address.offset - offset, bytes)
+                    }
+                    (Some((held @ Kind::Scalar { offset, .. }, _)), Some(Kind::Scalar { sort, field, .. }))
+                        if held == Kind::Scalar { offset, sort, field }
+                            && step != 0
+                            && (offset - address.offset) % step == 0 =>
+                    {
+                        let position = self.long((offset - address.offset) / step);
+                        self.terms().equal(index, position)
+                    }
+                    _ => continue,
+                };
             if self.tables.pure.is_closed(is_inside) && self.decide(path, is_inside)? {
                 return Ok(Some(id));
             }
@@ -83,7 +86,8 @@ impl<'a> Executor<'a> {
         let reach = terms.offset(bytes, (distance.rem_euclid(size) - 1) as u64);
         let further = terms.binary(Operator::Divide(Sign::Unsigned), reach, divisor);
         let end = terms.binary(Operator::Add, start, further);
-        let in_order = [(first, start), (start, end), (end, last)].map(|(low, high)| !terms.less(Sign::Signed, high, low));
+        let in_order =
+            [(first, start), (start, end), (end, last)].map(|(low, high)| !terms.less(Sign::Signed, high, low));
         let is_sized = terms.less(Sign::Unsigned, reach, largest);
         terms.all(in_order.into_iter().chain([is_sized]))
     }
@@ -108,9 +112,16 @@ impl<'a> Executor<'a> {
     }
 
     /// The atom that holds the extent, if the code may use it so.
-    fn access(&mut self, path: &mut Path<'a>, extent: Extent, needed: Capability, place: Option<&Place>) -> Step<'a, AtomId> {
+    fn access(
+        &mut self,
+        path: &mut Path<'a>,
+        extent: Extent,
+        needed: Capability,
+        place: Option<&Place>,
+    ) -> Step<'a, AtomId> {
         let claim = Claim::new(ClaimKind::Memory, place.and_then(Place::fault_site).unwrap_or(path.span));
         let found = self.find(path, extent)?;
+        let has_contents = found.is_some_and(|id| self.contents(path, id).is_some());
         let what = || place.map_or("this memory".into(), |place| format!("`{}`", self.spell(path, place)));
         let failure = match found.map(|id| (id, Hold::of(&path.state, id).capability)) {
             None if extent.address.base == Term::Nil => {
@@ -122,9 +133,10 @@ impl<'a> Executor<'a> {
                 Failure::new(cause, "ask for more in `requires`").contained()
             }
             // Nothing is known of what a run holds, so a write changes nothing that the frame says.
-            Some((id, _)) if needed == Capability::Write && path.is_frame(id) && self.contents(path, id).is_some() => {
-                Failure::new(format!("the loop writes {}, which its invariant does not describe", what()), WIDEN_INVARIANT)
-            }
+            Some((id, _)) if needed == Capability::Write && path.is_frame(id) && has_contents => Failure::new(
+                format!("the loop writes {}, which its invariant does not describe", what()),
+                WIDEN_INVARIANT,
+            ),
             Some((id, _)) => {
                 self.pass(path, claim);
                 return Ok(id);
@@ -155,7 +167,8 @@ impl<'a> Executor<'a> {
         if let (Reading::Formula { atoms, is_hypothetical }, Some((ty, field))) = (reading, extent.scalar) {
             let slot = self.tables.slots.scalar(self.types, extent.address.offset, ty, field);
             let is_here = |it: &&Atom| matches!(it, Atom::Cell(own, at) if *own == slot && path.state.equal(at[0], extent.address.base));
-            let described = atoms.iter().find(is_here).map(|atom| self.tables.pure.value(atom.terms()[1], sort_of(self.types, ty)));
+            let described =
+                atoms.iter().find(is_here).map(|atom| self.tables.pure.value(atom.terms()[1], sort_of(self.types, ty)));
             if described.is_some() || is_hypothetical {
                 return Ok(described);
             }
@@ -164,7 +177,8 @@ impl<'a> Executor<'a> {
         let room = |ty| self.types.size(ty) as i64 - self.types.size(place.ty) as i64;
         let id = match (global, reading) {
             (Some(global), _) if (global.is_constant || global.is_errno()) && is_whole(room(global.ty)) => {
-                let initial = global.is_constant.then(|| self.initial(global, extent.address.offset, place.ty, field_of(place)));
+                let initial =
+                    global.is_constant.then(|| self.initial(global, extent.address.offset, place.ty, field_of(place)));
                 return Ok(initial.flatten());
             }
             (_, Reading::Code) => Some(self.access(path, extent, Capability::Read, Some(place))?),
@@ -180,7 +194,12 @@ impl<'a> Executor<'a> {
     }
 
     /// Writes each extent with its value, or with anything. It changes nothing until it knows that it may.
-    fn write(&mut self, path: &mut Path<'a>, writes: Vec<(Extent, Option<Value>)>, place: Option<&Place>) -> Step<'a, ()> {
+    fn write(
+        &mut self,
+        path: &mut Path<'a>,
+        writes: Vec<(Extent, Option<Value>)>,
+        place: Option<&Place>,
+    ) -> Step<'a, ()> {
         let found = writes.iter().map(|it| self.access(path, it.0, Capability::Write, place));
         let ids = found.collect::<Step<Vec<AtomId>>>()?;
         for (id, (extent, value)) in ids.into_iter().zip(writes) {
@@ -197,7 +216,9 @@ impl<'a> Executor<'a> {
     /// The value as a bit-field gives it back.
     fn fitted(&mut self, value: Value, ty: TypeId, field: Option<FieldId>) -> Value {
         let (sort, sign) = (sort_of(self.types, ty), self.types.sign(ty));
-        let Some(bits) = field.and_then(|it| self.types[it].bits).filter(|it| it.width < sort.width()) else { return value };
+        let Some(bits) = field.and_then(|it| self.types[it].bits).filter(|it| it.width < sort.width()) else {
+            return value;
+        };
         let distance = self.terms().constant(sort, (sort.width() - bits.width).into());
         let high = self.terms().binary(Operator::ShiftLeft, value, distance);
         self.terms().binary(Operator::ShiftRight(sign), high, distance)
@@ -205,7 +226,9 @@ impl<'a> Executor<'a> {
 
     fn zeros(&mut self, extents: Vec<Extent>, is_zero: bool) -> Vec<(Extent, Option<Value>)> {
         let types = self.types;
-        let zero = |it: Extent| (it, it.scalar.filter(|_| is_zero).map(|(ty, _)| self.terms().constant(sort_of(types, ty), 0)));
+        let zero = |it: Extent| {
+            (it, it.scalar.filter(|_| is_zero).map(|(ty, _)| self.terms().constant(sort_of(types, ty), 0)))
+        };
         extents.into_iter().map(zero).collect()
     }
 
@@ -216,7 +239,9 @@ impl<'a> Executor<'a> {
                 let extents = self.extents(path, source, Reading::Code)?;
                 Some(self.read_all(path, extents, Some(source))?)
             }
-            Some(value) if self.types.is_aggregate(value.ty) => return Err(Failure::unmodelled("this struct value").into()),
+            Some(value) if self.types.is_aggregate(value.ty) => {
+                return Err(Failure::unmodelled("this struct value").into());
+            }
             Some(value) => Some(vec![Some(self.value(path, value, Reading::Code)?)]),
             None => None,
         };
@@ -238,7 +263,12 @@ impl<'a> Executor<'a> {
         self.write(path, writes, Some(place))
     }
 
-    fn read_all(&mut self, path: &mut Path<'a>, extents: Vec<Extent>, place: Option<&Place>) -> Step<'a, Vec<Option<Value>>> {
+    fn read_all(
+        &mut self,
+        path: &mut Path<'a>,
+        extents: Vec<Extent>,
+        place: Option<&Place>,
+    ) -> Step<'a, Vec<Option<Value>>> {
         let read = |extent| self.access(path, extent, Capability::Read, place).map(|id| self.contents(path, id));
         extents.into_iter().map(read).collect()
     }
@@ -252,7 +282,9 @@ impl<'a> Executor<'a> {
         let is_empty = self.terms().equal(count, zero);
         Ok(match self.terms().value(count).map(|it| it as u64).filter(|it| it % size == 0 && *it < 1 << 31) {
             _ if self.decide(path, is_empty)? => Vec::new(),
-            Some(bytes) => parts(self.types, ty, bytes / size, 0, None)?.into_iter().map(|it| self.extent(address, it)).collect(),
+            Some(bytes) => {
+                parts(self.types, ty, bytes / size, 0, None)?.into_iter().map(|it| self.extent(address, it)).collect()
+            }
             None => vec![Extent { address, bytes: count, scalar: None }],
         })
     }
@@ -265,7 +297,13 @@ impl<'a> Executor<'a> {
         }
     }
 
-    pub fn set_bytes(&mut self, path: &mut Path<'a>, target: &'a Expr, byte: Option<&'a Expr>, count: &'a Expr) -> Step<'a, ()> {
+    pub fn set_bytes(
+        &mut self,
+        path: &mut Path<'a>,
+        target: &'a Expr,
+        byte: Option<&'a Expr>,
+        count: &'a Expr,
+    ) -> Step<'a, ()> {
         let byte = byte.map(|byte| self.value(path, byte, Reading::Code)).transpose()?;
         let count = self.value(path, count, Reading::Code)?;
         let extents = self.span(path, target, self.pointee_before_casts(target), count)?;
@@ -274,7 +312,13 @@ impl<'a> Executor<'a> {
         self.write(path, writes, None)
     }
 
-    pub fn copy_bytes(&mut self, path: &mut Path<'a>, target: &'a Expr, source: &'a Expr, count: &'a Expr) -> Step<'a, ()> {
+    pub fn copy_bytes(
+        &mut self,
+        path: &mut Path<'a>,
+        target: &'a Expr,
+        source: &'a Expr,
+        count: &'a Expr,
+    ) -> Step<'a, ()> {
         let (ty, count) = (self.pointee_before_casts(target), self.value(path, count, Reading::Code)?);
         let (sources, targets) = (self.span(path, source, ty, count)?, self.span(path, target, ty, count)?);
         let values = self.read_all(path, sources, None)?;
@@ -287,7 +331,8 @@ impl<'a> Executor<'a> {
             return Ok(self.tables.pure.value(base, Sort::Pointer));
         }
         let (global, entry) = (&self.program.globals[id], &self.program.functions[path.frames[0].site.function]);
-        let is_given = entry.is_main() && entry.contract.as_ref().is_none_or(|it| Spatial::among(&it.requires).is_none());
+        let is_given =
+            entry.is_main() && entry.contract.as_ref().is_none_or(|it| Spatial::among(&it.requires).is_none());
         let parts = if is_given { parts(self.types, global.ty, 1, 0, None)? } else { Vec::new() };
         let base = self.new_address(path);
         let others: Vec<Term> = path.globals.iter().map(|it| it.1).filter(|_| self.types.size(global.ty) > 0).collect();
@@ -308,7 +353,13 @@ impl<'a> Executor<'a> {
     }
 
     /// The initial value of a scalar in a global, if it is plainly a constant.
-    fn initial(&mut self, global: &crate::ir::Global, offset: i64, ty: TypeId, field: Option<FieldId>) -> Option<Value> {
+    fn initial(
+        &mut self,
+        global: &crate::ir::Global,
+        offset: i64,
+        ty: TypeId,
+        field: Option<FieldId>,
+    ) -> Option<Value> {
         let types = self.types;
         let overlaps = |it: &&crate::ir::Initial| {
             (it.offset as i64) < offset + types.size(ty) as i64 && offset < (it.offset + types.size(it.value.ty)) as i64
@@ -317,7 +368,10 @@ impl<'a> Executor<'a> {
         let bits = match initial.iter().filter(overlaps).collect::<Vec<_>>()[..] {
             [] => 0,
             [it] if let (ExprKind::Constant(bits), None) = (&it.value.kind, it.bits)
-                && (it.offset as i64, it.value.ty) == (offset, ty) => *bits,
+                && (it.offset as i64, it.value.ty) == (offset, ty) =>
+            {
+                *bits
+            }
             _ => return None,
         };
         Some(self.terms().constant(sort_of(types, ty), bits))
@@ -337,7 +391,14 @@ impl<'a> Executor<'a> {
     }
 
     /// Adds the cells of objects that have just come to life.
-    pub fn create(&mut self, path: &mut Path<'a>, (base, ty): (Term, TypeId), case: &Case, hold: Hold, is_zeroed: bool) {
+    pub fn create(
+        &mut self,
+        path: &mut Path<'a>,
+        (base, ty): (Term, TypeId),
+        case: &Case,
+        hold: Hold,
+        is_zeroed: bool,
+    ) {
         let ids = self.add_new(path, case, hold);
         for &id in ids.iter().filter(|_| is_zeroed) {
             if let Some((Kind::Scalar { sort, .. }, _)) = self.tables.slots.read(path.state.atom(id)) {
@@ -366,7 +427,9 @@ impl<'a> Executor<'a> {
     /// The right to free the block at `base`, if it is not folded away.
     fn block_at(&self, path: &Path<'a>, base: Term) -> Option<(AtomId, Kind, Term)> {
         path.state.atoms().find_map(|(id, atom)| match self.tables.slots.read(atom)? {
-            (kind @ (Kind::Block(_) | Kind::Untyped { .. }), &[at, size]) if path.state.equal(at, base) => Some((id, kind, size)),
+            (kind @ (Kind::Block(_) | Kind::Untyped { .. }), &[at, size]) if path.state.equal(at, base) => {
+                Some((id, kind, size))
+            }
             _ => None,
         })
     }
@@ -384,7 +447,8 @@ impl<'a> Executor<'a> {
     /// If the pointer is the start of a block that has no type, the block now holds as many objects of `ty` as fit.
     pub fn give_type(&mut self, path: &mut Path<'a>, pointer: Value, ty: TypeId) -> Step<'a, ()> {
         let base = self.tables.pure.term(pointer).filter(|_| ty != TypeId::VOID && self.types.size(ty) > 0);
-        if let Some((base, (id, Kind::Untyped { is_zeroed }, size))) = base.and_then(|it| Some((it, self.block_at(path, it)?)))
+        if let Some((base, (id, Kind::Untyped { is_zeroed }, size))) =
+            base.and_then(|it| Some((it, self.block_at(path, it)?)))
             && !path.is_frame(id)
         {
             let (size, each) = (self.recall(path, size, LONG), self.long(self.types.size(ty) as i64));
@@ -428,7 +492,10 @@ impl<'a> Executor<'a> {
         let Some(base) = self.tables.slots.base(path.state.atom(id)) else { return false };
         let locals = path.frames.iter().flat_map(|frame| {
             let declared = self.program.functions[frame.site.function].locals.iter();
-            declared.zip(frame.locals.iter()).filter(|it| it.0.in_memory).filter_map(|it| self.tables.pure.term((*it.1)?))
+            declared
+                .zip(frame.locals.iter())
+                .filter(|it| it.0.in_memory)
+                .filter_map(|it| self.tables.pure.term((*it.1)?))
         });
         let is_main = self.program.functions[path.frames[0].site.function].is_main();
         let mut variables = locals.chain(path.globals.iter().filter(|_| is_main).map(|it| it.1));

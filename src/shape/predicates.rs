@@ -38,7 +38,10 @@ impl<'a> Executor<'a> {
         let index = self.program.separation.predicates.range(..id).count();
         let defect = self.tables.defects.get(index).copied().flatten().map(|culprit| {
             let cause = format!("the predicate `{}` cannot be unfolded", self.program.functions[culprit].name);
-            Failure::new(cause, "let it read only its parameters and the cells that it describes, with no wand or spatial `&&`")
+            Failure::new(
+                cause,
+                "let it read only its parameters and the cells that it describes, with no wand or spatial `&&`",
+            )
         });
         (index, defect)
     }
@@ -54,7 +57,8 @@ impl<'a> Executor<'a> {
         let rules: Vec<Assertion> = cases.into_iter().map(|case| case.assertion).collect();
         // A variable of the state stands for something that the parameters do not determine.
         let is_nested = |atom| matches!(self.tables.slots.read(atom), Some((Kind::Nested(_), _)));
-        let is_closed = path.state.variables().next().is_none() && !rules.iter().flat_map(|it| &it.atoms).any(is_nested);
+        let is_closed =
+            path.state.variables().next().is_none() && !rules.iter().flat_map(|it| &it.atoms).any(is_nested);
         is_closed.then_some(Definition { parameters, rules })
     }
 }

@@ -85,8 +85,8 @@ impl Pure {
     pub fn normal(&mut self, state: &State, value: Value) -> Value {
         let moved = self.variables_in([value]).into_iter().filter(|&(_, term)| state.find(term) != term);
         let pairs = moved.map(|(variable, term)| (variable, self.value(state.find(term), self.terms.sort(variable))));
-        let pairs: Vec<_> = pairs.collect();
-        self.terms.replace(value, &pairs)
+        let images: FxHashMap<_, _> = pairs.collect();
+        if images.is_empty() { value } else { self.terms.replace(value, &images) }
     }
 
     /// That `name` is `value`, in a form from which the name can be solved.
@@ -106,7 +106,9 @@ impl Pure {
     pub fn cases(&mut self, formula: Value) -> Vec<Vec<Fact>> {
         let is_about_pointers = |terms: &Terms| {
             let parts = terms.subterms([formula], |part| terms.sort(part) == Sort::Bool).into_iter();
-            parts.map(|part| terms.node(part)).any(|it| matches!(it, Node::Equal(a, _) if terms.sort(a) == Sort::Pointer))
+            parts
+                .map(|part| terms.node(part))
+                .any(|it| matches!(it, Node::Equal(a, _) if terms.sort(a) == Sort::Pointer))
         };
         let sign = |branch: Value| branch.negated_if(formula.is_negated());
         let alternatives = match self.terms.node(formula) {
@@ -127,7 +129,11 @@ impl Pure {
     pub fn fact(&mut self, formula: Value) -> Fact {
         match (self.terms.node(formula), self.term(formula.positive())) {
             (Node::Equal(a, b), _) if let (Some(a), Some(b)) = (self.term(a), self.term(b)) => {
-                if formula.is_negated() { Fact::Distinct(a, b) } else { Fact::Equal(a, b) }
+                if formula.is_negated() {
+                    Fact::Distinct(a, b)
+                } else {
+                    Fact::Equal(a, b)
+                }
             }
             (Node::Variable(_), Some(flag)) => Fact::Equal(flag, Term::Int((!formula.is_negated()).into())),
             _ => self.foreign(formula),
@@ -139,8 +145,8 @@ impl Pure {
             Fact::Foreign(relation, arguments) => {
                 let (&formula, variables) = self.relations.get_index(relation.index()).expect("it was made here");
                 let pairs = variables.clone().into_iter().zip(arguments);
-                let pairs: Vec<_> = pairs.map(|(old, new)| (old, self.value(new, self.terms.sort(old)))).collect();
-                self.terms.replace(formula, &pairs)
+                let images = pairs.map(|(old, new)| (old, self.value(new, self.terms.sort(old)))).collect();
+                self.terms.replace(formula, &images)
             }
             Fact::Equal(a, b) | Fact::Distinct(a, b) => {
                 let sort = [a, b].into_iter().find_map(|term| match term {
@@ -159,9 +165,16 @@ impl Pure {
         let mut formulas: Vec<Value> = state.foreign_facts().iter().map(|it| self.formula(state, &[], it)).collect();
         let variables = self.variables_in(formulas.iter().chain(also).copied());
         for &(variable, term) in &variables {
-            let is_relevant = |other: &Term| other.is_constant() || *other < term && variables.iter().any(|it| it.1 == *other);
+            let sort = self.terms.sort(variable);
+            // The engine's constants have no sorts, so it tells NULL from 0, and 256 from every byte.
+            let is_relevant = |other: &Term| match *other {
+                Term::Nil => sort == Sort::Pointer,
+                Term::Int(0) => sort != Sort::Pointer,
+                Term::Int(bits) => u128::from(bits as u64) <= sort.mask(),
+                _ => *other < term && variables.iter().any(|it| it.1 == *other),
+            };
             for other in state.differing_from(term).into_iter().filter(is_relevant) {
-                let other = self.value(other, self.terms.sort(variable));
+                let other = self.value(other, sort);
                 formulas.push(!self.terms.equal(variable, other));
             }
         }
@@ -255,7 +268,8 @@ impl Theory for Pure {
     fn entails(&mut self, state: &State, locals: &[symbolic::Sort], facts: &[Fact]) -> bool {
         let mut formulas: Vec<Value> = facts.iter().map(|fact| self.formula(state, locals, fact)).collect();
         while let Some(solution) = formulas.iter().find_map(|&formula| self.solution(formula)) {
-            formulas.iter_mut().for_each(|formula| *formula = self.terms.replace(*formula, &[solution]));
+            let images = [solution].into_iter().collect();
+            formulas.iter_mut().for_each(|formula| *formula = self.terms.replace(*formula, &images));
         }
         let goal = self.terms.all(formulas);
         self.is_closed(goal) && self.implies(state, goal)

@@ -57,7 +57,9 @@ impl<'a> Executor<'a> {
     pub fn try_witnesses(&mut self, path: &Path<'a>) {
         let (program, entry) = (self.program, path.frames[0].site.function);
         for taste in [Taste::Varied, Taste::Plain] {
-            let Some(search) = self.search.as_mut().filter(|_| self.budget.spend(STEPS_PER_REPLAY).is_ok()) else { return };
+            let Some(search) = self.search.as_mut().filter(|_| self.budget.spend(STEPS_PER_REPLAY).is_ok()) else {
+                return;
+            };
             let Some(witness) = witness::build(program, self.tables, &search.cells, path, taste) else { return };
             let failed = replay::run(program, entry, &witness, false).failed;
             for claim in search.open.clone().into_iter().filter(|claim| failed.contains(claim)) {

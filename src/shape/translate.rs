@@ -180,7 +180,8 @@ impl<'a> Executor<'a> {
                 Piece::Atom(Formula::Call(predicate, arguments)) => {
                     let (index, defect) = self.predicate(*predicate);
                     defect.map_or(Ok(()), Err)?;
-                    let named = arguments.iter().map(|it| self.value(path, it, reading).map(|it| self.name_in(path, case, it)));
+                    let named =
+                        arguments.iter().map(|it| self.value(path, it, reading).map(|it| self.name_in(path, case, it)));
                     let arguments = named.collect::<Step<_>>()?;
                     case.assertion.atoms.push(Atom::Call(PredicateId::new(index), arguments));
                 }
@@ -191,14 +192,16 @@ impl<'a> Executor<'a> {
                     self.push_nested(case, Nested::Wand(left?, right?));
                 }
                 Piece::Also(count, formula) => {
-                    let cases = self.nested(path, formula, case, if is_hypothetical { purpose } else { Purpose::Plain })?;
+                    let cases =
+                        self.nested(path, formula, case, if is_hypothetical { purpose } else { Purpose::Plain })?;
                     self.push_nested(case, Nested::Also(starts[position - count], cases));
                 }
             }
             case.mark(capability);
         }
         for &written in &flat.conditions {
-            let holds = self.value(path, written, Reading::Formula { atoms: &case.assertion.atoms, is_hypothetical })?;
+            let holds =
+                self.value(path, written, Reading::Formula { atoms: &case.assertion.atoms, is_hypothetical })?;
             let chooses = purpose == Purpose::Goal && has_rivals && self.tables.pure.is_closed(holds);
             let holds = if chooses { Value::from_bool(self.decide(path, holds)?) } else { holds };
             condition = self.terms().and(condition, holds);
@@ -246,13 +249,23 @@ impl<'a> Executor<'a> {
             let count = self.name_in(path, case, count);
             case.push(self.tables.slots.of(Kind::Block(ty)), &[start.base, count]);
             if start.offset != 0 {
-                return Err(Failure::new("it asks to own an object that lies inside another", "lend it with `\\write`").into());
+                return Err(Failure::new(
+                    "it asks to own an object that lies inside another",
+                    "lend it with `\\write`",
+                )
+                .into());
             }
         }
         Ok(holds)
     }
 
-    fn nested(&mut self, path: &mut Path<'a>, formula: &'a Formula, outer: &Case, purpose: Purpose) -> Step<'a, Vec<Assertion>> {
+    fn nested(
+        &mut self,
+        path: &mut Path<'a>,
+        formula: &'a Formula,
+        outer: &Case,
+        purpose: Purpose,
+    ) -> Step<'a, Vec<Assertion>> {
         let cases = self.translate(path, formula, &outer.assertion.locals, purpose)?;
         if cases.iter().flat_map(|case| &case.capabilities).any(Option::is_some) {
             return Err(Failure::unmodelled("a capability inside a wand, or after a spatial `&&`").into());

@@ -83,7 +83,9 @@ impl<'a> Executor<'a> {
                 let (a, b) = (self.value(path, left, reading)?, self.value(path, right, reading)?);
                 let positions = types.pointee(left.ty).and_then(|_| self.positions(path, a, b));
                 match (comparison, positions) {
-                    (Comparison::Equal, _) => self.terms().equal(positions.map_or(a, |it| it.0), positions.map_or(b, |it| it.1)),
+                    (Comparison::Equal, _) => {
+                        self.terms().equal(positions.map_or(a, |it| it.0), positions.map_or(b, |it| it.1))
+                    }
                     (_, Some((a, b))) => self.terms().less(Sign::Signed, a, b),
                     _ if types.pointee(left.ty).is_some() => self.vague(path, expr, "the order of two pointers"),
                     _ => self.terms().less(types.sign(left.ty), a, b),
@@ -164,7 +166,11 @@ impl<'a> Executor<'a> {
                 None if matches!(reading, Reading::Formula { is_hypothetical: true, .. }) => {
                     Err(Failure::unmodelled("a wand that reads a cell which it does not describe").into())
                 }
-                None => Ok(self.vague(path, expr, &format!("`{}`, whose value the footprint does not give", self.spell(path, place)))),
+                None => Ok(self.vague(
+                    path,
+                    expr,
+                    &format!("`{}`, whose value the footprint does not give", self.spell(path, place)),
+                )),
             },
         }
     }
@@ -221,7 +227,13 @@ impl<'a> Executor<'a> {
         (first == second).then_some((a, b))
     }
 
-    fn convert(&mut self, path: &mut Path<'a>, expr: &Expr, (value, from): (Value, TypeId), reading: Reading) -> Step<'a, Value> {
+    fn convert(
+        &mut self,
+        path: &mut Path<'a>,
+        expr: &Expr,
+        (value, from): (Value, TypeId),
+        reading: Reading,
+    ) -> Step<'a, Value> {
         let (sort, sign) = (sort_of(self.types, expr.ty), self.types.sign(from));
         Ok(match (self.types[from], self.types[expr.ty]) {
             (Type::Pointer(_), Type::Pointer(pointee)) => {
@@ -243,7 +255,13 @@ impl<'a> Executor<'a> {
     }
 
     /// When C gives the operation no value.
-    fn has_no_value(&mut self, operator: Operator, [a, b, result]: [Value; 3], sign: Sign, may_overflow: bool) -> Value {
+    fn has_no_value(
+        &mut self,
+        operator: Operator,
+        [a, b, result]: [Value; 3],
+        sign: Sign,
+        may_overflow: bool,
+    ) -> Value {
         let terms = self.terms();
         let (sort, width) = (terms.sort(a), terms.sort(a).width());
         let (least, greatest) = Sign::Signed.extremes(width);

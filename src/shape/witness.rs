@@ -83,11 +83,13 @@ impl Builder<'_, '_> {
         }
         let born = path.history.choices.iter().filter(|it| it.1 == TypeId::VOID_POINTER);
         let born = born.filter_map(|it| self.tables.pure.term(it.2)).filter(|it| !it.is_constant());
-        self.addresses.extend(born.zip(1..).map(|(base, number)| (path.state.find(base), ALLOCATIONS + number * BLOCK)));
+        self.addresses
+            .extend(born.zip(1..).map(|(base, number)| (path.state.find(base), ALLOCATIONS + number * BLOCK)));
 
         let entry = &program.functions[path.frames[0].site.function];
         for &parameter in &entry.parameters {
-            let value = path.frames[0].locals[parameter].map_or(0, |it| self.value(it, entry.locals[parameter].ty, true));
+            let value =
+                path.frames[0].locals[parameter].map_or(0, |it| self.value(it, entry.locals[parameter].ty, true));
             self.witness.arguments.push(Choice { value, ..Choice::default() });
         }
         for &(global, base) in &path.globals {
@@ -101,7 +103,8 @@ impl Builder<'_, '_> {
         }
         // The first read of an element shows what it held on entry, so it is written last.
         for &(pointer, ty, value) in path.history.samples.iter().rev() {
-            let (address, value) = (self.value(pointer, TypeId::VOID_POINTER, false) as u64, self.value(value, ty, true));
+            let (address, value) =
+                (self.value(pointer, TypeId::VOID_POINTER, false) as u64, self.value(value, ty, true));
             self.witness.memory.push(Write { address, ty, field: None, value });
         }
         for &(site, ty, chosen) in &path.history.choices {
@@ -150,13 +153,17 @@ impl Builder<'_, '_> {
             _ => {}
         }
         let is_sized = types.size(pointee) > 0 && !matches!(types[pointee], Type::Void | Type::Function);
-        let block = own.iter().find_map(|it| if let (Kind::Block(ty), _) = self.tables.slots.read(it)? { Some(ty) } else { None });
+        let block = own
+            .iter()
+            .find_map(|it| if let (Kind::Block(ty), _) = self.tables.slots.read(it)? { Some(ty) } else { None });
         let ty = block.unwrap_or(if is_sized { pointee } else { TypeId::BYTE });
         let mut bytes = 1;
         for atom in own {
             bytes = bytes.max(match self.tables.slots.read(atom) {
                 Some((Kind::Scalar { offset, sort, .. }, _)) => offset + i64::from(sort.width().div_ceil(8)),
-                Some((Kind::Run { offset, size }, terms)) => self.number(terms[3]).saturating_add(1).saturating_mul(size).saturating_add(offset),
+                Some((Kind::Run { offset, size }, terms)) => {
+                    self.number(terms[3]).saturating_add(1).saturating_mul(size).saturating_add(offset)
+                }
                 _ => 0,
             });
         }
@@ -165,8 +172,14 @@ impl Builder<'_, '_> {
         self.addresses.insert(term, address);
         self.witness.objects.push(Object { address, ty, count });
         if self.taste == Taste::Plain && !self.program.axioms.is_empty() {
-            let links = types.leaves(ty, 0..types.size(ty)).into_iter().filter(|leaf| types.pointee(leaf.ty) == Some(ty));
-            let to_itself = |leaf: crate::ir::Leaf| Write { address: address + leaf.offset, ty: leaf.ty, field: leaf.field, value: address.into() };
+            let links =
+                types.leaves(ty, 0..types.size(ty)).into_iter().filter(|leaf| types.pointee(leaf.ty) == Some(ty));
+            let to_itself = |leaf: crate::ir::Leaf| Write {
+                address: address + leaf.offset,
+                ty: leaf.ty,
+                field: leaf.field,
+                value: address.into(),
+            };
             self.witness.memory.extend(links.map(to_itself));
         }
         let writes = self.contents(cells, term, ty, true);
@@ -183,7 +196,8 @@ impl Builder<'_, '_> {
                 && state.equal(terms[0], base)
                 && let within = offset as u64 % types.size(ty).max(1)
                 && let Some(leaf) = types.leaves(ty, 0..types.size(ty)).into_iter().find(|leaf| {
-                    (leaf.offset, sort_of(types, leaf.ty), leaf.field.filter(|&it| !types[it].is_addressable())) == (within, sort, field)
+                    (leaf.offset, sort_of(types, leaf.ty), leaf.field.filter(|&it| !types[it].is_addressable()))
+                        == (within, sort, field)
                 })
             {
                 let contents = self.tables.pure.value(terms[1], sort);

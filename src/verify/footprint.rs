@@ -13,7 +13,8 @@ pub fn check(context: Context, entry: FunctionId) -> Checked {
     let found = shape::check(outline, entry, shape::Settings { distrusted, effort, explain: options.explain });
 
     let function = &program.functions[entry];
-    let is_open = |(&claim, it): (&Claim, &(Finding, _))| matches!(it.0, Finding::Unknown(_)) && is_condition(program, claim);
+    let is_open =
+        |(&claim, it): (&Claim, &(Finding, _))| matches!(it.0, Finding::Unknown(_)) && is_condition(program, claim);
     let has_own_claims = !program.axioms.is_empty()
         || options.memory_safety
         || function.contract.as_ref().is_some_and(|contract| contract.assigns.is_some());

@@ -45,7 +45,9 @@ impl<'a> Statements<'a> {
     pub fn within_footprint(&self, claim: Claim, entry: &Function) -> String {
         let mut blocks = entry.body.iter().flat_map(|body| body.blocks.iter());
         match claim.kind {
-            ClaimKind::Memory if blocks.any(|it| it.span == claim.site && matches!(it.terminator, Terminator::Return)) => {
+            ClaimKind::Memory
+                if blocks.any(|it| it.span == claim.site && matches!(it.terminator, Terminator::Return)) =>
+            {
                 "nothing leaks on return".into()
             }
             ClaimKind::Memory => self.of(claim).replace("uses only live memory", "stays within the footprint"),

@@ -80,9 +80,12 @@ impl<'a> Arithmetic<'a> {
             if self.governed.contains(&sort) {
                 conditions.push(pure::in_sort(&self.term(term, sort), sort));
                 facts.push(Fact::Equal(term, state.find(term)));
-                // Variables of different sorts can meet at nil, and so "differ" without being comparable.
-                let comparable =
-                    |other: &Term| !matches!(other, Term::Var(v) if state.sort(*v) != state.sort(variable));
+                // The engine's constants have no sorts, so terms can "differ" without being comparable.
+                let comparable = |other: &Term| match *other {
+                    Term::Nil => self.signature.heaps.iter().any(|heap| heap.address == sort),
+                    Term::Var(other) => state.sort(other) == state.sort(variable),
+                    _ => matches!(sort, Sort::Int | Sort::Bool),
+                };
                 facts.extend(
                     state.differing_from(term).into_iter().filter(comparable).map(|other| Fact::Distinct(term, other)),
                 );
