@@ -81,6 +81,9 @@ impl Usage {
         match (self, wanted) {
             // The caller takes these to be the very cells that it lent.
             (Usage::Ensures, Some(Capability::Write)) => held == Capability::Write,
+            (Usage::Ensures, Some(wanted @ (Capability::None | Capability::Read))) => {
+                (wanted..=Capability::Read).contains(&held)
+            }
             (_, Some(wanted)) => held >= wanted,
             (Usage::Requires | Usage::Ensures, None) => held == Capability::Own,
             (Usage::Invariant | Usage::Assert, None) => true,

@@ -5,7 +5,7 @@ use super::entail::{Derived, Proof};
 use super::execute::Executor;
 use super::ledger::{Ledger, clause_claims};
 use super::memory::WIDEN_INVARIANT;
-use super::path::{Failure, Frame, Hold, Past, Path, Step};
+use super::path::{Failure, Frame, Hold, Past, Path, Step, Stop};
 use super::pure::Value;
 use super::translate::Purpose;
 use super::values::Reading;
@@ -181,12 +181,24 @@ impl<'a> Executor<'a> {
     }
 
     fn goals(&mut self, path: Path<'a>, claim: Claim, spatial: &'a Spatial) -> Vec<(Path<'a>, Vec<Case>)> {
-        self.each(path, |this, path| {
-            this.translate(path, &spatial.formula, &[], Purpose::Goal).map_err(|stop| match stop {
-                super::path::Stop::Fail(failure) => failure.of(claim).into(),
+        let translate = |this: &mut Self, path: &mut Path<'a>| {
+            let cases = this.translate(path, &spatial.formula, &[], Purpose::Goal)?;
+            path.attempt.check_witnesses()?;
+            Ok(cases)
+        };
+        let is_contained = matches!(spatial.usage, Usage::Assert | Usage::Ensures);
+        let mut goals = self.each(path, |this, path| {
+            translate(this, path).map_err(|stop| match stop {
+                Stop::Fail(failure) => Failure { is_contained, ..failure.of(claim) }.into(),
                 split => split,
             })
-        })
+        });
+        for (path, cases) in &mut goals {
+            // A loop's own invariant may take what would otherwise be its frame.
+            let depth = path.depth().saturating_sub((spatial.usage == Usage::Invariant).into());
+            self.arrange(path, cases, depth);
+        }
+        goals
     }
 
     /// The proofs whose atoms are held as the formula states.
@@ -197,17 +209,24 @@ impl<'a> Executor<'a> {
         (claim, usage): (Claim, Usage),
         is_contained: bool,
     ) -> Vec<Proof<'a>> {
-        let fail = |this: &mut Self, state, cause: String| {
+        let failure = |cause: String| {
             let vague = path.attempt.vague.as_ref().map(|what| format!("; it depends on {what}")).unwrap_or_default();
-            this.fail(path.with(state), Failure { is_contained, ..Failure::new(cause + &vague, STRENGTHEN).of(claim) });
+            Failure { is_contained, ..Failure::new(cause + &vague, STRENGTHEN).of(claim) }
         };
         let mut accepted = Vec::new();
-        for proof in derived.map_err(|miss| fail(self, miss.state, miss.cause)).unwrap_or_default() {
+        let proofs = derived.unwrap_or_else(|miss| {
+            let shown = miss.missing.map(|atom| self.show_cell(&path.with(miss.state.clone()), &atom));
+            let cause = shown.map_or(miss.cause, |atom| format!("`{atom}` is not found in what is held"));
+            self.fail_in(path, miss.state, failure(cause));
+            Vec::new()
+        });
+        for proof in proofs {
             let held = |id| Hold::of(&proof.state, id).capability;
             match proof.taken.iter().find(|&&(id, stated)| !usage.accepts(stated, held(id))) {
                 Some(&(id, stated)) => {
                     let (held, stated) = (held(id).name(), stated.unwrap_or(Capability::Own).name());
-                    fail(self, proof.state, format!("it describes as `\\{stated}` what is held as `\\{held}`"));
+                    let cause = format!("it describes as `\\{stated}` what is held as `\\{held}`");
+                    self.fail(path.with(proof.state), failure(cause));
                 }
                 None => {
                     self.pass(path, claim);
@@ -277,9 +296,6 @@ impl<'a> Executor<'a> {
         };
         let name = &function.name;
         let obstacle = match &function.body {
-            _ if by_contract && self.settings.distrusted.contains(&id) => {
-                Some((format!("the contract of `{name}` is not proved"), "settle that function first"))
-            }
             _ if by_contract => None,
             None => Some((
                 format!("`{name}` has no body, and states no footprint"),
@@ -305,6 +321,11 @@ impl<'a> Executor<'a> {
     fn use_contract(&mut self, (mut path, mut taken): Taken<'a>, result: Option<LocalId>) -> Vec<Path<'a>> {
         let function = &self.program.functions[path.function()];
         self.trusted.insert(path.function());
+        if self.settings.distrusted.contains(&path.function()) {
+            // The path goes on, so that a recursive function is also told why its own contract is not proved.
+            let cause = format!("the contract of `{}` is not proved", function.name);
+            self.fail(path.clone(), Failure::new(cause, "settle that function first"));
+        }
         taken.retain(|it| it.1.is_none_or(|stated| stated >= Capability::Write));
         if taken.iter().any(|it| path.is_frame(it.0)) {
             let cause = format!("`{}` may change something that the loop's invariant does not describe", function.name);

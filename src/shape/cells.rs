@@ -16,6 +16,8 @@ use crate::logic::bits::{Operator, Sign};
 use crate::sl::symbolic::{Assertion, Atom, Slot, Term, Terms};
 
 pub const LONG: Sort = Sort::Int(64);
+/// No index into an array is as far from zero, and no allocation is as large.
+pub const FURTHEST_INDEX: i64 = 1 << 47;
 /// An array with more scalars than this is a run.
 const MOST_SCALARS: u64 = 16;
 
@@ -24,14 +26,24 @@ const MOST_SCALARS: u64 = 16;
 pub enum Kind {
     /// Address, contents. The field is given if it is a bit-field or a ghost field.
     Scalar { offset: i64, sort: Sort, field: Option<FieldId> },
-    /// Tag, address, first index, last index: elements whose contents are not followed. The offset is below the size.
-    Run { offset: i64, size: i64 },
+    /// Tag, address, first index, last index: elements whose contents are not followed.
+    Run(Layout),
     /// Address, number of objects: the right to free them.
     Block(TypeId),
     /// Address, size: a block that has no type yet, and its bytes.
     Untyped { is_zeroed: bool },
     /// Tag, arguments: a wand, or the second operand of a `&&`.
     Nested(usize),
+}
+
+/// How the elements of a run lie.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Layout {
+    /// Where element 0 starts, which is below the size.
+    pub offset: i64,
+    pub size: i64,
+    /// Their type, unless they are scalars. Scalars of one size are alike.
+    pub aggregate: Option<TypeId>,
 }
 
 /// Each with the name of the first field that it was used for.
@@ -50,7 +62,7 @@ pub struct Address {
 #[derive(Debug, Clone, Copy)]
 pub enum Part {
     Scalar { offset: i64, ty: TypeId, field: Option<FieldId> },
-    Array { offset: i64, size: i64, count: i64 },
+    Array { offset: i64, element: TypeId, count: i64 },
 }
 
 /// One case of a formula, with the capability that each of its atoms is marked with.
@@ -58,6 +70,14 @@ pub enum Part {
 pub struct Case {
     pub assertion: Assertion,
     pub capabilities: Vec<Option<Capability>>,
+}
+
+impl Layout {
+    /// That of an array which has an element at this offset.
+    pub fn of(types: &Types, element: TypeId, offset: i64) -> Self {
+        let size = types.size(element).max(1) as i64;
+        Self { offset: offset.rem_euclid(size), size, aggregate: types.is_aggregate(element).then_some(element) }
+    }
 }
 
 impl Slots {
@@ -96,7 +116,7 @@ impl Slots {
     pub fn base(&self, atom: &Atom) -> Option<Term> {
         match self.read(atom)? {
             (Kind::Nested(_), _) => None,
-            (Kind::Run { .. }, terms) => Some(terms[1]),
+            (Kind::Run(_), terms) => Some(terms[1]),
             (_, terms) => Some(terms[0]),
         }
     }
@@ -123,7 +143,7 @@ pub fn parts(types: &Types, ty: TypeId, count: u64, offset: i64, field: Option<F
     };
     let is_long = |each: Vec<Part>| count.saturating_mul(each.len().max(1) as u64) > MOST_SCALARS;
     if count > 1 && one(offset).map_or(true, is_long) {
-        return Ok(vec![Part::Array { offset, size: size.max(1), count: count as i64 }]);
+        return Ok(vec![Part::Array { offset, element: ty, count: count as i64 }]);
     }
     (0..count as i64).try_fold(Vec::new(), |found, index| Ok([found, one(offset + index * size)?].concat()))
 }
@@ -213,48 +233,45 @@ impl<'a> Executor<'a> {
                     let contents = case.local(sort_of(self.types, ty));
                     case.push(self.tables.slots.scalar(self.types, offset, ty, field), &[base, contents]);
                 }
-                Part::Array { offset, size, count } => {
-                    let (first, tag) = (offset.div_euclid(size), case.local(Sort::Pointer));
-                    let slot = self.tables.slots.of(Kind::Run { offset: offset.rem_euclid(size), size });
+                Part::Array { offset, element, count } => {
+                    let layout = Layout::of(self.types, element, offset);
+                    let (first, tag) = (offset.div_euclid(layout.size), case.local(Sort::Pointer));
+                    let slot = self.tables.slots.of(Kind::Run(layout));
                     case.push(slot, &[tag, base, Term::Int(first), Term::Int(first + count - 1)]);
                 }
             }
         }
     }
 
-    /// Adds the objects from index `first` to index `last`: one by one if they are few, unless they are held as a run.
+    /// Adds the objects from index `first` to index `last`, one by one if they are few. Returns the condition under
+    /// which the indices do not wrap.
     pub fn push_range(
         &mut self,
         path: &mut Path<'a>,
         case: &mut Case,
         (start, ty): (Address, TypeId),
         bounds: [Value; 2],
-    ) -> Step<'a, ()> {
-        let size = self.types.size(ty).max(1) as i64;
-        let (base, shift) = match start.element {
-            Some((array, index, own)) if own == size => (array, index),
-            _ => (start.base, self.long(0)),
-        };
-        let kind = Kind::Run { offset: start.offset.rem_euclid(size), size };
-        let Self { tables, .. } = self;
-        let shift = tables.pure.terms.offset(shift, start.offset.div_euclid(size) as u64);
+    ) -> Step<'a, Value> {
+        let layout = Layout::of(self.types, ty, start.offset);
+        let (base, shift, _) = self.locate(start, layout);
+        let [low, high] = [-FURTHEST_INDEX, FURTHEST_INDEX].map(|it| self.long(it));
+        let pure = &mut self.tables.pure;
+        let is_near = [(low, shift), (shift, high)].map(|(a, b)| pure.terms.less(Sign::Signed, a, b));
         let bounds = bounds.map(|bound| {
-            let bound = tables.pure.terms.binary(Operator::Add, bound, shift);
-            tables.pure.normal(&path.state, bound)
+            let bound = pure.terms.binary(Operator::Add, bound, shift);
+            pure.normal(&path.state, bound)
         });
-        let is_same_run = |(held, terms): (Kind, &[Term])| held == kind && path.state.equal(terms[1], base);
-        let is_held = path.state.atoms().filter_map(|(_, atom)| tables.slots.read(atom)).any(is_same_run);
-        match bounds.map(|bound| tables.pure.terms.value(bound).map(|bits| Sign::Signed.number(bits, 64))) {
-            [Some(first), Some(last)] if !is_held && first.abs().max(last.abs()) < 1 << 31 => {
-                let offset = start.offset.rem_euclid(size) + first as i64 * size;
+        match bounds.map(|bound| pure.terms.value(bound).map(|bits| Sign::Signed.number(bits, 64))) {
+            [Some(first), Some(last)] if first.abs().max(last.abs()) < 1 << 31 => {
+                let offset = layout.offset + first as i64 * layout.size;
                 let parts = parts(self.types, ty, (last - first + 1).max(0) as u64, offset, None)?;
                 self.push_object(case, base, &parts);
             }
             _ => {
                 let ([first, last], tag) = (bounds.map(|it| self.name_in(path, case, it)), case.local(Sort::Pointer));
-                case.push(self.tables.slots.of(kind), &[tag, base, first, last]);
+                case.push(self.tables.slots.of(Kind::Run(layout)), &[tag, base, first, last]);
             }
         }
-        Ok(())
+        Ok(self.terms().all(is_near))
     }
 }

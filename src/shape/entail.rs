@@ -25,6 +25,8 @@ pub struct Proof<'a> {
 pub struct Miss<'a> {
     pub state: State<'a>,
     pub cause: String,
+    /// The part of the formula that was not found, if one is to blame.
+    pub missing: Option<Atom>,
 }
 
 pub type Derived<'a> = Result<Vec<Proof<'a>>, Box<Miss<'a>>>;
@@ -162,11 +164,16 @@ impl<'a> Executor<'a> {
         let goal = Goal { cases: cases.iter().zip(&origins).map(plain).collect(), with_frame: leaves_some };
         match self.with_engine(|engine| engine.entail(state.clone(), &goal)) {
             Outcome::Proved(matches) => {
-                let complete = |mut found: Match<'a>| {
+                let mut proofs = Vec::new();
+                for mut found in matches {
                     found.taken.iter_mut().for_each(|it| it.1 = origins[found.case][it.1]);
-                    self.complete(&cases[found.case], found, with_frame, wands)
-                };
-                matches.into_iter().map(complete).collect()
+                    match self.complete(&cases[found.case], found, with_frame, wands) {
+                        Ok(proof) => proofs.push(proof),
+                        Err(miss) if self.is_possible(&mut miss.state.clone()) => return Err(miss),
+                        Err(_) => {}
+                    }
+                }
+                Ok(proofs)
             }
             Outcome::Stuck(state, obstacle) => {
                 let cause = match obstacle {
@@ -174,9 +181,13 @@ impl<'a> Executor<'a> {
                     Obstacle::Facts => "the heap has its shape, but its values or conditions do not follow",
                     Obstacle::Leftover(_) => "it holds of a part of the heap, and something is left over",
                 };
-                Err(Miss { state: *state, cause: cause.into() }.into())
+                let missing = match (obstacle, &goal.cases[..]) {
+                    (Obstacle::Missing(position), [only]) => Some(only.atoms[position].clone()),
+                    _ => None,
+                };
+                Err(Miss { state: *state, cause: cause.into(), missing }.into())
             }
-            _ => Err(Miss { state: state.clone(), cause: "the proof ran out of steps".into() }.into()),
+            _ => Err(Miss { state: state.clone(), cause: "the proof ran out of steps".into(), missing: None }.into()),
         }
     }
 
@@ -189,7 +200,7 @@ impl<'a> Executor<'a> {
         wands: u32,
     ) -> Result<Proof<'a>, Box<Miss<'a>>> {
         let Match { state, values, mut taken, .. } = found;
-        let miss = |cause: &str| Box::new(Miss { state: state.clone(), cause: cause.into() });
+        let miss = |cause: &str| Box::new(Miss { state: state.clone(), cause: cause.into(), missing: None });
         let atoms: Vec<Atom> = case.assertion.atoms.iter().map(|atom| atom.with(&values)).collect();
         let open = atoms.iter().position(|atom| *atom == Atom::Any);
         let rest = |taken: &[(AtomId, usize)]| -> Vec<AtomId> {

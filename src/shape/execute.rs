@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::Settings;
 use super::cells::{Case, Slots, parts, sort_of};
+use super::counters::BrokenGuesses;
 use super::ledger::Ledger;
 use super::path::{Attempt, Failure, Hold, Path, Step, Stop};
 use super::pure::{Pure, Value};
@@ -19,7 +20,7 @@ use crate::ir::{
 };
 use crate::logic::{Sort, Symbol, Terms};
 use crate::report::Doubt;
-use crate::sl::symbolic::{AtomId, Lemmas, Library, Slot};
+use crate::sl::symbolic::{AtomId, Lemmas, Library, Slot, State};
 use crate::vc::Outline;
 
 /// How often one step may split its path in a row.
@@ -52,15 +53,30 @@ pub struct Executor<'a> {
     pub ledger: Ledger,
     pub trusted: BTreeSet<FunctionId>,
     pub budget: Budget,
+    /// Present while a proof guesses how counters move.
+    pub broken_guesses: Option<BrokenGuesses>,
     /// Present while counterexamples are sought. Loops are then unrolled, bodies are run, and nothing is proved.
     pub search: Option<Search>,
 }
 
 impl<'a> Executor<'a> {
     pub fn new(outline: &'a Outline<'a>, library: &'a Library, settings: Settings<'a>, tables: &'a mut Tables) -> Self {
-        let (program, (lemmas, ledger, trusted, search)) = (outline.program, Default::default());
+        let (program, (lemmas, ledger, trusted, broken_guesses, search)) = (outline.program, Default::default());
         let (types, budget) = (&program.types, Budget::new(0));
-        Self { program, types, outline, library, settings, tables, lemmas, ledger, trusted, budget, search }
+        Self {
+            program,
+            types,
+            outline,
+            library,
+            settings,
+            tables,
+            lemmas,
+            ledger,
+            trusted,
+            budget,
+            broken_guesses,
+            search,
+        }
     }
 
     pub fn terms(&mut self) -> &mut Terms {
@@ -169,6 +185,13 @@ impl<'a> Executor<'a> {
         }
     }
 
+    /// Like [`Self::fail`] on the whole path, of which `state` is the part to show.
+    pub fn fail_in(&mut self, path: &Path<'a>, state: State<'a>, failure: Failure) {
+        if self.is_possible(&mut path.state.clone()) {
+            self.record(&path.with(state), failure);
+        }
+    }
+
     fn record(&mut self, path: &Path<'a>, Failure { claim, cause, next_step, is_contained }: Failure) {
         if self.search.is_some() {
             return self.try_witnesses(path);
@@ -194,6 +217,9 @@ impl<'a> Executor<'a> {
 
     /// Like [`Self::assume`], but the claim is in doubt if there are other parts.
     pub fn demand(&mut self, path: Path<'a>, claim: Claim, condition: &'a Expr, reading: Reading) -> Vec<Path<'a>> {
+        if self.search.is_none() && self.settings.proved.contains(&claim) {
+            return self.assume(path, condition, reading);
+        }
         let mut passed = Vec::new();
         for (path, holds) in self.split(path, condition, reading) {
             if holds {
@@ -320,11 +346,12 @@ impl<'a> Executor<'a> {
     }
 
     /// Takes the cells of an object that dies out of the heap.
-    fn give_up(&mut self, path: Path<'a>, object: &Case) -> Vec<Path<'a>> {
-        let claim = Claim::new(ClaimKind::Memory, path.span);
+    fn give_up(&mut self, mut path: Path<'a>, object: &Case) -> Vec<Path<'a>> {
+        let (claim, depth) = (Claim::new(ClaimKind::Memory, path.span), path.depth());
+        self.arrange(&mut path, std::slice::from_ref(object), depth);
         let proofs = self.derive(&path.state, std::slice::from_ref(object), true).unwrap_or_else(|miss| {
             let failure = Failure::new("an object dies while some of its cells are not held", "get them back first");
-            self.fail(path.with(miss.state), failure);
+            self.fail_in(&path, miss.state, failure);
             Vec::new()
         });
         let mut paths = Vec::new();

@@ -14,6 +14,7 @@ const MOST_PROOF_LINES: usize = 12;
 
 #[derive(Default)]
 pub struct Ledger {
+    pub has_met_loop: bool,
     entries: BTreeMap<Claim, Entry>,
     /// The places after which everything is in doubt already.
     abandoned: BTreeSet<Vec<Site>>,

@@ -37,6 +37,7 @@ impl<'a> Executor<'a> {
         }
         let cycle = loop_at(self.outline.units(path.function()), target).filter(|_| self.search.is_none());
         let Some(cycle) = cycle else { return vec![path] };
+        self.ledger.has_met_loop = true;
         let block = &self.program.functions[path.function()].body.as_ref().expect("it is running").blocks[target];
         let first = block.instructions.first();
         let written = first.and_then(|it| {
@@ -45,8 +46,12 @@ impl<'a> Executor<'a> {
         let clauses;
         (path.span, clauses) = written.unwrap_or((block.span, &[]));
         if path.frame().loops.last().is_some_and(|turn| turn.cycle.head == target) {
+            self.check_guesses(&path);
             self.end_turn(path, clauses);
             return Vec::new();
+        }
+        if self.unrolls(&mut path, block) {
+            return vec![path];
         }
         let mut paths = self.enter_loop(path, cycle, clauses);
         paths.iter_mut().for_each(|path| path.frame_mut().site.index = written.is_some().into());
@@ -81,7 +86,8 @@ impl<'a> Executor<'a> {
         let mut paths = Vec::new();
         for (mut path, at_entry) in self.each(path, |this, path| this.remember(path, Moment::LoopEntry, &asked)) {
             // From here on, all that is held is frame until the invariant takes it.
-            path.frame_mut().loops.push(Turn { cycle, at_entry, capability: Capability::Own });
+            let guesses = self.guesses(&path, cycle);
+            path.frame_mut().loops.push(Turn { cycle, at_entry, guesses, capability: Capability::Own });
             match self.demand_conditions(&path, clauses) {
                 None => paths.extend(self.begin_turn((path, Vec::new()), clauses)),
                 Some((claim, spatial)) => {
@@ -128,6 +134,9 @@ impl<'a> Executor<'a> {
         for &local in cycle.assigned.iter().filter(|&&local| !locals[local].in_memory) {
             let value = self.tables.pure.fresh(&mut path.state, sort_of(self.types, locals[local].ty));
             path.frame_mut().locals[local] = Some(value);
+        }
+        if self.assume_guesses(&mut path).is_none() {
+            return Vec::new();
         }
         let hold = |path: &Path<'a>, _: &Atom, stated: Option<_>| Some(path.hold(stated.unwrap_or(capability)));
         self.assume_clauses(path, clauses, Purpose::Plain, hold)

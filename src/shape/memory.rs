@@ -1,6 +1,6 @@
 //! Reading, writing, allocating and freeing, each within the footprint.
 
-use super::cells::{Address, Case, Kind, LONG, Part, parts, sort_of};
+use super::cells::{Address, Case, FURTHEST_INDEX, Kind, LONG, Layout, Part, parts, sort_of};
 use super::execute::Executor;
 use super::path::{Failure, Hold, Path, Step, Stop};
 use super::pure::{Value, logic_sort};
@@ -8,10 +8,8 @@ use super::values::Reading;
 use crate::ir::{Capability, Claim, ClaimKind, Expr, ExprKind, FieldId, GlobalId, Place, PlaceKind, Spatial, TypeId};
 use crate::logic::Sort;
 use crate::logic::bits::{Operator, Sign};
-use crate::sl::symbolic::{Atom, AtomId, Fact, Term};
+use crate::sl::symbolic::{Atom, AtomId, Fact, Term, Terms};
 
-/// No allocation is as large.
-const LARGEST_BLOCK: i64 = 1 << 47;
 pub const WIDEN_INVARIANT: &str = "describe it in the loop's invariant";
 const WIDEN_FOOTPRINT: &str = "describe it in `requires`, or in the invariant of the loop";
 
@@ -31,7 +29,7 @@ impl<'a> Executor<'a> {
     fn extent(&mut self, start: Address, part: Part) -> Extent {
         let (offset, bytes, scalar) = match part {
             Part::Scalar { offset, ty, field } => (offset, self.types.size(ty) as i64, Some((ty, field))),
-            Part::Array { offset, size, count } => (offset, size * count, None),
+            Part::Array { offset, element, count } => (offset, self.types.size(element) as i64 * count, None),
         };
         Extent { address: Address { offset: start.offset + offset, ..start }, bytes: self.long(bytes), scalar }
     }
@@ -51,43 +49,51 @@ impl<'a> Executor<'a> {
         {
             return Ok(Some(id));
         }
-        let (array, index, step) = address.element.unwrap_or((address.base, self.long(0), 0));
-        let is_here = |atom: &Atom| self.tables.slots.base(atom).is_some_and(|base| path.state.equal(base, array));
-        let nearby: Vec<AtomId> = path.state.atoms().filter(|it| is_here(it.1)).map(|it| it.0).collect();
-        for id in nearby {
-            let is_inside =
-                match (self.tables.slots.read(path.state.atom(id)), slot.map(|it| self.tables.slots.kind(it))) {
-                    (Some((Kind::Run { offset, size }, &[_, _, first, last])), _) if step == 0 || step == size => {
-                        self.is_in_run([first, last], size, index, address.offset - offset, bytes)
-                    }
-                    (Some((held @ Kind::Scalar { offset, .. }, _)), Some(Kind::Scalar { sort, field, .. }))
-                        if held == Kind::Scalar { offset, sort, field }
-                            && step != 0
-                            && (offset - address.offset) % step == 0 =>
-                    {
-                        let position = self.long((offset - address.offset) / step);
-                        self.terms().equal(index, position)
-                    }
-                    _ => continue,
-                };
-            if self.tables.pure.is_closed(is_inside) && self.decide(path, is_inside)? {
+        let array = address.element.map_or(address.base, |it| it.0);
+        let cells = path.state.atoms().filter_map(|(id, atom)| {
+            self.tables.slots.read(atom).map(|(kind, terms)| (id, kind, Terms::from_slice(terms)))
+        });
+        for (id, kind, terms) in cells.collect::<Vec<_>>() {
+            let is_inside = match (kind, slot.map(|it| self.tables.slots.kind(it))) {
+                (Kind::Run(layout), _) => {
+                    let (array, index, within) = self.locate(address, layout);
+                    let is_here = path.state.equal(terms[1], array);
+                    is_here.then(|| self.is_in_run([terms[2], terms[3]], layout.size, index, within, bytes))
+                }
+                (Kind::Scalar { offset, .. }, Some(Kind::Scalar { sort, field, .. }))
+                    if kind == Kind::Scalar { offset, sort, field } =>
+                {
+                    self.address_in(path, terms[0], offset).and_then(|held| self.is_same_element(path, address, held))
+                }
+                _ => None,
+            };
+            if let Some(is_inside) = is_inside
+                && self.tables.pure.is_closed(is_inside)
+                && self.decide(path, is_inside)?
+            {
                 return Ok(Some(id));
             }
         }
         self.look_further(path, array).map(|()| None)
     }
 
-    /// Whether `bytes` bytes that start `distance` bytes after the element `index` lie in the run.
+    /// Whether two addresses are the same, if they lie in one array and one of them has an index.
+    fn is_same_element(&mut self, path: &Path<'a>, a: Address, b: Address) -> Option<Value> {
+        let layout = Layout { offset: 0, size: a.element.or(b.element)?.2, aggregate: None };
+        let (a, b) = (self.locate(a, layout), self.locate(b, layout));
+        (path.state.equal(a.0, b.0) && a.2 == b.2).then(|| self.terms().equal(a.1, b.1))
+    }
+
+    /// Whether `bytes` bytes that start `distance` bytes into the element `index` lie in the run.
     fn is_in_run(&mut self, bounds: [Term; 2], size: i64, index: Value, distance: i64, bytes: Value) -> Value {
         let ([first, last], pure) = (bounds, &mut self.tables.pure);
         let (first, last, terms) = (pure.value(first, LONG), pure.value(last, LONG), &mut pure.terms);
-        let [divisor, largest] = [size, LARGEST_BLOCK].map(|it| terms.constant(LONG, it as u128));
-        let start = terms.offset(index, distance.div_euclid(size) as u64);
-        let reach = terms.offset(bytes, (distance.rem_euclid(size) - 1) as u64);
+        let [divisor, largest] = [size, FURTHEST_INDEX].map(|it| terms.constant(LONG, it as u128));
+        let reach = terms.offset(bytes, (distance - 1) as u64);
         let further = terms.binary(Operator::Divide(Sign::Unsigned), reach, divisor);
-        let end = terms.binary(Operator::Add, start, further);
+        let end = terms.binary(Operator::Add, index, further);
         let in_order =
-            [(first, start), (start, end), (end, last)].map(|(low, high)| !terms.less(Sign::Signed, high, low));
+            [(first, index), (index, end), (end, last)].map(|(low, high)| !terms.less(Sign::Signed, high, low));
         let is_sized = terms.less(Sign::Unsigned, reach, largest);
         terms.all(in_order.into_iter().chain([is_sized]))
     }
@@ -154,6 +160,15 @@ impl<'a> Executor<'a> {
         if let PlaceKind::Global(global) = place.root().kind { Some(&self.program.globals[global]) } else { None }
     }
 
+    /// Whether an element that has an index lies in the object of this type at the start of its array.
+    fn is_within(&mut self, path: &Path<'a>, extent: Extent, ty: TypeId) -> Step<'a, bool> {
+        let Some((_, _, size)) = extent.address.element else { return Ok(false) };
+        let (_, index, within) = self.locate(extent.address, Layout { offset: 0, size, aggregate: None });
+        let bounds = [Term::Int(0), Term::Int(self.types.size(ty) as i64 / size - 1)];
+        let is_inside = self.is_in_run(bounds, size, index, within, extent.bytes);
+        Ok(self.tables.pure.is_closed(is_inside) && self.decide(path, is_inside)?)
+    }
+
     /// The value of a scalar, if it is known.
     pub fn load(&mut self, path: &mut Path<'a>, place: &'a Place, reading: Reading) -> Step<'a, Option<Value>> {
         if matches!(reading, Reading::Axiom) {
@@ -181,6 +196,7 @@ impl<'a> Executor<'a> {
                     global.is_constant.then(|| self.initial(global, extent.address.offset, place.ty, field_of(place)));
                 return Ok(initial.flatten());
             }
+            (Some(global), _) if global.is_constant && self.is_within(path, extent, global.ty)? => None,
             (_, Reading::Code) => Some(self.access(path, extent, Capability::Read, Some(place))?),
             _ => self.find(path, extent)?,
         };
@@ -412,7 +428,7 @@ impl<'a> Executor<'a> {
 
     /// The address of a new block, on a path where the allocation succeeds.
     pub fn allocate(&mut self, path: &mut Path<'a>, size: Value, is_zeroed: bool) -> Option<Value> {
-        let largest = self.long(LARGEST_BLOCK);
+        let largest = self.long(FURTHEST_INDEX);
         let fits = self.terms().less(Sign::Unsigned, size, largest);
         if fits.as_bool().is_none() {
             path.state.assume(&self.tables.pure.fact(fits)).ok()?;

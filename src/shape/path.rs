@@ -1,6 +1,8 @@
 //! One path of the run: its symbolic heap, its variables, and why it may stop.
 
+use super::counters::Guess;
 use super::pure::Value;
+use super::runs::Range;
 use crate::base::{IdVec, Span};
 use crate::ir::{Capability, Claim, Expr, FunctionId, GlobalId, LocalId, Site, TypeId};
 use crate::sl::symbolic::{Atom, AtomId, Label, State, Term};
@@ -17,6 +19,8 @@ pub struct Path<'a> {
     pub globals: Vec<(GlobalId, Term)>,
     /// Cells and predicates take only variables and constants, so each other value is given a variable.
     pub names: Vec<(Term, Value)>,
+    /// The runs that have been cut, as they were before.
+    pub cut_runs: Vec<Range>,
     pub attempt: Attempt,
     pub history: History,
 }
@@ -29,9 +33,11 @@ pub struct Attempt {
     pub decided: Vec<(Value, bool)>,
     /// What an annotation has used whose value is not known.
     pub vague: Option<String>,
+    /// One such value depends on a variable of an `\exists`, and is taken not to.
+    pub is_entangled: bool,
 }
 
-/// What a witness needs to follow the path. It is kept only in the search.
+/// How the path came about. What a witness needs to follow it is kept only in the search.
 #[derive(Clone, Default)]
 pub struct History {
     pub choices: Vec<(Site, TypeId, Value)>,
@@ -40,6 +46,8 @@ pub struct History {
     /// What was read from runs, whose contents the state does not hold: address, type and value.
     pub samples: Vec<(Value, TypeId, Value)>,
     pub forks: u32,
+    /// How many turns a proof has run one by one.
+    pub unrolled: u32,
 }
 
 #[derive(Clone)]
@@ -61,6 +69,8 @@ pub type Past<'a> = Vec<(&'a Expr, Value)>;
 pub struct Turn<'a> {
     pub cycle: &'a Loop,
     pub at_entry: Past<'a>,
+    /// Each with the value of its variable on entry to the loop.
+    pub guesses: Vec<(Guess, Value)>,
     /// That of the parts of the invariant which state none.
     pub capability: Capability,
 }
@@ -90,6 +100,14 @@ pub struct Failure {
     pub next_step: &'static str,
     /// No run of the path gets past it, or nothing after it relies on it. Otherwise what follows is unchecked.
     pub is_contained: bool,
+}
+
+impl Attempt {
+    /// Fails if a formula that has been translated may only be assumed, since no witness can be chosen for it.
+    pub fn check_witnesses(&self) -> Result<(), Failure> {
+        let construct = |what| Failure::unmodelled(&format!("{what}, where it depends on a quantified variable,"));
+        self.vague.as_ref().filter(|_| self.is_entangled).map(construct).map_or(Ok(()), Err)
+    }
 }
 
 impl Failure {
@@ -131,14 +149,23 @@ impl Hold {
 
 impl<'a> Path<'a> {
     pub fn new(state: State<'a>, span: Span) -> Self {
-        let (frames, globals, names, attempt, history) = Default::default();
-        Self { state, frames, span, globals, names, attempt, history }
+        let (frames, globals, names, cut_runs, attempt, history) = Default::default();
+        Self { state, frames, span, globals, names, cut_runs, attempt, history }
     }
 
     pub fn with(&self, state: State<'a>) -> Self {
-        let Self { frames, span, globals, names, attempt, history, .. } = self;
-        let (frames, globals, names) = (frames.clone(), globals.clone(), names.clone());
-        Self { state, frames, span: *span, globals, names, attempt: attempt.clone(), history: history.clone() }
+        let Self { frames, span, globals, names, cut_runs, attempt, history, .. } = self;
+        let (frames, globals, names, cut_runs) = (frames.clone(), globals.clone(), names.clone(), cut_runs.clone());
+        Self {
+            state,
+            frames,
+            span: *span,
+            globals,
+            names,
+            cut_runs,
+            attempt: attempt.clone(),
+            history: history.clone(),
+        }
     }
 
     pub fn frame(&self) -> &Frame<'a> {

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::base::Id;
+use crate::logic::bits::Operator;
 use crate::logic::{self, Model, Node, Sort, Terms};
 use crate::prove::{self, Answer, Effort};
 use crate::sl::symbolic::{self, Fact, Relation, State, Term, Theory};
@@ -212,7 +213,7 @@ impl Pure {
         self.contradict(hypotheses, false)
     }
 
-    fn implies(&mut self, state: &State, formula: Value) -> bool {
+    pub fn implies(&mut self, state: &State, formula: Value) -> bool {
         let mut formulas = self.hypotheses(state, &[formula]);
         formula == Value::TRUE || formulas.contains(&formula) || {
             formulas.push(!formula);
@@ -250,12 +251,29 @@ impl Pure {
     /// A local of an assertion, and the value that the formula gives it.
     fn solution(&mut self, formula: Value) -> Option<(Value, Value)> {
         let (Node::Equal(a, b), false) = (self.terms.node(formula), formula.is_negated()) else { return None };
-        [(a, b), (b, a)].into_iter().find_map(|(side, other)| {
-            let (variable, offset) = self.terms.split_offset(side);
-            let is_open = matches!(self.meanings.get(&variable), Some(Term::Local(_)));
-            (is_open && self.variables_in([other]).iter().all(|it| it.0 != variable))
-                .then(|| (variable, self.terms.offset(other, offset.wrapping_neg())))
-        })
+        self.solve(a, b).or_else(|| self.solve(b, a))
+    }
+
+    /// A local that `side` adds or subtracts, and the value for it that makes `side` equal to `other`.
+    fn solve(&mut self, side: Value, other: Value) -> Option<(Value, Value)> {
+        match self.terms.node(side) {
+            _ if self.is_closed(side) => None,
+            Node::Offset(base, offset) => {
+                let other = self.terms.offset(other, offset.wrapping_neg());
+                self.solve(base, other)
+            }
+            Node::Binary(operator @ (Operator::Add | Operator::Subtract), a, b)
+                if self.terms.sort(side) != Sort::Pointer =>
+            {
+                let (for_a, for_b) = match operator {
+                    Operator::Add => [b, a].map(|it| self.terms.binary(Operator::Subtract, other, it)).into(),
+                    _ => (self.terms.binary(Operator::Add, other, b), self.terms.binary(Operator::Subtract, a, other)),
+                };
+                self.solve(a, for_a).or_else(|| self.solve(b, for_b))
+            }
+            Node::Variable(_) if self.variables_in([other]).iter().all(|it| it.0 != side) => Some((side, other)),
+            _ => None,
+        }
     }
 }
 

@@ -44,7 +44,7 @@ impl<'a> Executor<'a> {
         }
     }
 
-    fn show_cell(&self, path: &Path<'a>, atom: &Atom) -> String {
+    pub fn show_cell(&self, path: &Path<'a>, atom: &Atom) -> String {
         let terms: Vec<String> = atom.terms().iter().map(|&term| self.show_term(path, term)).collect();
         let (slot, base) = match atom {
             Atom::Any => return "\\true".into(),
@@ -68,7 +68,7 @@ impl<'a> Executor<'a> {
                 };
                 format!("{place} |-> {}", terms[1])
             }
-            Kind::Run { .. } => format!("{}[{} .. {}] |-> _", terms[1], terms[2], terms[3]),
+            Kind::Run(_) => format!("{}[{} .. {}] |-> _", terms[1], terms[2], terms[3]),
             Kind::Block(_) | Kind::Untyped { .. } => format!("<the block of {}>", terms[0]),
             Kind::Nested(_) => "<a wand>".into(),
         }

@@ -236,12 +236,11 @@ impl<'a> Executor<'a> {
                 let pointer = self.value(path, pointer, reading)?;
                 let (start, zero) = (self.address(path, pointer)?, self.long(0));
                 let (first, last) = (self.value(path, first, reading)?, self.value(path, last, reading)?);
-                self.push_range(path, case, (start, ty), [first, last])?;
+                holds = self.push_range(path, case, (start, ty), [first, last])?;
                 if is_block && first != zero {
                     return Err(Failure::unmodelled("`\\own` of a range that does not start at 0").into());
                 }
                 let count = self.terms().offset(last, 1);
-                // A range that ends before -1 has no elements either, but is the count of no block.
                 (start, ty, count)
             }
         };
@@ -267,6 +266,9 @@ impl<'a> Executor<'a> {
         purpose: Purpose,
     ) -> Step<'a, Vec<Assertion>> {
         let cases = self.translate(path, formula, &outer.assertion.locals, purpose)?;
+        if purpose == Purpose::Hypothetical {
+            path.attempt.check_witnesses()?;
+        }
         if cases.iter().flat_map(|case| &case.capabilities).any(Option::is_some) {
             return Err(Failure::unmodelled("a capability inside a wand, or after a spatial `&&`").into());
         }

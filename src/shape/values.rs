@@ -5,8 +5,8 @@ use super::execute::Executor;
 use super::path::{Failure, Path, Step, Stop};
 use super::pure::Value;
 use crate::ir::{Comparison, Expr, ExprKind, Moment, Place, PlaceKind, Type, TypeId, address};
-use crate::logic::Sort;
 use crate::logic::bits::{Operator, Sign};
+use crate::logic::{Node, Sort};
 use crate::sl::symbolic::{Atom, Fact};
 
 /// What an expression is part of, which decides what its reads see.
@@ -49,8 +49,20 @@ impl<'a> Executor<'a> {
         })
     }
 
+    /// Whether it reads a variable of an `\exists` that is being translated.
+    fn is_quantified(&self, path: &Path<'a>, expr: &Expr) -> bool {
+        let mut found = false;
+        expr.walk(&mut |part| {
+            if let ExprKind::Read(Place { kind: PlaceKind::Local(local), .. }) = part.kind {
+                found |= path.frame().locals[local].is_some_and(|value| !self.tables.pure.is_closed(value));
+            }
+        });
+        found
+    }
+
     fn vague(&mut self, path: &mut Path<'a>, expr: &Expr, what: &str) -> Value {
         path.attempt.vague = Some(what.into());
+        path.attempt.is_entangled |= self.is_quantified(path, expr);
         self.arbitrary(path, expr, expr.ty)
     }
 
@@ -74,19 +86,20 @@ impl<'a> Executor<'a> {
                 match self.has_no_value(operator, [a, b, result], types.sign(expr.ty), may_overflow) {
                     Value::FALSE => result,
                     has_none => {
-                        let anything = self.arbitrary(path, expr, expr.ty);
+                        let anything = match self.tables.pure.is_closed(has_none) {
+                            true => self.arbitrary(path, expr, expr.ty),
+                            false => self.vague(path, expr, "a division or a shift"),
+                        };
                         self.terms().ite(has_none, anything, result)
                     }
                 }
             }
             &Compare(comparison, ref left, ref right) => {
                 let (a, b) = (self.value(path, left, reading)?, self.value(path, right, reading)?);
-                let positions = types.pointee(left.ty).and_then(|_| self.positions(path, a, b));
-                match (comparison, positions) {
-                    (Comparison::Equal, _) => {
-                        self.terms().equal(positions.map_or(a, |it| it.0), positions.map_or(b, |it| it.1))
-                    }
-                    (_, Some((a, b))) => self.terms().less(Sign::Signed, a, b),
+                match (comparison, types.pointee(left.ty).and_then(|ty| self.indices(path, a, b, ty))) {
+                    (Comparison::Equal, Some((a, b, _))) => self.terms().equal(a, b),
+                    (Comparison::Equal, None) => self.terms().equal(a, b),
+                    (_, Some((a, b, _))) => self.terms().less(Sign::Signed, a, b),
                     _ if types.pointee(left.ty).is_some() => self.vague(path, expr, "the order of two pointers"),
                     _ => self.terms().less(types.sign(left.ty), a, b),
                 }
@@ -121,9 +134,13 @@ impl<'a> Executor<'a> {
                 self.advance(path, pointer, count, ty)
             }
             Distance(a, b) => {
+                let ty = types.pointee(a.ty).unwrap_or(TypeId::BYTE);
                 let (a, b) = (self.value(path, a, reading)?, self.value(path, b, reading)?);
-                match self.positions(path, a, b) {
-                    Some((a, b)) => self.terms().binary(Operator::Subtract, a, b),
+                match self.indices(path, a, b, ty) {
+                    Some((a, b, size)) => {
+                        let (count, size) = (self.terms().binary(Operator::Subtract, a, b), self.long(size));
+                        self.terms().binary(Operator::Multiply, count, size)
+                    }
                     None => self.vague(path, expr, "the distance between two pointers"),
                 }
             }
@@ -132,6 +149,7 @@ impl<'a> Executor<'a> {
                 let turn = frame.loops.last().filter(|turn| turn.cycle.head == frame.site.block);
                 let past = if *moment == Moment::Call { Some(&frame.at_call) } else { turn.map(|turn| &turn.at_entry) };
                 let known = past.into_iter().flatten().find(|it| it.0 == expr).map(|it| it.1);
+                let known = known.filter(|_| !self.is_quantified(path, expr));
                 known.unwrap_or_else(|| self.vague(path, expr, "an earlier value"))
             }
             Member(pointer) => {
@@ -147,7 +165,7 @@ impl<'a> Executor<'a> {
         })
     }
 
-    fn reads_memory(&self, path: &Path<'a>, expr: &Expr) -> bool {
+    pub fn reads_memory(&self, path: &Path<'a>, expr: &Expr) -> bool {
         let (locals, mut found) = (&self.program.functions[path.function()].locals, false);
         expr.walk(&mut |part| {
             found |= matches!(&part.kind, ExprKind::Read(place) if !matches!(place.kind, PlaceKind::Local(it) if !locals[it].in_memory));
@@ -194,7 +212,7 @@ impl<'a> Executor<'a> {
         })
     }
 
-    fn advance(&mut self, path: &Path<'a>, pointer: Value, count: Value, ty: TypeId) -> Value {
+    pub fn advance(&mut self, path: &Path<'a>, pointer: Value, count: Value, ty: TypeId) -> Value {
         let (size, tables) = (self.types.size(ty), &mut *self.tables);
         let count = tables.pure.normal(&path.state, count);
         let terms = &mut tables.pure.terms;
@@ -215,16 +233,32 @@ impl<'a> Executor<'a> {
         terms.offset(element, offset)
     }
 
-    /// How many bytes two pointers lie from the one that both are made from, if there is one.
-    fn positions(&mut self, path: &Path<'a>, a: Value, b: Value) -> Option<(Value, Value)> {
+    /// If two pointers to `ty` are a whole number of elements apart in one array: their indices, and an element's size.
+    pub fn indices(&mut self, path: &Path<'a>, a: Value, b: Value, ty: TypeId) -> Option<(Value, Value, i64)> {
+        let size = self.types.size(ty).max(1) as i64;
         let [(first, a), (second, b)] = [a, b].map(|pointer| {
             let (base, offset) = self.terms().split_offset(pointer);
-            let (array, index, size) = self.tables.elements.get(&base).copied().unwrap_or((base, self.long(0), 0));
-            let size = self.long(size);
-            let distance = self.terms().binary(Operator::Multiply, index, size);
-            (self.tables.pure.normal(&path.state, array), self.terms().offset(distance, offset))
+            let element = self.tables.elements.get(&base).filter(|it| it.2 == size).copied();
+            let (array, index, _) = element.unwrap_or((base, self.long(0), size));
+            let index = self.terms().offset(index, (offset as i64).div_euclid(size) as u64);
+            ((self.tables.pure.normal(&path.state, array), (offset as i64).rem_euclid(size)), index)
         });
-        (first == second).then_some((a, b))
+        (first == second).then_some((a, b, size))
+    }
+
+    /// Cuts a sum down term by term, which keeps it in a form that can be solved.
+    fn narrow(&mut self, value: Value, sort: Sort, depth: u32) -> Value {
+        match self.terms().node(value) {
+            Node::Offset(base, offset) => {
+                let base = self.narrow(base, sort, depth);
+                self.terms().offset(base, offset)
+            }
+            Node::Binary(operator @ (Operator::Add | Operator::Subtract), a, b) if depth > 0 => {
+                let [a, b] = [a, b].map(|it| self.narrow(it, sort, depth - 1));
+                self.terms().binary(operator, a, b)
+            }
+            _ => self.terms().resize(Sign::Unsigned, value, sort),
+        }
     }
 
     fn convert(
@@ -250,6 +284,7 @@ impl<'a> Executor<'a> {
                 let [zero, one] = [0, 1].map(|bit| self.terms().constant(sort, bit));
                 self.terms().ite(value, one, zero)
             }
+            _ if sort.width() < sort_of(self.types, from).width() => self.narrow(value, sort, 3),
             _ => self.terms().resize(sign, value, sort),
         })
     }

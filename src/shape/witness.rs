@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::cells::{Kind, LONG, sort_of};
+use super::cells::{Kind, LONG, Layout, sort_of};
 use super::execute::Tables;
 use super::path::Path;
 use super::pure::{Value, logic_sort};
@@ -161,7 +161,7 @@ impl Builder<'_, '_> {
         for atom in own {
             bytes = bytes.max(match self.tables.slots.read(atom) {
                 Some((Kind::Scalar { offset, sort, .. }, _)) => offset + i64::from(sort.width().div_ceil(8)),
-                Some((Kind::Run { offset, size }, terms)) => {
+                Some((Kind::Run(Layout { offset, size, .. }), terms)) => {
                     self.number(terms[3]).saturating_add(1).saturating_mul(size).saturating_add(offset)
                 }
                 _ => 0,

@@ -60,7 +60,10 @@ fn bindings(program: &Program) -> Vec<(String, Vec<String>)> {
 
 fn assumptions(program: &Program, results: &[Checked], options: &Options) -> Vec<String> {
     let mut assumptions = Vec::new();
-    if !options.memory_safety {
+    // Within a footprint, each such error is an obligation anyway.
+    let has_footprints_only =
+        !results.is_empty() && results.iter().all(|it| program.separation.entries.contains(&it.entry));
+    if !options.memory_safety && !has_footprints_only {
         assumptions.push(
             "A run that dereferences NULL or freed memory ends there (--memory-safety checks that none does).".into(),
         );

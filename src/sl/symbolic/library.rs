@@ -35,6 +35,8 @@ pub(super) struct Segment {
     pub slots: Vec<Slot>,
     /// Whether the chain may also be read as a shorter chain and a last step.
     pub reversible: bool,
+    /// The sources that must lie outside the chain for that, as the node before a doubly linked segment does.
+    pub anchors: Vec<usize>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -150,8 +152,8 @@ impl Definition {
                 (roles[source], roles[target]) = (Role::Source { target }, Role::Target);
             }
         }
-        let Role::Source { target: end } = roles[root] else { return None };
-        let (root, end) = (Term::local(root), Term::local(end));
+        roles[root].target()?;
+        let root = Term::local(root);
         let everywhere = |slot: &Slot| steps.iter().all(|step| step.slots_at(root).any(|other| other == *slot));
         let slots: Vec<Slot> = steps.first()?.slots_at(root).filter(everywhere).collect();
 
@@ -160,14 +162,22 @@ impl Definition {
         let is_target =
             |term: &Term| matches!(*term, Term::Local(index) if roles.get(index as usize) == Some(&Role::Target));
         let targets = roles.iter().filter(|role| **role == Role::Target).count();
+        // So may a source that trails the root, if it starts outside: the steps before the last never meet its target.
+        let differ = |fact: &Fact, a, b| *fact == Fact::Distinct(a, b) || *fact == Fact::Distinct(b, a);
+        let tests = |fact: &Fact, source: usize| {
+            let trails = Term::local(source) == root || calls.iter().all(|call| call[source] == root);
+            trails && roles[source].target().is_some_and(|it| differ(fact, Term::local(source), Term::local(it)))
+        };
+        let is_tested = |&source: &usize| steps.iter().flat_map(|step| &step.facts).any(|fact| tests(fact, source));
+        let anchors = (0..count).filter(|&source| Term::local(source) != root).filter(is_tested).collect();
         let blind = |step: &&Assertion| {
-            let harmless = |fact: &&Fact| **fact == Fact::Distinct(root, end) || **fact == Fact::Distinct(end, root);
+            let harmless = |fact: &&Fact| (0..count).any(|source| tests(fact, source));
             step.terms().filter(is_target).count() == targets + step.facts.iter().filter(harmless).count()
         };
         let reversible = !slots.is_empty()
             && !roles.contains(&Role::Other)
             && base.facts.len() == targets
             && steps.iter().all(blind);
-        Some(Segment { roles, slots, reversible })
+        Some(Segment { roles, slots, reversible, anchors })
     }
 }

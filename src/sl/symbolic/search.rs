@@ -110,8 +110,11 @@ impl<'p> Prover<'p> {
     ) -> Result<Outcome<'a>, OutOfBudget> {
         let mut outcome = Outcome::OutOfBudget;
         for depth in DEPTHS {
-            let too_shallow;
-            (outcome, too_shallow) = self.search(state.clone(), goal, depth, &mut judge)?;
+            let (latest, too_shallow) = self.search(state.clone(), goal, depth, &mut judge)?;
+            // The first case that was stuck is the smallest to show.
+            if !matches!((&outcome, &latest), (Outcome::Stuck(..), Outcome::Stuck(..))) {
+                outcome = latest;
+            }
             if !too_shallow {
                 break;
             }

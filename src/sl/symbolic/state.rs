@@ -1,7 +1,7 @@
 //! The left side of an entailment: a symbolic heap, together with the cases that its calls may still be in.
 
 use super::classes::Classes;
-use super::library::Role;
+use super::library::{Role, Segment};
 use super::summary::{Case, Derivation};
 use super::{Assertion, Atom, Conflict, Fact, Library, Slot, Sort, Term, Terms, Var};
 use crate::base::{Budget, IdVec, OutOfBudget, index_type};
@@ -374,7 +374,13 @@ impl<'a> State<'a> {
         let Atom::Call(name, arguments) = self.atom(id) else { return vec![self.clone()] };
         let predicate = &self.library[*name];
         let at_root = predicate.root.is_some_and(|root| self.equal(arguments[root], address));
-        let Some(segment) = predicate.segment.as_ref().filter(|segment| segment.reversible && !at_root) else {
+        let is_outside =
+            |term: Term, slot| self.find(term).is_constant() || self.owner(term, slot).is_some_and(|it| it != id);
+        let is_reversible = |segment: &&Segment| {
+            let is_anchored = |&source: &usize| segment.slots.iter().any(|&slot| is_outside(arguments[source], slot));
+            segment.reversible && segment.anchors.iter().all(is_anchored)
+        };
+        let Some(segment) = predicate.segment.as_ref().filter(is_reversible).filter(|_| !at_root) else {
             return self.unfold(id);
         };
         self.unfold_by(id, |rule| {

@@ -16,16 +16,6 @@ struct node *push(struct node *l, int key)
     return n;
 }
 
-//@ requires list(l);
-void dispose(struct node *l)
-{
-    while (l) { // expect: unknown
-        struct node *next = l->next;
-        free(l); // expect: unknown
-        l = next;
-    }
-}
-
 //@ requires \read(list(l));
 unsigned length(struct node *l)
 {

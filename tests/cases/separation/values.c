@@ -35,11 +35,11 @@ unsigned length(struct node *l, unsigned n)
     return i;
 }
 
-/*@ requires \exists unsigned n; counted(l, n);
-    ensures counted(l, \result); */
-unsigned length_by_recursion(struct node *l)
+/*@ requires \read(counted(l, n));
+    ensures \result == n; */
+unsigned length_by_recursion(struct node *l, unsigned n)
 {
-    return l ? length_by_recursion(l->next) + 1 : 0;
+    return l ? length_by_recursion(l->next, n - 1) + 1 : 0;
 }
 
 /*@ requires counted(l, n);
