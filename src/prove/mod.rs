@@ -5,6 +5,7 @@
 mod agenda;
 mod assignment;
 mod instances;
+mod linear;
 mod model;
 mod normal_forms;
 mod order;
@@ -89,6 +90,11 @@ impl Prover {
         let before = self.problem.roots.len();
         self.problem.instantiate(terms, &instances);
         self.problem.roots.len() > before
+    }
+
+    /// From now on Z3 is first asked about integers, wherever the arithmetic is linear.
+    pub fn prefer_integers(&mut self) {
+        self.smt.prefers_integers = true;
     }
 
     pub fn has_started_z3(&self) -> bool {

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use z3::ast::{BV, Bool, Dynamic};
 use z3::{Config, Context, FuncDecl, Params, SatResult, StatisticsValue, Tactic};
 
+use super::linear::Linear;
 use crate::base::Id;
 use crate::logic::bits::{Operator, Sign};
 use crate::logic::{Model, Node, Sort, Symbol, Term, Terms};
@@ -22,6 +23,7 @@ pub struct Smt {
     context: Option<Context>,
     /// Z3 counts its work by context.
     units: u64,
+    pub prefers_integers: bool,
 }
 
 impl Smt {
@@ -31,18 +33,37 @@ impl Smt {
 
     /// `limit` is in Z3's own units of work, which do not depend on the clock. Also returns how many it took.
     pub fn check(&mut self, terms: &Terms, formulas: &[Term], limit: u32) -> (Reply, u64) {
-        let context = self.context.get_or_insert_with(new_context);
+        match self.prefers_integers.then(|| self.check_as(true, terms, formulas, limit)) {
+            Some((Reply::OutOfBudget, spent)) => {
+                let (reply, units) = self.check_as(false, terms, formulas, limit);
+                (reply, spent + units)
+            }
+            answered => answered.unwrap_or_else(|| self.check_as(false, terms, formulas, limit)),
+        }
+    }
+
+    fn check_as(&mut self, as_integers: bool, terms: &Terms, formulas: &[Term], limit: u32) -> (Reply, u64) {
+        let (context, spent) = (self.context.get_or_insert_with(new_context), self.units);
         let (result, values, units) = z3::with_z3_context(context, || {
             let mut translation = Translation { terms, made: FxHashMap::default(), functions: FxHashMap::default() };
             let subterms = terms.subterms(formulas.iter().copied(), |_| true);
-            subterms.iter().for_each(|&term| translation.add(term));
+            let mut ranges = Vec::new();
+            if as_integers {
+                let Some(mut linear) = Linear::new(terms, &subterms) else { return (SatResult::Unknown, None, spent) };
+                (ranges, translation.made) = (std::mem::take(&mut linear.ranges), linear.into_bits());
+            } else {
+                subterms.iter().for_each(|&term| translation.add(term));
+            }
 
             let solver = Tactic::new("simplify").and_then(&Tactic::new("smt")).solver();
             let mut parameters = Params::new();
             parameters.set_u32("rlimit", limit);
             // With relevancy, Z3 is slow to see that arguments with the same bits are equal.
             parameters.set_u32("relevancy", 0);
+            // Left to choose, Z3 takes a solver for differences, which gives up on the rest.
+            parameters.set_bool("auto_config", !as_integers);
             solver.set_params(&parameters);
+            ranges.iter().for_each(|range| solver.assert(range));
             formulas.iter().for_each(|&formula| solver.assert(translation.formula(formula)));
             let result = solver.check();
             let model = (result == SatResult::Sat).then(|| solver.get_model()).flatten();

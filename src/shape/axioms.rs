@@ -25,7 +25,7 @@ impl<'a> Executor<'a> {
     }
 
     pub fn is_member(&mut self, pointer: Value, ty: TypeId) -> Value {
-        let slot = self.tables.slots.of(Kind::Block(ty));
+        let slot = self.tables.slots.of(Kind::Block { ty, offset: 0 });
         let (is_live, is_null) =
             (self.function_of(slot, Sort::Bool, pointer), self.terms().equal(pointer, Value::NULL));
         self.terms().and(!is_null, is_live)

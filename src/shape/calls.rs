@@ -132,7 +132,7 @@ impl<'a> Executor<'a> {
     pub fn take(&mut self, path: Path<'a>, claim: Claim, spatial: &'a Spatial, is_contained: bool) -> Vec<Taken<'a>> {
         let mut taken = Vec::new();
         for (path, cases) in self.goals(path, claim, spatial) {
-            let derived = self.derive(&path.state, &cases, true);
+            let derived = self.derive_at_links(&path, &path.state, &cases, true);
             let accepted = self.accept(&path, derived, (claim, spatial.usage), is_contained);
             taken.extend(accepted.into_iter().map(|proof| (path.with(proof.state), proof.taken)));
         }
@@ -153,11 +153,11 @@ impl<'a> Executor<'a> {
                 .atoms()
                 .filter(|it| !self.is_owed(&path, it.0, spatial.usage))
                 .for_each(|it| owed.set_aside(it.0));
-            let exact = self.derive(&owed, &cases, false).map(|mut proofs| {
+            let exact = self.derive_at_links(&path, &owed, &cases, false).map(|mut proofs| {
                 proofs.iter_mut().for_each(|proof| proof.state.take_back());
                 proofs
             });
-            let derived = exact.or_else(|_| self.derive(&path.state, &cases, true));
+            let derived = exact.or_else(|_| self.derive_at_links(&path, &path.state, &cases, true));
             for proof in self.accept(&path, derived, (claim, spatial.usage), is_contained) {
                 let (frame, path) = (proof.frame(), path.with(proof.state));
                 let is_absorbed = |id| {
@@ -166,7 +166,9 @@ impl<'a> Executor<'a> {
                         .open
                         .is_some_and(|stated| spatial.usage != Usage::Invariant && spatial.usage.accepts(stated, held))
                 };
-                let left = frame.into_iter().find(|&id| self.is_owed(&path, id, spatial.usage) && !is_absorbed(id));
+                let left = frame.into_iter().find(|&id| {
+                    self.is_owed(&path, id, spatial.usage) && !is_absorbed(id) && !self.is_empty_run(&path, id)
+                });
                 taken.push(((path, proof.taken), left));
             }
         }
@@ -186,7 +188,7 @@ impl<'a> Executor<'a> {
             path.attempt.check_witnesses()?;
             Ok(cases)
         };
-        let is_contained = matches!(spatial.usage, Usage::Assert | Usage::Ensures);
+        let is_contained = spatial.usage == Usage::Assert;
         let mut goals = self.each(path, |this, path| {
             translate(this, path).map_err(|stop| match stop {
                 Stop::Fail(failure) => Failure { is_contained, ..failure.of(claim) }.into(),
@@ -397,7 +399,7 @@ impl<'a> Executor<'a> {
         }
         let ends = match footprint {
             Some(footprint) => {
-                self.take_all(path, footprint, true).into_iter().map(|((path, _), left)| (path, left)).collect()
+                self.take_all(path, footprint, false).into_iter().map(|((path, _), left)| (path, left)).collect()
             }
             None => {
                 let left = self.left_over(&path, Usage::Ensures);
@@ -416,8 +418,11 @@ impl<'a> Executor<'a> {
 
     /// An atom that is owed and may not be empty, where there is no formula to describe any.
     pub fn left_over(&mut self, path: &Path<'a>, usage: Usage) -> Option<AtomId> {
-        let (owed, rest): (Vec<AtomId>, Vec<_>) =
-            path.state.atoms().map(|it| it.0).partition(|&id| self.is_owed(path, id, usage));
+        let (owed, rest): (Vec<AtomId>, Vec<_>) = path
+            .state
+            .atoms()
+            .map(|it| it.0)
+            .partition(|&id| self.is_owed(path, id, usage) && !self.is_empty_run(path, id));
         let first = owed.into_iter().find(|&id| !path.state.is_empty(id))?;
         let mut state = path.state.clone();
         rest.into_iter().for_each(|id| state.set_aside(id));

@@ -29,7 +29,7 @@ pub enum Kind {
     /// Tag, address, first index, last index: elements whose contents are not followed.
     Run(Layout),
     /// Address, number of objects: the right to free them.
-    Block(TypeId),
+    Block { ty: TypeId, offset: i64 },
     /// Address, size: a block that has no type yet, and its bytes.
     Untyped { is_zeroed: bool },
     /// Tag, arguments: a wand, or the second operand of a `&&`.
@@ -72,6 +72,12 @@ pub struct Case {
     pub capabilities: Vec<Option<Capability>>,
 }
 
+impl Kind {
+    pub fn scalar(types: &Types, offset: i64, ty: TypeId, field: Option<FieldId>) -> Self {
+        Kind::Scalar { offset, sort: sort_of(types, ty), field: field.filter(|&field| !types[field].is_addressable()) }
+    }
+}
+
 impl Layout {
     /// That of an array which has an element at this offset.
     pub fn of(types: &Types, element: TypeId, offset: i64) -> Self {
@@ -89,10 +95,13 @@ impl Slots {
     }
 
     pub fn scalar(&mut self, types: &Types, offset: i64, ty: TypeId, field: Option<FieldId>) -> Slot {
-        let own = field.filter(|&field| !types[field].is_addressable());
-        let slot = self.of(Kind::Scalar { offset, sort: sort_of(types, ty), field: own });
+        let slot = self.of(Kind::scalar(types, offset, ty, field));
         self.0[slot.index()] = self.0[slot.index()].or(field);
         slot
+    }
+
+    pub fn known(&self, kind: Kind) -> Option<Slot> {
+        self.0.get_index_of(&kind).map(Slot::new)
     }
 
     pub fn all(&self) -> impl Iterator<Item = Slot> + use<> {

@@ -35,7 +35,7 @@ impl<'a> Executor<'a> {
             && head.instructions.is_empty()
             && !matches!(test.kind, ExprKind::Constant(_))
             && !self.reads_memory(path, test)
-            && self.value(&mut path.clone(), test, Reading::Code).is_ok_and(|it| self.decide(path, it).is_ok());
+            && self.value(path, test, Reading::Code).is_ok_and(|it| self.decide(path, it).is_ok());
         path.history.unrolled += u32::from(is_known);
         is_known
     }

@@ -201,7 +201,10 @@ impl<'a> Executor<'a> {
             let cause = format!("it comes after something that is not proved: {}", doubt.cause);
             let unchecked = Doubt { cause, span: Some(path.span), state: Vec::new(), ..doubt.clone() };
             let sites = path.frames.iter().filter(|frame| frame.is_running).map(|frame| frame.site);
-            self.ledger.abandon(self.program, sites.collect(), &unchecked);
+            match claim.map(|claim| claim.kind) {
+                Some(ClaimKind::Ensures) => self.ledger.skip(Claim::new(ClaimKind::Memory, path.span), &unchecked),
+                _ => self.ledger.abandon(self.program, sites.collect(), &unchecked),
+            }
         }
         self.ledger.doubt(claim.unwrap_or(Claim::new(ClaimKind::Memory, path.span)), doubt);
     }
@@ -288,7 +291,8 @@ impl<'a> Executor<'a> {
             Call { result, callee, arguments } => self.call(only(path), *result, callee, arguments),
             Allocate { manner, .. } if manner.on_stack => unmodelled(self, path, "an array of variable length"),
             &Allocate { result, ref size, manner } => self.allocation(only(path), result, size, manner),
-            Free(pointer) => {
+            // A new block holds anything, so what `realloc` copies into it need not be followed.
+            Free(pointer) | Relocate { old: pointer, .. } => {
                 let blocks = self.each(only(path), |this, path| this.to_free(path, pointer));
                 blocks.into_iter().flat_map(|(path, block)| self.give_up(path, &block)).collect()
             }
@@ -298,7 +302,6 @@ impl<'a> Executor<'a> {
             CopyBytes { target, source, count } => {
                 self.all(path, |this, path| this.copy_bytes(path, target, source, count))
             }
-            Relocate { .. } => unmodelled(self, path, "`realloc`"),
             Clobber(_) => unmodelled(self, path, "code that may write whatever it can reach"),
             Unmodelled(construct) => unmodelled(self, path, construct),
         }

@@ -62,10 +62,13 @@ impl Ledger {
     /// Puts in doubt all that a path could still come to. `sites` are those of its frames.
     pub fn abandon(&mut self, program: &Program, sites: Vec<Site>, doubt: &Doubt) {
         if self.abandoned.insert(sites.clone()) {
-            for claim in claims_from(program, &sites) {
-                self.entries.entry(claim).or_default().unchecked.get_or_insert_with(|| doubt.clone());
-            }
+            claims_from(program, &sites).into_iter().for_each(|claim| self.skip(claim, doubt));
         }
+    }
+
+    /// A path that comes to the claim has not been checked there.
+    pub fn skip(&mut self, claim: Claim, doubt: &Doubt) {
+        self.entries.entry(claim).or_default().unchecked.get_or_insert_with(|| doubt.clone());
     }
 
     /// The claims that are neither proved nor refuted.
@@ -128,7 +131,10 @@ fn claims_from(program: &Program, sites: &[Site]) -> BTreeSet<Claim> {
                 InstructionKind::Assign(place, _) | InstructionKind::Zero(place) => {
                     claims.extend(access_claim(place, span))
                 }
-                InstructionKind::Free(_) | InstructionKind::SetBytes { .. } | InstructionKind::CopyBytes { .. } => {
+                InstructionKind::Free(_)
+                | InstructionKind::Relocate { .. }
+                | InstructionKind::SetBytes { .. }
+                | InstructionKind::CopyBytes { .. } => {
                     claims.insert(Claim::new(ClaimKind::Memory, span));
                 }
                 &InstructionKind::Call { callee: Expr { kind: ExprKind::Function(id), .. }, .. } => {

@@ -43,6 +43,7 @@ impl<'a> Executor<'a> {
 
     /// The cell or the run that holds the extent. Predicates are unfolded until it shows.
     fn find(&mut self, path: &mut Path<'a>, Extent { address, bytes, scalar }: Extent) -> Step<'a, Option<AtomId>> {
+        self.gather_at_objects(path);
         let slot = scalar.map(|(ty, field)| self.tables.slots.scalar(self.types, address.offset, ty, field));
         if let Some(id) = slot.and_then(|slot| path.state.owner(address.base, slot))
             && matches!(path.state.atom(id), Atom::Cell(..))
@@ -104,9 +105,12 @@ impl<'a> Executor<'a> {
         if matches!(base, Term::Local(_)) {
             return Ok(());
         }
-        let owner = self.tables.slots.all().flat_map(|slot| state.possible_owners(base, slot));
-        if let Some(id) = owner.into_iter().find(|&id| matches!(state.atom(id), Atom::Call(..))) {
-            return Err(Stop::Split(state.unfold_towards(id, base)));
+        let links = self.links(path).into_iter().filter(|it| state.equal(it.object, base));
+        for base in [base].into_iter().chain(links.map(|it| it.name)) {
+            let mut owners = self.tables.slots.all().flat_map(|slot| state.possible_owners(base, slot));
+            if let Some(id) = owners.find(|&id| matches!(state.atom(id), Atom::Call(..))) {
+                return Err(Stop::Split(state.unfold_towards(id, base)));
+            }
         }
         let learnt = self.with_implied_equalities(state).map(|it| it.into_iter().collect());
         let mentions = |id| self.consequent_mentions(state, id, base);
@@ -160,12 +164,14 @@ impl<'a> Executor<'a> {
         if let PlaceKind::Global(global) = place.root().kind { Some(&self.program.globals[global]) } else { None }
     }
 
-    /// Whether an element that has an index lies in the object of this type at the start of its array.
-    fn is_within(&mut self, path: &Path<'a>, extent: Extent, ty: TypeId) -> Step<'a, bool> {
-        let Some((_, _, size)) = extent.address.element else { return Ok(false) };
-        let (_, index, within) = self.locate(extent.address, Layout { offset: 0, size, aggregate: None });
-        let bounds = [Term::Int(0), Term::Int(self.types.size(ty) as i64 / size - 1)];
-        let is_inside = self.is_in_run(bounds, size, index, within, extent.bytes);
+    /// Whether the extent lies in a constant global, which anyone may read.
+    fn is_constant(&mut self, path: &Path<'a>, Extent { address, bytes, .. }: Extent) -> Step<'a, bool> {
+        let size = address.element.map_or(1, |it| it.2);
+        let (array, index, within) = self.locate(address, Layout { offset: 0, size, aggregate: None });
+        let global = path.globals.iter().find(|it| path.state.equal(it.1, array)).map(|it| &self.program.globals[it.0]);
+        let Some(global) = global.filter(|global| global.is_constant) else { return Ok(false) };
+        let bounds = [Term::Int(0), Term::Int(self.types.size(global.ty) as i64 / size - 1)];
+        let is_inside = self.is_in_run(bounds, size, index, within, bytes);
         Ok(self.tables.pure.is_closed(is_inside) && self.decide(path, is_inside)?)
     }
 
@@ -196,7 +202,7 @@ impl<'a> Executor<'a> {
                     global.is_constant.then(|| self.initial(global, extent.address.offset, place.ty, field_of(place)));
                 return Ok(initial.flatten());
             }
-            (Some(global), _) if global.is_constant && self.is_within(path, extent, global.ty)? => None,
+            (_, Reading::Code) if self.is_constant(path, extent)? => None,
             (_, Reading::Code) => Some(self.access(path, extent, Capability::Read, Some(place))?),
             _ => self.find(path, extent)?,
         };
@@ -285,7 +291,10 @@ impl<'a> Executor<'a> {
         extents: Vec<Extent>,
         place: Option<&Place>,
     ) -> Step<'a, Vec<Option<Value>>> {
-        let read = |extent| self.access(path, extent, Capability::Read, place).map(|id| self.contents(path, id));
+        let read = |extent| match self.is_constant(path, extent)? {
+            true => Ok(None),
+            false => self.access(path, extent, Capability::Read, place).map(|id| self.contents(path, id)),
+        };
         extents.into_iter().map(read).collect()
     }
 
@@ -440,22 +449,25 @@ impl<'a> Executor<'a> {
         (fits != Value::FALSE).then(|| self.tables.pure.value(base, Sort::Pointer))
     }
 
-    /// The right to free the block at `base`, if it is not folded away.
-    fn block_at(&self, path: &Path<'a>, base: Term) -> Option<(AtomId, Kind, Term)> {
-        path.state.atoms().find_map(|(id, atom)| match self.tables.slots.read(atom)? {
-            (kind @ (Kind::Block(_) | Kind::Untyped { .. }), &[at, size]) if path.state.equal(at, base) => {
-                Some((id, kind, size))
-            }
-            _ => None,
+    /// The right to free the block that starts so far from `base`, if it is not folded away.
+    fn block_at(&self, path: &Path<'a>, base: Term, start: i64) -> Option<(AtomId, Kind, Term)> {
+        path.state.atoms().find_map(|(id, atom)| {
+            let (kind, terms) = self.tables.slots.read(atom)?;
+            let offset = match kind {
+                Kind::Block { offset, .. } => offset,
+                Kind::Untyped { .. } => 0,
+                _ => return None,
+            };
+            (offset == start && path.state.equal(terms[0], base)).then(|| (id, kind, terms[1]))
         })
     }
 
     /// The cells of a block of `count` objects, and the right to free it.
-    fn block(&mut self, path: &mut Path<'a>, base: Term, ty: TypeId, count: Value) -> Step<'a, Case> {
+    fn block(&mut self, path: &mut Path<'a>, (base, offset): (Term, i64), ty: TypeId, count: Value) -> Step<'a, Case> {
         let (mut case, bounds) = (Case::default(), [self.long(0), self.terms().offset(count, u64::MAX)]);
-        self.push_range(path, &mut case, (Address { base, offset: 0, element: None }, ty), bounds)?;
+        self.push_range(path, &mut case, (Address { base, offset, element: None }, ty), bounds)?;
         let count = self.name(path, count);
-        case.push(self.tables.slots.of(Kind::Block(ty)), &[base, count]);
+        case.push(self.tables.slots.of(Kind::Block { ty, offset }), &[base, count]);
         case.mark(Some(Capability::Own));
         Ok(case)
     }
@@ -464,12 +476,12 @@ impl<'a> Executor<'a> {
     pub fn give_type(&mut self, path: &mut Path<'a>, pointer: Value, ty: TypeId) -> Step<'a, ()> {
         let base = self.tables.pure.term(pointer).filter(|_| ty != TypeId::VOID && self.types.size(ty) > 0);
         if let Some((base, (id, Kind::Untyped { is_zeroed }, size))) =
-            base.and_then(|it| Some((it, self.block_at(path, it)?)))
+            base.and_then(|it| Some((it, self.block_at(path, it, 0)?)))
             && !path.is_frame(id)
         {
             let (size, each) = (self.recall(path, size, LONG), self.long(self.types.size(ty) as i64));
             let count = self.terms().binary(Operator::Divide(Sign::Unsigned), size, each);
-            let (case, hold) = (self.block(path, base, ty, count)?, Hold::of(&path.state, id));
+            let (case, hold) = (self.block(path, (base, 0), ty, count)?, Hold::of(&path.state, id));
             path.state.remove(&[id]);
             self.create(path, (base, ty), &case, hold, is_zeroed);
         }
@@ -484,10 +496,11 @@ impl<'a> Executor<'a> {
             return Ok(Case::default());
         }
         let address = self.address(path, pointer)?;
-        match self.block_at(path, address.base).filter(|_| address.offset == 0) {
-            Some((_, Kind::Block(ty), count)) => {
+        self.gather_at_objects(path);
+        match self.block_at(path, address.base, address.offset) {
+            Some((_, Kind::Block { ty, offset }, count)) => {
                 let count = self.recall(path, count, LONG);
-                self.block(path, address.base, ty, count)
+                self.block(path, (address.base, offset), ty, count)
             }
             Some((id, ..)) => {
                 let mut case = Case::default();

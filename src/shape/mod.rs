@@ -10,6 +10,7 @@ mod axioms;
 mod calls;
 mod cells;
 mod counters;
+mod embedded;
 mod entail;
 mod execute;
 mod ledger;
@@ -62,12 +63,14 @@ pub struct Findings {
 
 pub fn check(outline: &Outline, entry: FunctionId, settings: Settings) -> Findings {
     let mut tables = Tables::default();
+    tables.pure.effort = settings.effort;
+    tables.pure.prover.prefer_integers();
     let library = predicates::library(outline, settings, &mut tables);
     let mut executor = Executor::new(outline, &library, settings, &mut tables);
     executor.budget = Budget::new(PROOF_STEPS * settings.effort);
     let starts = executor.starts(entry);
     let has_started = executor.ledger.open_claims().is_empty();
-let has_contradictory_requires = has_started && starts.is_empty();
+    let has_contradictory_requires = has_started && starts.is_empty();
     executor.run(starts.clone());
     if has_started && executor.ledger.has_met_loop && !executor.ledger.open_claims().is_empty() {
         prove_with_guesses(&mut executor, entry, &starts);

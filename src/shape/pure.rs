@@ -23,6 +23,8 @@ const MOST_CASES: usize = 16;
 pub struct Pure {
     pub terms: Terms,
     pub prover: prove::Prover,
+    /// How many times the default the prover may spend on a question.
+    pub effort: u64,
     variables: FxHashMap<(Term, Sort), Value>,
     meanings: FxHashMap<Value, Term>,
     /// Each formula, and its variables.
@@ -184,6 +186,8 @@ impl Pure {
     }
 
     fn ask(&mut self, formulas: &[Value], effort: Effort) -> Answer {
+        let effort =
+            Effort { steps: effort.steps * self.effort, z3: effort.z3.saturating_mul(self.effort as u32), ..effort };
         let answer = self.prover.decide(&mut self.terms, formulas, effort);
         self.cost += self.prover.last_cost;
         answer
@@ -214,6 +218,7 @@ impl Pure {
     }
 
     pub fn implies(&mut self, state: &State, formula: Value) -> bool {
+        let formula = self.normal(state, formula);
         let mut formulas = self.hypotheses(state, &[formula]);
         formula == Value::TRUE || formulas.contains(&formula) || {
             formulas.push(!formula);

@@ -38,6 +38,7 @@ fn is_closed(terms: &[Term]) -> bool {
 impl<'a> Executor<'a> {
     /// Regroups what is held to suit the cases. The same bytes are held afterwards, but their contents may be forgotten.
     pub fn arrange(&mut self, path: &mut Path<'a>, cases: &[Case], depth: u32) {
+        self.gather_at_objects(path);
         let hides_runs = |atom: &Atom| match self.tables.slots.read(atom) {
             Some((Kind::Run(_), terms)) => !is_closed(&terms[1..]),
             _ => matches!(atom, Atom::Call(..)),
@@ -73,6 +74,14 @@ impl<'a> Executor<'a> {
             _ => None,
         };
         path.state.atoms().filter_map(run).collect()
+    }
+
+    pub fn is_empty_run(&mut self, path: &Path<'a>, id: AtomId) -> bool {
+        let Some((Kind::Run(_), &[_, _, first, last])) = self.tables.slots.read(path.state.atom(id)) else {
+            return false;
+        };
+        let [first, last] = [first, last].map(|it| self.tables.pure.value(it, LONG));
+        self.is_less(path, last, first)
     }
 
     fn bring_out_run(

@@ -56,7 +56,7 @@ impl<'a> Executor<'a> {
 
     pub fn try_witnesses(&mut self, path: &Path<'a>) {
         let (program, entry) = (self.program, path.frames[0].site.function);
-        for taste in [Taste::Varied, Taste::Plain] {
+        for taste in [Taste::Varied, Taste::Plain].into_iter().chain(program.axioms.first().map(|_| Taste::Knotted)) {
             let Some(search) = self.search.as_mut().filter(|_| self.budget.spend(STEPS_PER_REPLAY).is_ok()) else {
                 return;
             };

@@ -1,6 +1,6 @@
 //! Symbolic heaps in the words of annotations, for doubts and explanations.
 
-use super::cells::Kind;
+use super::cells::{Kind, Part, parts};
 use super::execute::Executor;
 use super::path::{Hold, Path};
 use crate::base::Id;
@@ -69,26 +69,50 @@ impl<'a> Executor<'a> {
                 format!("{place} |-> {}", terms[1])
             }
             Kind::Run(_) => format!("{}[{} .. {}] |-> _", terms[1], terms[2], terms[3]),
-            Kind::Block(_) | Kind::Untyped { .. } => format!("<the block of {}>", terms[0]),
+            Kind::Block { .. } | Kind::Untyped { .. } => format!("<the block of {}>", terms[0]),
             Kind::Nested(_) => "<a wand>".into(),
         }
     }
 
-    fn show_held(&self, path: &Path<'a>, id: AtomId) -> String {
-        match (self.show_cell(path, path.state.atom(id)), Hold::of(&path.state, id).capability) {
-            (text, Capability::Own) => text,
-            (text, capability) => format!("\\{}({text})", capability.name()),
-        }
+    /// The other atoms of the one struct that this block holds, and all of them as one points-to.
+    fn show_object(&self, path: &Path<'a>, id: AtomId) -> Option<(Vec<AtomId>, String)> {
+        let (state, slots) = (&path.state, &self.tables.slots);
+        let (Kind::Block { ty, offset: 0 }, &[base, count]) = slots.read(state.atom(id))? else { return None };
+        let field = |part| {
+            let Part::Scalar { offset, ty, field: Some(field) } = part else { return None };
+            let cell = state.owner(base, slots.known(Kind::scalar(self.types, offset, ty, Some(field)))?)?;
+            let (_, terms) = slots.read(state.atom(cell)).filter(|_| state.label(cell) == state.label(id))?;
+            Some((cell, format!(".{} = {}", self.types[field].name, self.show_term(path, terms[1]))))
+        };
+        let parts = parts(self.types, ty, 1, 0, None).ok().filter(|_| state.equal(count, Term::Int(1)))?;
+        let (cells, fields): (_, Vec<String>) = parts.into_iter().map(field).collect::<Option<_>>()?;
+        Some((cells, format!("*{} |-> {{{}}}", self.show_term(path, base), fields.join(", "))))
+    }
+
+    /// What is held, each part with the atoms that it stands for.
+    fn show_parts(&self, path: &Path<'a>) -> Vec<(Vec<AtomId>, String)> {
+        let held = || path.state.atoms().map(|(id, _)| id).filter(|&id| !path.state.is_empty(id));
+        let objects: Vec<_> = held().filter_map(|id| Some((id, self.show_object(path, id)?))).collect();
+        let show = |id| {
+            let object = objects.iter().find(|it| it.0 == id).map(|it| it.1.clone());
+            let (mut atoms, text) = object.unwrap_or_else(|| (Vec::new(), self.show_cell(path, path.state.atom(id))));
+            atoms.push(id);
+            match Hold::of(&path.state, id).capability {
+                Capability::Own => (atoms, text),
+                capability => (atoms, format!("\\{}({text})", capability.name())),
+            }
+        };
+        held().filter(|id| !objects.iter().any(|it| it.1.0.contains(id))).map(show).collect()
     }
 
     pub fn show_atom(&self, path: &Path<'a>, id: AtomId) -> String {
-        format!("`{}`", self.show_held(path, id))
+        let part = self.show_parts(path).into_iter().find(|it| it.0.contains(&id));
+        format!("`{}`", part.map_or("emp".into(), |it| it.1))
     }
 
     pub fn show_heap(&self, path: &Path<'a>) -> String {
-        let held = path.state.atoms().map(|(id, _)| id).filter(|&id| !path.state.is_empty(id));
-        let atoms: Vec<String> = held.map(|id| self.show_held(path, id)).collect();
-        if atoms.is_empty() { "emp".into() } else { atoms.join(" ** ") }
+        let parts: Vec<String> = self.show_parts(path).into_iter().map(|it| it.1).collect();
+        if parts.is_empty() { "emp".into() } else { parts.join(" ** ") }
     }
 
     /// The heap, and the variables that it shows under another name.

@@ -136,7 +136,12 @@ impl<'a> Executor<'a> {
         parameters: &[symbolic::Sort],
         purpose: Purpose,
     ) -> Step<'a, Vec<Case>> {
-        let (flats, mut cases) = (flatten(formula, None)?, Vec::new());
+        let (mut flats, mut cases) = (flatten(formula, None)?, Vec::new());
+        // Cells go first, so that the other pieces can read them. A spatial `&&` needs its operands together.
+        for flat in flats.iter_mut().filter(|flat| !flat.pieces.iter().any(|it| matches!(it.0, Piece::Also(..)))) {
+            flat.pieces
+                .sort_by_key(|it| !matches!(it.0, Piece::Atom(Formula::Cells { region: Footprint::Place(_), .. })));
+        }
         for flat in &flats {
             let mut case = Case::default();
             case.assertion.locals = parameters.to_vec();
@@ -246,14 +251,7 @@ impl<'a> Executor<'a> {
         };
         if is_block {
             let count = self.name_in(path, case, count);
-            case.push(self.tables.slots.of(Kind::Block(ty)), &[start.base, count]);
-            if start.offset != 0 {
-                return Err(Failure::new(
-                    "it asks to own an object that lies inside another",
-                    "lend it with `\\write`",
-                )
-                .into());
-            }
+            case.push(self.tables.slots.of(Kind::Block { ty, offset: start.offset }), &[start.base, count]);
         }
         Ok(holds)
     }

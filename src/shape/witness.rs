@@ -27,6 +27,8 @@ pub enum Taste {
     Varied,
     /// Zero and NULL where possible, and objects linked to themselves outside the footprint, as axioms often want.
     Plain,
+    /// Likewise, but the links that lead out of the footprint lead back to their own objects, as in rings of one.
+    Knotted,
 }
 
 struct Builder<'b, 'a> {
@@ -97,7 +99,7 @@ impl Builder<'_, '_> {
             self.witness.memory.extend(writes);
         }
         for atom in cells {
-            if let Some((Kind::Block(ty), terms)) = self.tables.slots.read(atom) {
+            if let Some((Kind::Block { ty, .. }, terms)) = self.tables.slots.read(atom) {
                 self.pointer(terms[0], ty, true);
             }
         }
@@ -145,7 +147,7 @@ impl Builder<'_, '_> {
             (Term::Int(address), _) => return address as u64,
             (_, Some(&address)) => return address,
             (Term::Nil, _) => return 0,
-            _ if own.is_empty() && self.taste == Taste::Plain && !state.distinct(term, Term::Nil) => return 0,
+            _ if own.is_empty() && self.taste != Taste::Varied && !state.distinct(term, Term::Nil) => return 0,
             _ if own.is_empty() && !is_on_entry => {
                 let address = NOWHERE + 16 * self.addresses.len() as u64;
                 return *self.addresses.entry(term).or_insert(address);
@@ -153,10 +155,10 @@ impl Builder<'_, '_> {
             _ => {}
         }
         let is_sized = types.size(pointee) > 0 && !matches!(types[pointee], Type::Void | Type::Function);
-        let block = own
-            .iter()
-            .find_map(|it| if let (Kind::Block(ty), _) = self.tables.slots.read(it)? { Some(ty) } else { None });
-        let ty = block.unwrap_or(if is_sized { pointee } else { TypeId::BYTE });
+        let block = own.iter().find_map(|it| {
+            if let (Kind::Block { ty, offset }, _) = self.tables.slots.read(it)? { Some((ty, offset)) } else { None }
+        });
+        let (ty, start) = block.unwrap_or((if is_sized { pointee } else { TypeId::BYTE }, 0));
         let mut bytes = 1;
         for atom in own {
             bytes = bytes.max(match self.tables.slots.read(atom) {
@@ -167,11 +169,12 @@ impl Builder<'_, '_> {
                 _ => 0,
             });
         }
-        let count = (bytes as u64).div_ceil(types.size(ty).max(1)).min(MOST_OBJECTS as u64);
+        let count = (bytes.saturating_sub(start) as u64).div_ceil(types.size(ty).max(1)).min(MOST_OBJECTS as u64);
         let address = ENTRY_OBJECTS + (1 + self.witness.objects.len() as u64) * BLOCK;
-        self.addresses.insert(term, address);
+        let pointer = address.wrapping_sub(start as u64);
+        self.addresses.insert(term, pointer);
         self.witness.objects.push(Object { address, ty, count });
-        if self.taste == Taste::Plain && !self.program.axioms.is_empty() {
+        if self.taste != Taste::Varied && !self.program.axioms.is_empty() {
             let links =
                 types.leaves(ty, 0..types.size(ty)).into_iter().filter(|leaf| types.pointee(leaf.ty) == Some(ty));
             let to_itself = |leaf: crate::ir::Leaf| Write {
@@ -184,7 +187,7 @@ impl Builder<'_, '_> {
         }
         let writes = self.contents(cells, term, ty, true);
         self.witness.memory.extend(writes);
-        address
+        pointer
     }
 
     /// The writes that give the objects at `base`, which has its address, the contents of their cells.
@@ -192,17 +195,24 @@ impl Builder<'_, '_> {
         let (types, state) = (&self.program.types, &self.path.state);
         let (start, mut writes) = (self.addresses.get(&state.find(base)).copied().unwrap_or(0), Vec::new());
         for atom in cells {
-            if let Some((Kind::Scalar { offset: offset @ 0.., sort, field }, terms)) = self.tables.slots.read(atom)
+            if let Some((Kind::Scalar { offset, sort, field }, terms)) = self.tables.slots.read(atom)
                 && state.equal(terms[0], base)
-                && let within = offset as u64 % types.size(ty).max(1)
+                && let address = start.wrapping_add(offset as u64)
+                && let within = address % BLOCK % types.size(ty).max(1)
                 && let Some(leaf) = types.leaves(ty, 0..types.size(ty)).into_iter().find(|leaf| {
                     (leaf.offset, sort_of(types, leaf.ty), leaf.field.filter(|&it| !types[it].is_addressable()))
                         == (within, sort, field)
                 })
             {
+                let is_loose = !terms[1].is_constant()
+                    && !state.distinct(terms[1], base)
+                    && !cells.iter().any(|it| self.tables.slots.base(it).is_some_and(|it| state.equal(it, terms[1])));
+                if self.taste == Taste::Knotted && is_loose && types.pointee(leaf.ty) == Some(ty) {
+                    self.addresses.entry(state.find(terms[1])).or_insert(start);
+                }
                 let contents = self.tables.pure.value(terms[1], sort);
                 let value = self.value(contents, leaf.ty, is_on_entry);
-                writes.push(Write { address: start + offset as u64, ty: leaf.ty, field: leaf.field, value });
+                writes.push(Write { address, ty: leaf.ty, field: leaf.field, value });
             }
         }
         writes

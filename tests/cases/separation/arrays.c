@@ -154,3 +154,88 @@ void destroy_vector(struct vector *v)
     free(v->items);
     free(v);
 }
+
+/*@ requires \write(a[0 .. n - 1] |-> _) && n >= 0;
+    ensures \write(a[0 .. n - 1] |-> _); */
+void fill_by_pointer(int *a, int n)
+{
+    for (int *p = a; p < a + n; p++)
+        *p = 0;
+}
+
+/*@ requires \write(a[0 .. n - 1] |-> _);
+    ensures \write(a[0 .. n - 1] |-> _); */
+void fill_downwards(int *a, size_t n)
+{
+    while (n > 0)
+        a[--n] = 0;
+}
+
+//@ requires \read(a[0 .. n - 1] |-> _) && n >= 0;
+int lower_bound(int *a, int n, int key)
+{
+    int low = 0, high = n;
+    while (low < high) {
+        int middle = low + (high - low) / 2;
+        if (a[middle] < key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/*@ requires \own(a[0 .. n - 1] |-> _) && 0 < n < 1000;
+    ensures \result ? \own(\result[0 .. 2 * n - 1] |-> _) : \own(a[0 .. n - 1] |-> _); */
+int *grow(int *a, int n)
+{
+    return realloc(a, 2 * n * sizeof *a);
+}
+
+//@ requires vector(v); ensures vector(v);
+void clear_all_but_the_first(struct vector *v)
+{
+    if (v->size > 0)
+        fill(v->items + 1, v->size - 1);
+}
+
+static const int table[4] = {1, 2, 3, 4};
+
+//@ requires emp && 0 <= i < 4;
+int look_up(int i)
+{
+    return table[i] + "abcd"[i];
+}
+
+//@ requires emp && 0 <= i <= 4;
+int look_too_far(int i)
+{
+    return table[i]; // expect: refuted
+}
+
+struct point { int x, y; };
+
+/*@ requires \write(*p |-> _);
+    ensures \write(*p |-> {.x = 0, .y = 0}); */
+void zero(struct point *p)
+{
+    memset(p, 0, sizeof *p);
+}
+
+/*@ requires \write(a[0 .. n - 1] |-> _) && 0 <= i < n;
+    ensures \write(a[0 .. n - 1] |-> _); */
+void zero_one(struct point *a, int n, int i)
+{
+    zero(&a[i]);
+    assert(a[i].y == 0);
+    a[0].x = 1;
+}
+
+/*@ requires \write(a[0 .. n - 1] |-> _) && 0 <= i < n;
+    ensures \write(a[0 .. n - 1] |-> _); */
+void zero_one_and_overwrite_it(struct point *a, int n, int i)
+{
+    zero(&a[i]);
+    a[0].x = 1;
+    assert(a[i].x == 0); // expect: refuted
+}

@@ -139,6 +139,6 @@ void ring_is_no_list(struct node *r) // expect: refuted
 
 /*@ requires lseg(a, b) ** lseg(b, c);
     ensures lseg(a, c); */
-void segments_may_not_join(struct node *a, struct node *b, struct node *c) // expect: refuted
+void segments_may_not_join(struct node *a, struct node *b, struct node *c)
 {
-}
+} // expect: refuted

@@ -3,6 +3,8 @@
 mod boolean;
 mod command;
 mod entailment;
+mod mutants;
+mod programs;
 mod reader;
 
 use kbprove::base::{Diagnostic, Sources};
