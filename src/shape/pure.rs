@@ -14,8 +14,8 @@ use crate::sl::symbolic::{self, Fact, Relation, State, Term, Theory};
 
 pub type Value = logic::Term;
 
-const QUICK: Effort = Effort { steps: 20_000, generations: 1, z3: 0 };
-const THOROUGH: Effort = Effort { steps: 60_000, generations: 2, z3: 1_000_000 };
+const QUICK: Effort = Effort { steps: 20_000, generations: 1, z3: 0, z3_takes_over: false };
+const THOROUGH: Effort = Effort { steps: 60_000, generations: 2, z3: 1_000_000, z3_takes_over: true };
 /// A condition with more cases than this is left to the prover whole.
 const MOST_CASES: usize = 16;
 
