@@ -77,6 +77,10 @@ impl Ledger {
         self.entries.iter().filter(|(_, entry)| is_open(entry)).map(|(&claim, _)| claim).collect()
     }
 
+    pub fn has_refutation(&self) -> bool {
+        self.entries.values().any(|entry| entry.counterexample.is_some())
+    }
+
     pub fn refute(&mut self, counterexample: Counterexample) {
         let entry = self.entries.entry(counterexample.claim()).or_default();
         entry.counterexample = Some(counterexample);

@@ -35,8 +35,11 @@ impl<'a> Executor<'a> {
                 path.state.relabel(id, Hold { depth: hold.depth.min(depth), ..hold }.label());
             }
         }
-        let cycle = loop_at(self.outline.units(path.function()), target).filter(|_| self.search.is_none());
-        let Some(cycle) = cycle else { return vec![path] };
+        let Some(cycle) = loop_at(self.outline.units(path.function()), target) else { return vec![path] };
+        if self.search.is_some() {
+            path.history.unrolled += 1;
+            return vec![path];
+        }
         self.ledger.has_met_loop = true;
         let block = &self.program.functions[path.function()].body.as_ref().expect("it is running").blocks[target];
         let first = block.instructions.first();

@@ -46,7 +46,7 @@ pub struct History {
     /// What was read from runs, whose contents the state does not hold: address, type and value.
     pub samples: Vec<(Value, TypeId, Value)>,
     pub forks: u32,
-    /// How many turns a proof has run one by one.
+    /// How many turns have been run one by one.
     pub unrolled: u32,
 }
 

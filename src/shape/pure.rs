@@ -16,6 +16,7 @@ pub type Value = logic::Term;
 
 const QUICK: Effort = Effort { steps: 20_000, generations: 1, z3: 0, z3_takes_over: false };
 const THOROUGH: Effort = Effort { steps: 60_000, generations: 2, z3: 1_000_000, z3_takes_over: true };
+const STEPS_PER_FACT: u64 = 20;
 /// A condition with more cases than this is left to the prover whole.
 const MOST_CASES: usize = 16;
 
@@ -167,6 +168,7 @@ impl Pure {
     pub fn hypotheses(&mut self, state: &State, also: &[Value]) -> Vec<Value> {
         let mut formulas: Vec<Value> = state.foreign_facts().iter().map(|it| self.formula(state, &[], it)).collect();
         let variables = self.variables_in(formulas.iter().chain(also).copied());
+        self.cost += STEPS_PER_FACT * (formulas.len() + variables.len()) as u64;
         for &(variable, term) in &variables {
             let sort = self.terms.sort(variable);
             // The engine's constants have no sorts, so it tells NULL from 0, and 256 from every byte.

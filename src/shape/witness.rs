@@ -185,6 +185,15 @@ impl Builder<'_, '_> {
             };
             self.witness.memory.extend(links.map(to_itself));
         }
+        if self.taste == Taste::Varied && matches!(sort_of(types, ty), Sort::Int(_)) && !types.is_aggregate(ty) {
+            let element = |index: u64| Write {
+                address: address + index * types.size(ty),
+                ty,
+                field: None,
+                value: (index % 100 + 1).into(),
+            };
+            self.witness.memory.extend((0..count).map(element));
+        }
         let writes = self.contents(cells, term, ty, true);
         self.witness.memory.extend(writes);
         pointer

@@ -45,7 +45,7 @@ pub(super) struct Machine<'p, 'c> {
     /// What each [`Unknown`] stands for, counting from one.
     constructs: IndexSet<(Arc<str>, Span), FxBuildHasher>,
     pub histories: FxHashMap<FunctionId, Rc<super::calls::History>>,
-    budget: Budget,
+    pub budget: Budget,
     /// Far above the addresses that witnesses use.
     next_address: u64,
 }

@@ -27,6 +27,7 @@ pub use outcome::{Inconclusive, Run};
 pub use trace::Decision;
 pub use witness::{Choice, Chooser, Object, Question, Witness, Write};
 
+use crate::base::Budget;
 use crate::ir::{Claim, ClaimKind, FunctionId, Program};
 use machine::Machine;
 use outcome::Stop;
@@ -87,7 +88,25 @@ pub fn run_with(
     chooser: &mut dyn Chooser,
     memory_safety: bool,
 ) -> Run {
-    let mut machine = Machine::new(program, chooser, memory_safety);
+    finish(Machine::new(program, chooser, memory_safety), entry, start)
+}
+
+/// Runs an entry that may never return, for at most so many steps. Without a chooser, the choices are the witness's.
+pub fn run_within(
+    program: &Program,
+    entry: FunctionId,
+    start: &Witness,
+    chooser: Option<&mut dyn Chooser>,
+    steps: u64,
+) -> Run {
+    let mut script = Script::new(start);
+    let mut machine = Machine::new(program, chooser.map_or(&mut script, |it| it), false);
+    machine.budget = Budget::new(steps);
+    finish(machine, entry, start)
+}
+
+fn finish<'p>(mut machine: Machine<'p, '_>, entry: FunctionId, start: &Witness) -> Run {
+    let program = machine.program;
     let ending = machine.run(entry, start).map_err(|stop| match stop {
         Stop::Early(why) => *why,
         Stop::Target(_) => unreachable!("a run without a target cannot stop at it"),

@@ -130,7 +130,7 @@ impl<'a> State<'a> {
     }
 
     pub fn assume(&mut self, fact: &Fact) -> Result<(), Conflict> {
-        if matches!(fact, Fact::Foreign(..)) {
+        if matches!(fact, Fact::Foreign(..)) && !self.foreign.contains(fact) {
             self.foreign.push(fact.clone());
         }
         self.classes.assume(fact)

@@ -142,3 +142,12 @@ void ring_is_no_list(struct node *r) // expect: refuted
 void segments_may_not_join(struct node *a, struct node *b, struct node *c)
 {
 } // expect: refuted
+
+/*@ requires list(l);
+    ensures list(l); */
+void never_returns(struct node *l)
+{
+    //@ loop invariant list(l);
+    while (l) // expect: refuted
+        l->next = l;
+}

@@ -212,3 +212,27 @@ fn the_frame_is_what_the_goal_leaves() {
         state.atoms().filter(|(id, _)| *id != taken[0].0).map(|(id, atom)| (atom.clone(), state.label(id))).collect();
     assert_eq!(frame, [(call(y), Label(2)), (call(values[0]), Label(1))]);
 }
+
+/// The number differs from nil in both rules, which says nothing about its being 0.
+#[test]
+fn nil_is_not_the_number_zero() {
+    let text = "(declare-sort Loc 0) (declare-heap (Loc Loc)) (declare-const x Loc) (declare-const n Int)
+        (define-fun-rec maybe ((p Loc) (k Int)) Bool
+          (or (and (= p (as sep.nil Loc)) (= k 0) sep.emp) (and (= k 1) (pto p p))))
+        (assert (maybe x n)) (assert (< n 1)) (check-sat)";
+    assert_eq!(super::answers(text), "sat");
+}
+
+/// The last node is brought out from the far end, although the rule tests the node before the first.
+#[test]
+fn a_doubly_linked_segment_is_unfolded_backwards_only_if_its_anchor_is_outside() {
+    let text = "(declare-sort Loc 0) (declare-datatype Node ((node (next Loc) (prev Loc)))) (declare-heap (Loc Node))
+        (define-fun-rec dll ((f Loc) (l Loc) (b Loc) (a Loc)) Bool
+          (or (and (= f a) (= l b) sep.emp)
+              (exists ((r Loc)) (and (distinct f a) (distinct l b) (sep (pto f (node r b)) (dll r l f a))))))
+        (declare-const f Loc) (declare-const l Loc) (declare-const b Loc) (declare-const a Loc)
+        (assert (and (distinct f a) (dll f l b a)))
+        (assert (not (exists ((p Loc)) (sep (dll f p b l) (pto l (node a p))))))
+        (check-sat-assuming ((= b (as sep.nil Loc))))";
+    assert_eq!(super::answers(text), "unsat");
+}

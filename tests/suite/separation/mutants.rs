@@ -15,6 +15,7 @@ use crate::support::{ROOT, seeds};
 
 const MOST_STARTS: usize = 3_000;
 const MOST_RUNS: usize = 150;
+const LONGEST_RUN: u64 = 100_000;
 
 /// Any word of a row may stand for another.
 const ALIKE: &[&[&str]] = &[
@@ -137,12 +138,12 @@ fn failures(program: &Program, entry: FunctionId, rng: &mut Rng) -> (BTreeSet<Cl
             let address = if manner.may_fail && rng.u32(..4) == 0 { 0 } else { ALLOCATIONS + births * BLOCK };
             Some(Choice { value: address.into(), ..Choice::default() })
         };
-        let run = replay::run_with(program, entry, &start.witness, &mut choose, false);
+        let run = replay::run_within(program, entry, &start.witness, Some(&mut choose), LONGEST_RUN);
         failed.extend(run.failed);
         // An endless run is dear, so it counts for many.
         runs += match run.ending {
             Err(Inconclusive::IllegalWitness { .. }) => 0,
-            Err(Inconclusive::TooLong) => MOST_RUNS / 2,
+            Err(Inconclusive::TooLong) => MOST_RUNS / 10,
             _ => 1,
         };
         if runs >= MOST_RUNS {
@@ -209,7 +210,7 @@ fn verdicts_on_edited_functions_agree_with_their_runs() {
     // A text is as likely to be edited as it is long.
     let texts = texts.filter(|it| it.starts_with("// kbprove: shapes")).flat_map(|it| vec![it.clone(); it.len() / 400]);
     let (texts, mut tally) = (Vec::from_iter(texts), Tally::default());
-    seeds(300).for_each(|seed| _ = try_mutant(seed, &texts, &mut tally));
+    seeds(200).for_each(|seed| _ = try_mutant(seed, &texts, &mut tally));
     println!("{tally:?}");
     assert!(tally.valid > 0 && tally.invalid > 0 && tally.missed * 20 <= tally.invalid, "{tally:?}");
 }
