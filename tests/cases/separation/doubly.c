@@ -123,3 +123,14 @@ void push_without_the_back_link(struct node *first, struct node *last, struct no
     n->prev = NULL;
     n->next = first;
 }
+
+/*@ predicate strict(struct node *f, struct node *l, struct node *b, struct node *a) =
+      f == a ? emp && l == b : *f |-> {.prev = b} ** strict(f->next, l, f, a) && l != b; */
+
+/*@ requires strict(first, last, \null, \null);
+    ensures strict(first, last, \null, \null); */
+void touch_the_last(struct node *first, struct node *last)
+{
+    if (last)
+        last->key = 0;
+}

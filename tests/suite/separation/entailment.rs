@@ -222,17 +222,3 @@ fn nil_is_not_the_number_zero() {
         (assert (maybe x n)) (assert (< n 1)) (check-sat)";
     assert_eq!(super::answers(text), "sat");
 }
-
-/// The last node is brought out from the far end, although the rule tests the node before the first.
-#[test]
-fn a_doubly_linked_segment_is_unfolded_backwards_only_if_its_anchor_is_outside() {
-    let text = "(declare-sort Loc 0) (declare-datatype Node ((node (next Loc) (prev Loc)))) (declare-heap (Loc Node))
-        (define-fun-rec dll ((f Loc) (l Loc) (b Loc) (a Loc)) Bool
-          (or (and (= f a) (= l b) sep.emp)
-              (exists ((r Loc)) (and (distinct f a) (distinct l b) (sep (pto f (node r b)) (dll r l f a))))))
-        (declare-const f Loc) (declare-const l Loc) (declare-const b Loc) (declare-const a Loc)
-        (assert (and (distinct f a) (dll f l b a)))
-        (assert (not (exists ((p Loc)) (sep (dll f p b l) (pto l (node a p))))))
-        (check-sat-assuming ((= b (as sep.nil Loc))))";
-    assert_eq!(super::answers(text), "unsat");
-}
