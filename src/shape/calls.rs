@@ -279,7 +279,8 @@ impl<'a> Executor<'a> {
         let (id, span) = (path.function(), path.span);
         let function = &self.program.functions[id];
         let is_pure =
-            function.contract.as_ref().is_some_and(|it| !it.frees && it.assigns.as_ref().is_some_and(Vec::is_empty));
+            function.contract.as_ref().is_some_and(|it| !it.frees && it.assigns.as_ref().is_some_and(Vec::is_empty))
+                && function.parameters.iter().all(|&it| self.types.pointee(function.locals[it].ty).is_none());
         let by_contract = match &function.body {
             Some(_) => function.has_spatial_contract() && self.search.is_none(),
             None => function.has_spatial_contract() || is_pure,

@@ -6,7 +6,9 @@ use super::path::Hold;
 use super::translate::{Nested, instantiate};
 use crate::base::Budget;
 use crate::ir::Capability;
-use crate::sl::symbolic::{Assertion, Atom, AtomId, Goal, Label, Match, Obstacle, Outcome, Prover, State, Term};
+use crate::sl::symbolic::{
+    Assertion, Atom, AtomId, Conflict, Fact, Goal, Label, Match, Obstacle, Outcome, Prover, State, Term,
+};
 
 const STEPS_PER_ENTAILMENT: u64 = 200_000;
 /// How many wands one proof may apply in a row.
@@ -38,6 +40,10 @@ impl Proof<'_> {
     }
 }
 
+fn fresh_locals(state: &mut State, assertion: &Assertion) -> Vec<Term> {
+    assertion.locals.iter().map(|&sort| state.fresh(sort)).collect()
+}
+
 fn unmarked(assertions: &[Assertion], arguments: &[Term]) -> Vec<Case> {
     let case =
         |it: &Assertion| Case { assertion: instantiate(it, arguments), capabilities: vec![None; it.atoms.len()] };
@@ -60,25 +66,54 @@ impl<'a> Executor<'a> {
     }
 
     /// The states in which one of the cases has been added, each of its atoms with its label.
-    /// The second operand of a `&&` is forgotten, since the first has described that part of the heap.
     pub fn produce(
         &mut self,
         state: &State<'a>,
         cases: &[Case],
         label: impl Fn(&Atom, Option<Capability>) -> Label,
     ) -> Vec<State<'a>> {
-        let add = |case: &Case| {
-            state.fork(|state| {
-                let values: Vec<Term> = case.assertion.locals.iter().map(|&sort| state.fresh(sort)).collect();
-                case.assertion.facts.iter().try_for_each(|fact| state.assume(&fact.with(&values)))?;
-                let atoms = case.assertion.atoms.iter().map(|atom| atom.with(&values)).zip(&case.capabilities);
-                let mut atoms = atoms.filter(|(atom, _)| !matches!(self.nested_in(atom), Some(Nested::Also(..))));
-                atoms.try_for_each(|(atom, &stated)| state.add(atom.clone(), label(&atom, stated)).map(drop))
-            })
-        };
-        let mut states: Vec<State> = cases.iter().filter_map(add).collect();
+        let mut states = Vec::new();
+        for case in cases {
+            let mut state = state.clone();
+            let values = fresh_locals(&mut state, &case.assertion);
+            let atoms: Vec<Atom> = case.assertion.atoms.iter().map(|atom| atom.with(&values)).collect();
+            let is_possible = case.assertion.facts.iter().all(|fact| state.assume(&fact.with(&values)).is_ok());
+            let mut parts = Vec::from_iter(is_possible.then_some(state));
+            for (position, (atom, &stated)) in atoms.iter().zip(&case.capabilities).enumerate() {
+                match self.nested_in(atom) {
+                    Some(Nested::Also(start, cases)) => {
+                        let (first, seconds) = (&atoms[*start..position], unmarked(cases, &atom.terms()[1..]));
+                        let pairs = parts.iter().flat_map(|state| seconds.iter().map(move |it| (state, &it.assertion)));
+                        parts = pairs
+                            .filter_map(|(state, second)| state.fork(|it| self.conjoin(it, first, second)))
+                            .collect();
+                    }
+                    _ => parts.retain_mut(|state| state.add(atom.clone(), label(atom, stated)).is_ok()),
+                }
+            }
+            states.extend(parts);
+        }
         states.retain_mut(|state| self.seems_possible(state));
         states
+    }
+
+    /// Assumes what the second operand of a `&&` adds to the atoms of the first: its conditions, and if both are the
+    /// same cells of one object each, that the objects and their contents are equal. The rest is forgotten.
+    fn conjoin(&self, state: &mut State<'a>, first: &[Atom], second: &Assertion) -> Result<(), Conflict> {
+        let values = fresh_locals(state, second);
+        second.facts.iter().try_for_each(|fact| state.assume(&fact.with(&values)))?;
+        let second: Vec<Atom> = second.atoms.iter().map(|atom| atom.with(&values)).collect();
+        let is_alike = |(a, b): (&Atom, &Atom)| match (self.tables.slots.read(a), self.tables.slots.read(b)) {
+            (Some((kind @ (Kind::Scalar { .. } | Kind::Block { .. }), a)), Some((other, b))) => {
+                kind == other && first[0].terms().first() == Some(&a[0]) && second[0].terms().first() == Some(&b[0])
+            }
+            _ => false,
+        };
+        if first.len() == second.len() && first.iter().zip(&second).all(is_alike) {
+            let mut terms = first.iter().zip(&second).flat_map(|(a, b)| a.terms().iter().zip(b.terms()));
+            terms.try_for_each(|(&a, &b)| state.assume(&Fact::Equal(a, b)))?;
+        }
+        Ok(())
     }
 
     /// False if a quick look shows that no run is in this state.
@@ -108,6 +143,7 @@ impl<'a> Executor<'a> {
 
     /// Proves that one of the cases holds of all the atoms that are not set aside, or with a frame, of some of them.
     pub fn derive(&mut self, state: &State<'a>, cases: &[Case], with_frame: bool) -> Derived<'a> {
+        self.tables.pure.unproved = None;
         self.derive_with(state, cases, with_frame, MOST_WANDS)
     }
 

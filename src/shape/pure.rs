@@ -35,6 +35,8 @@ pub struct Pure {
     /// What has happened since the caller last cleared these.
     pub has_needed_z3: bool,
     pub cost: u64,
+    /// The latest condition that a match needed in vain.
+    pub unproved: Option<Value>,
 }
 
 pub fn symbolic_sort(sort: Sort) -> symbolic::Sort {
@@ -297,7 +299,9 @@ impl Theory for Pure {
             formulas.iter_mut().for_each(|formula| *formula = self.terms.replace(*formula, &images));
         }
         let goal = self.terms.all(formulas);
-        self.is_closed(goal) && self.implies(state, goal)
+        let follows = self.is_closed(goal) && self.implies(state, goal);
+        self.unproved = if follows { self.unproved } else { Some(goal) };
+        follows
     }
 
     fn refutes(&mut self, state: &State) -> bool {

@@ -69,7 +69,7 @@ impl<'a> Executor<'a> {
             let Some(search) = self.search.as_mut().filter(|_| self.budget.spend(STEPS_PER_REPLAY).is_ok()) else {
                 return;
             };
-            let Some(witness) = witness::build(program, self.tables, &search.cells, path, taste) else { return };
+            let Some(witness) = witness::build(program, self.tables, &search.cells, path, taste) else { continue };
             let Run { failed, ending, .. } = replay::run_within(program, entry, &witness, None, LONGEST_REPLAY);
             self.budget.charge(if ending == Err(Inconclusive::TooLong) { LONGEST_REPLAY } else { 0 });
             for claim in search.open.clone().into_iter().filter(|claim| failed.contains(claim)) {

@@ -57,7 +57,11 @@ fn model(tables: &mut Tables, path: &Path, taste: Taste) -> Option<Model> {
     let numbers: Vec<_> = numbers.filter(|&(term, sort)| sort != Sort::Pointer && state.find(term) == term).collect();
     let limited = numbers.iter().filter(|it| !state.differing_from(it.0).is_empty());
     let limited: Vec<Value> = limited.map(|&(term, sort)| pure.value(term, sort)).collect();
-    let hypotheses = pure.hypotheses(state, &limited);
+    // A formula that has the right shape fails only for some values. The condition may come from another state.
+    let is_known = |term: Term| state.variables().any(|it| Term::Var(it) == term);
+    let unproved = pure.unproved.take().filter(|&it| pure.variables_in([it]).iter().all(|it| is_known(it.1)));
+    let denied = Vec::from_iter(unproved.map(|it| !pure.normal(state, it)));
+    let hypotheses = [pure.hypotheses(state, &[limited, denied.clone()].concat()), denied].concat();
     let (constrained, mut small, mut free) = (pure.variables_in(hypotheses.clone()), Vec::new(), Vec::new());
     for (position, &(term, sort)) in numbers.iter().enumerate() {
         let variable = pure.value(term, sort);

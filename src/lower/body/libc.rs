@@ -11,6 +11,9 @@ use crate::lower::build;
 
 const IN_BOUNDS: &str = "the strings and buffers that library functions read are as long as those functions need";
 
+/// These read buffers that may be empty, so no read stands for them.
+const READERS: &str = "strncmp strncasecmp memcmp bcmp write fwrite strnlen strncpy strncat memchr";
+
 /// A mask that leaves any offset within an object.
 const LONGEST: i128 = address::BLOCK as i128 / 2 - 1;
 
@@ -148,6 +151,9 @@ impl<'a> Builder<'_, 'a> {
             || !known.arguments.iter().zip(&arguments).all(fits)
         {
             return Err(arguments);
+        }
+        if READERS.split(' ').any(|reader| reader == name) {
+            self.linker.assume(IN_BOUNDS);
         }
         if name.starts_with("pthread_") {
             self.linker.assume(ONE_THREAD);

@@ -184,3 +184,29 @@ int looks(struct node *n)
 {
     return n->key; // expect: refuted
 }
+
+/*@ requires *a |-> 1 && *b |-> v;
+    ensures *b |-> 2; */
+void one_cell_by_two_names(int *a, int *b, int v)
+{
+    assert(a == b && v == 1);
+    *a = 2;
+}
+
+/*@ requires \write(*a |-> _ ** *b |-> _);
+    ensures \write(*a |-> \old(*b) ** *b |-> \old(*a)); */
+void swaps_only_equal_values(unsigned *a, unsigned *b) // expect: refuted
+{
+    *a ^= *b;
+    *a ^= *b;
+}
+
+//@ assigns \nothing;
+int peek(int *p);
+
+//@ requires \own(*p |-> _);
+void lends_what_it_has_freed(int *p)
+{
+    free(p);
+    peek(p); // never: proved
+}
