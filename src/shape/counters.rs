@@ -9,18 +9,26 @@ use super::pure::Value;
 use super::values::Reading;
 use crate::ir::{Block, BlockId, ExprKind, FunctionId, InstructionKind, LocalId, PlaceKind, Terminator, TypeId};
 use crate::logic::bits::{Operator, Sign};
+use crate::sl::symbolic::PredicateId;
 use crate::vc::Loop;
 
 /// How many turns of a path may be run one by one.
 const MOST_UNROLLED: u32 = 32;
 
-/// That no turn starts with the variable below its value on entry to the loop, or that none starts with it above.
-/// A pointer also stays a whole number of elements from there.
+/// Something about a variable at the start of each turn of a loop.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Guess {
-    place: (FunctionId, BlockId),
-    local: LocalId,
-    rises: bool,
+    pub place: (FunctionId, BlockId),
+    pub local: LocalId,
+    pub trend: Trend,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Trend {
+    /// It is never below its value on entry to the loop. A pointer also stays a whole number of elements from there.
+    Rises,
+    Falls,
+    Keeps(PredicateId),
 }
 
 /// A proof counts only if it has added nothing to these.
@@ -58,7 +66,7 @@ impl<'a> Executor<'a> {
             ty if let Some(target) = self.types.pointee(ty) => self.types.size(target) > 0 && only_advances(local),
             ty => ty != TypeId::BOOL,
         };
-        let both = |&local| [true, false].map(|rises| Guess { place, local, rises });
+        let both = |&local| [Trend::Rises, Trend::Falls].map(|trend| Guess { place, local, trend });
         let standing = cycle.assigned.iter().filter(counts).flat_map(both).filter(|guess| !broken.contains(guess));
         standing.filter_map(|guess| Some((guess, path.frame().locals[guess.local]?))).collect()
     }
@@ -98,7 +106,7 @@ impl<'a> Executor<'a> {
 
     fn holds(&mut self, path: &Path<'a>, guess: Guess, start: Value) -> Value {
         let (Some(now), ty) = (path.frame().locals[guess.local], self.type_of(guess)) else { return Value::FALSE };
-        let (low, high) = if guess.rises { (start, now) } else { (now, start) };
+        let (low, high) = if guess.trend == Trend::Rises { (start, now) } else { (now, start) };
         let Some(target) = self.types.pointee(ty) else {
             let sign = self.types.sign(ty);
             return !self.terms().less(sign, high, low);

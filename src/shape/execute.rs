@@ -53,7 +53,7 @@ pub struct Executor<'a> {
     pub ledger: Ledger,
     pub trusted: BTreeSet<FunctionId>,
     pub budget: Budget,
-    /// Present while a proof guesses how counters move.
+    /// Present while a proof guesses invariants.
     pub broken_guesses: Option<BrokenGuesses>,
     /// Present while counterexamples are sought. Loops are then unrolled, bodies are run, and nothing is proved.
     pub search: Option<Search>,
@@ -293,7 +293,7 @@ impl<'a> Executor<'a> {
             &Allocate { result, ref size, manner } => self.allocation(only(path), result, size, manner),
             // A new block holds anything, so what `realloc` copies into it need not be followed.
             Free(pointer) | Relocate { old: pointer, .. } => {
-                let blocks = self.each(only(path), |this, path| this.to_free(path, pointer));
+                let blocks = self.each(only(path), |this, path| this.needed_to_free(path, pointer));
                 blocks.into_iter().flat_map(|(path, block)| self.give_up(path, &block)).collect()
             }
             SetBytes { target, byte, count } => {

@@ -90,18 +90,21 @@ impl<'a> Executor<'a> {
         for (mut path, at_entry) in self.each(path, |this, path| this.remember(path, Moment::LoopEntry, &asked)) {
             // From here on, all that is held is frame until the invariant takes it.
             let guesses = self.guesses(&path, cycle);
-            path.frame_mut().loops.push(Turn { cycle, at_entry, guesses, capability: Capability::Own });
-            match self.demand_conditions(&path, clauses) {
-                None => paths.extend(self.begin_turn((path, Vec::new()), clauses)),
-                Some((claim, spatial)) => {
-                    for taken in self.take(path, claim, spatial, false) {
-                        paths.extend(
-                            self.settle_capability(taken, claim)
-                                .into_iter()
-                                .flat_map(|it| self.begin_turn(it, clauses)),
-                        );
-                    }
-                }
+            path.frame_mut().loops.push(Turn {
+                cycle,
+                at_entry,
+                guesses,
+                walks: Vec::new(),
+                capability: Capability::Own,
+            });
+            let (claim, parts) = match self.demand_conditions(&path, clauses) {
+                Some((claim, spatial)) => (claim, self.take(path, claim, spatial, false)),
+                None => (Claim::new(ClaimKind::Memory, path.span), self.start_walks(path)),
+            };
+            for taken in parts {
+                paths.extend(
+                    self.settle_capability(taken, claim).into_iter().flat_map(|it| self.begin_turn(it, clauses)),
+                );
             }
         }
         paths
@@ -142,12 +145,18 @@ impl<'a> Executor<'a> {
             return Vec::new();
         }
         let hold = |path: &Path<'a>, _: &Atom, stated: Option<_>| Some(path.hold(stated.unwrap_or(capability)));
-        self.assume_clauses(path, clauses, Purpose::Plain, hold)
+        let walks = path.frame().loops.last().map(|turn| turn.walks.clone()).unwrap_or_default();
+        let case = self.describe_walks(&mut path, &walks).expect("the variables have just been given values");
+        let states = self.produce(&path.state, &[case], |_, _| path.hold(capability).label());
+        states
+            .into_iter()
+            .flat_map(|state| self.assume_clauses(path.with(state), clauses, Purpose::Plain, hold))
+            .collect()
     }
 
     fn end_turn(&mut self, path: Path<'a>, clauses: &'a [Clause]) {
         let footprint = self.demand_conditions(&path, clauses);
-        let ends = match footprint {
+        let ends: Vec<_> = match footprint {
             Some((claim, spatial)) => {
                 let ends = self.take_all(path, (claim, spatial), false).into_iter();
                 let checked = ends.filter_map(|(taken, left)| {
@@ -157,8 +166,15 @@ impl<'a> Executor<'a> {
                 checked.collect()
             }
             None => {
-                let left = self.left_over(&path, Usage::Invariant);
-                vec![(path, left)]
+                let (claim, depth) = (Claim::new(ClaimKind::Memory, path.span), path.depth());
+                let parts = self.end_walks(path).into_iter();
+                let checked = parts.filter_map(|taken| {
+                    let (mut path, taken) = self.held_as_stated(taken, claim, depth)?;
+                    path.state.remove(&taken.iter().map(|it| it.0).collect::<Vec<_>>());
+                    let left = self.left_over(&path, Usage::Invariant);
+                    Some((path, left))
+                });
+                checked.collect()
             }
         };
         for (path, id) in ends.into_iter().filter_map(|(path, left)| Some((path, left?))) {

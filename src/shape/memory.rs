@@ -489,7 +489,7 @@ impl<'a> Executor<'a> {
     }
 
     /// What must be given up to free the pointer.
-    pub fn to_free(&mut self, path: &mut Path<'a>, pointer: &'a Expr) -> Step<'a, Case> {
+    pub fn needed_to_free(&mut self, path: &mut Path<'a>, pointer: &'a Expr) -> Step<'a, Case> {
         let pointer = self.value(path, pointer, Reading::Code)?;
         let is_null = self.terms().equal(pointer, Value::NULL);
         if self.decide(path, is_null)? {

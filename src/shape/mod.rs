@@ -24,6 +24,7 @@ mod search;
 mod show;
 mod translate;
 mod values;
+mod walks;
 mod witness;
 
 use std::collections::{BTreeMap, BTreeSet};

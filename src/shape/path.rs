@@ -3,6 +3,7 @@
 use super::counters::Guess;
 use super::pure::Value;
 use super::runs::Range;
+use super::walks::Walk;
 use crate::base::{IdVec, Span};
 use crate::ir::{Capability, Claim, Expr, FunctionId, GlobalId, LocalId, Site, TypeId};
 use crate::sl::symbolic::{Atom, AtomId, Label, State, Term};
@@ -71,6 +72,7 @@ pub struct Turn<'a> {
     pub at_entry: Past<'a>,
     /// Each with the value of its variable on entry to the loop.
     pub guesses: Vec<(Guess, Value)>,
+    pub walks: Vec<Walk>,
     /// That of the parts of the invariant which state none.
     pub capability: Capability,
 }

@@ -20,6 +20,9 @@ struct Survey {
     missed: Option<Limit>,
 }
 
+/// A question about the cells of an extension.
+type Test<'t, E> = &'t mut dyn FnMut(&mut E, &[Cell]) -> Result<bool, Limit>;
+
 impl Evaluator<'_> {
     pub(super) fn wand(&mut self, left: Expr, right: Expr, heap: &Heap) -> Result<bool, Limit> {
         let (choices, missed) = match self.spelt_out(left)? {
@@ -48,12 +51,7 @@ impl Evaluator<'_> {
     }
 
     /// Whether `test` holds for some way of taking one group of cells from each of `choices`.
-    fn extend(
-        &mut self,
-        choices: &[Vec<Vec<Cell>>],
-        cells: &mut Vec<Cell>,
-        test: &mut dyn FnMut(&mut Self, &[Cell]) -> Result<bool, Limit>,
-    ) -> Result<bool, Limit> {
+    fn extend(&mut self, choices: &[Vec<Vec<Cell>>], cells: &mut Vec<Cell>, test: Test<Self>) -> Result<bool, Limit> {
         let Some((first, rest)) = choices.split_first() else { return test(self, cells) };
         any(first, |group| {
             let start = cells.len();
