@@ -1,4 +1,4 @@
-//! What a second try at a proof adds to the written invariants: that counters move one way, and short loops unrolled.
+//! What a second try at a proof guesses: that counters move one way, and that short loops are best unrolled.
 
 use std::collections::BTreeSet;
 

@@ -81,7 +81,10 @@ impl<'a> Executor<'a> {
             return false;
         };
         let [first, last] = [first, last].map(|it| self.tables.pure.value(it, LONG));
-        self.is_less(path, last, first)
+        let is_empty = self.is_less(path, last, first);
+        // A leak shows only if the run has an element.
+        self.tables.pure.unproved = (!is_empty).then(|| self.terms().less(Sign::Signed, last, first));
+        is_empty
     }
 
     fn bring_out_run(

@@ -239,3 +239,9 @@ void zero_one_and_overwrite_it(struct point *a, int n, int i)
     a[0].x = 1;
     assert(a[i].x == 0); // expect: refuted
 }
+
+/*@ requires \write(a[0 .. n - 1] |-> _);
+    ensures \write(a[1 .. n - 1] |-> _); */
+void keeps_the_first(int *a, int n)
+{
+} // expect: refuted
