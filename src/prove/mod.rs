@@ -105,7 +105,14 @@ impl Prover {
     pub fn plainly_contradicts(&mut self, terms: &mut Terms, assumptions: &[Term]) -> bool {
         self.include(terms, assumptions);
         let outcome = self.problem.search.solve(terms, assumptions, false, &mut Budget::new(u64::MAX));
-        matches!(outcome, Ok(Outcome::Contradiction(_)))
+        matches!(outcome, Ok(Outcome::Contradiction))
+    }
+
+    /// Searches for a contradiction only for the sake of what is learnt on the way.
+    pub fn rehearse(&mut self, terms: &mut Terms, assumptions: &[Term], budget: &mut Budget) {
+        self.include(terms, assumptions);
+        assumptions.last().into_iter().for_each(|&goal| self.problem.focus(terms, goal));
+        _ = self.problem.search.solve(terms, assumptions, true, budget);
     }
 
     /// Every term that the prover has met, children first.
@@ -147,7 +154,8 @@ impl Prover {
     ) -> Result<Answer, OutOfBudget> {
         loop {
             assumptions.last().into_iter().for_each(|&goal| self.problem.focus(terms, goal));
-            if let Outcome::Contradiction(last) = self.problem.search.solve(terms, assumptions, true, budget)? {
+            if let Outcome::Contradiction = self.problem.search.solve(terms, assumptions, true, budget)? {
+                let last = self.problem.search.conclusion(terms, assumptions);
                 let derivation = &self.problem.search.derivation;
                 let checked = self.checker.check(terms, &self.hypotheses, derivation, last, assumptions);
                 debug_assert!(checked.is_ok(), "the kernel refused a proof: {checked:?}");

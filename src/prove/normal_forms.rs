@@ -11,6 +11,9 @@ use crate::logic::derivation::{Because, Bound, Contradiction, Rewrite, Rule, Ste
 use crate::logic::{Node, Sort, Term, Terms};
 use crate::rewrite::closure::{self, Cell, Closure, Event, Link, Why};
 
+/// In steps of the budget.
+const REWRITE_COST: u64 = 2;
+
 /// Nothing stands for an equation that the kernel reads off the terms: a constant's value, or an offset.
 type Cause = Option<Because>;
 
@@ -45,12 +48,15 @@ pub struct NormalForms {
     /// The cell for zero in each sort.
     anchors: Vec<(Sort, Cell)>,
     orders: [Order; 2],
+    /// The rewrites that have been written down since the search last paid for them.
+    rewrites: std::cell::Cell<u64>,
 }
 
 impl Default for NormalForms {
     fn default() -> Self {
-        let (closure, slots, cells, anchors) = Default::default();
-        let mut new = Self { closure, slots, cells, anchors, orders: [Sign::Signed, Sign::Unsigned].map(Order::new) };
+        let (closure, slots, cells, anchors, rewrites) = Default::default();
+        let mut new =
+            Self { closure, slots, cells, anchors, rewrites, orders: [Sign::Signed, Sign::Unsigned].map(Order::new) };
         let zero = new.anchor(Sort::Bool);
         let one = new.new_cell(Term::TRUE, Sort::Bool);
         new.closure.equate(one, zero, 1, None);
@@ -78,7 +84,8 @@ impl NormalForms {
     }
 
     pub fn take_work(&mut self) -> u64 {
-        self.orders.iter_mut().map(|order| std::mem::take(&mut order.work)).sum()
+        let lowered: u64 = self.orders.iter_mut().map(|order| std::mem::take(&mut order.work)).sum();
+        lowered + REWRITE_COST * self.rewrites.take()
     }
 
     fn cell(&self, term: Term) -> Cell {
@@ -348,6 +355,7 @@ impl<'a> Lemma<'a> {
     }
 
     fn finish(mut self, contradiction: Contradiction) -> Step {
+        self.forms.rewrites.update(|count| count + self.rewrites.len() as u64);
         self.clause.sort_unstable();
         self.clause.dedup();
         Step { clause: self.clause, rule: Rule::Rewriting(self.rewrites, contradiction) }

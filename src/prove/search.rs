@@ -17,8 +17,8 @@ const CONFLICT_COST: u64 = 20;
 const FIRST_RESTART: u32 = 100;
 
 pub enum Outcome {
-    /// This step's clause denies some of the assumptions.
-    Contradiction(StepId),
+    /// [`Search::conclusion`] says why.
+    Contradiction,
     /// Every atom has a value, and neither the clauses nor the normal forms object.
     Consistent,
 }
@@ -42,6 +42,8 @@ pub struct Search {
     levels: Vec<(usize, normal_forms::Mark)>,
     /// The assumptions that the first levels stand for.
     assumed: Vec<Term>,
+    /// By node: where it last stood among them.
+    places: Vec<u32>,
     /// How much of the trail the clauses, and the normal forms, have followed.
     followed: usize,
     rewritten: usize,
@@ -67,6 +69,7 @@ impl Search {
             self.agenda.grow(count);
             self.watches.resize(2 * count, SmallVec::new());
             self.seen.resize(count, false);
+            self.places.resize(count, 0);
         }
     }
 
@@ -128,21 +131,22 @@ impl Search {
         self.backtrack(shared as u32);
         let (mut conflicts, mut restart_at) = (0, FIRST_RESTART);
         loop {
-            if let Some(step) = self.absurd {
-                return Ok(Outcome::Contradiction(step));
+            if self.absurd.is_some() {
+                return Ok(Outcome::Contradiction);
             }
             let mut work = 0;
             if let Err(conflict) = self.propagate(terms, &mut work) {
                 self.learn(terms, conflict);
-                budget.spend(work + CONFLICT_COST)?;
+                budget.spend(work + CONFLICT_COST + self.forms.take_work())?;
                 conflicts += 1;
                 continue;
             }
             budget.spend(work)?;
             if let Some(&assumption) = assumptions.get(self.levels.len()) {
                 if self.assignment.value(assumption) == Some(false) {
-                    return Ok(Outcome::Contradiction(self.deny(terms, assumption)));
+                    return Ok(Outcome::Contradiction);
                 }
+                self.places[assumption.node_index()] = self.assumed.len() as u32;
                 self.assumed.push(assumption);
                 self.decide(assumption);
             } else if !splits {
@@ -155,6 +159,11 @@ impl Search {
                 self.decide(formula);
             }
         }
+    }
+
+    /// After a contradiction: a step whose clause denies some of the assumptions.
+    pub fn conclusion(&mut self, terms: &Terms, assumptions: &[Term]) -> StepId {
+        self.absurd.unwrap_or_else(|| self.deny(terms, assumptions[self.levels.len()]))
     }
 
     fn decide(&mut self, formula: Term) {
@@ -313,7 +322,7 @@ impl Search {
             }
             step = self.reason(terms, formula).expect("the decision comes first in its level");
         };
-        met.sort_unstable_by_key(|&formula| self.agenda.stamp(formula));
+        met.sort_by_cached_key(|&formula| self.agenda.stamp(formula));
         for formula in met {
             self.seen[formula.node_index()] = false;
             self.agenda.promote(formula);
@@ -339,7 +348,8 @@ impl Search {
         }
     }
 
-    /// The step that denies a false assumption together with those that made it false.
+    /// The step that denies a false assumption together with those that made it false. It stops at an assumption even
+    /// if that follows from earlier ones, or each assertion on a path would repeat the proofs of all before it.
     fn deny(&mut self, terms: &Terms, assumption: Term) -> StepId {
         let mut clause = SmallVec::<[Term; 4]>::from_slice(&[!assumption]);
         let (mut met, mut forced) = (vec![!assumption], Vec::new());
@@ -350,7 +360,9 @@ impl Search {
             let origin = self.assignment.origin(formula);
             if origin.level == 0 {
                 forced.push((origin.position, self.unit(terms, formula)));
-            } else if let Some(step) = self.reason(terms, formula) {
+            } else if self.assumed.get(self.places[formula.node_index()] as usize) != Some(&formula)
+                && let Some(step) = self.reason(terms, formula)
+            {
                 forced.push((origin.position, step));
                 let clause = self.derivation[step].clause.iter();
                 met.extend(

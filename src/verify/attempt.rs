@@ -14,7 +14,6 @@ use crate::vc::{Check, Conditions};
 
 /// How often a goal is tried again with the instances that egg suggests.
 const ROUNDS_OF_HINTS: usize = 4;
-const STEPS_FOR_A_STONE: u64 = 2_000;
 
 /// How hard an attempt tries.
 #[derive(Debug, Clone, Copy)]
@@ -104,10 +103,7 @@ impl Attempt {
     fn prove(&mut self, context: Context, goal: usize, budget: &mut Budget) -> Result<Support, Failure> {
         let Self { conditions, inquiry, zeal, .. } = self;
         let goal = conditions.findings.goals[goal].clone();
-        // What the prover learns from a stone stays with it, so the answer itself is of no interest.
-        for &stone in &goal.stones {
-            inquiry.ask(conditions, stone, Effort { steps: STEPS_FOR_A_STONE, z3: 0, ..zeal.effort }, budget);
-        }
+        goal.stones.iter().for_each(|&stone| inquiry.rehearse(conditions, stone, budget));
         let (check, mut used_egraph) = (goal.check, false);
         let mut answer = inquiry.ask(conditions, check, zeal.effort, budget);
         for _ in 0..ROUNDS_OF_HINTS {

@@ -44,6 +44,16 @@ impl Inquiry {
         answer
     }
 
+    /// Tries a check for a few steps, so that the prover has learnt it when a later one needs it.
+    pub fn rehearse(&mut self, conditions: &mut Conditions, check: Check, budget: &mut Budget) {
+        self.go_to(conditions, check.path);
+        self.assumptions.push(!check.formula);
+        let mut allowance = Budget::new(FREE_STEPS);
+        self.prover.rehearse(&mut conditions.terms, &self.assumptions, &mut allowance);
+        self.assumptions.pop();
+        budget.charge(FREE_STEPS - allowance.left());
+    }
+
     /// Whether it follows without a case split that no run takes the path.
     pub fn is_plainly_dead(&mut self, conditions: &mut Conditions, path: PathId) -> bool {
         self.go_to(conditions, path);

@@ -30,6 +30,8 @@ const QUICK: Zeal = Zeal {
     effort: Effort { steps: 120_000, generations: 1, z3: 400_000, z3_takes_over: false },
     z3_for_guesses: false,
 };
+/// For a first try, where the second has stepping stones.
+const HASTY: Zeal = Zeal { steps_per_term: 4, effort: Effort { steps: 20_000, ..QUICK.effort }, ..QUICK };
 const THOROUGH: Zeal = Zeal {
     steps_per_term: 100,
     effort: Effort { steps: 500_000, generations: 3, z3: 1_000_000, z3_takes_over: true },
@@ -132,7 +134,8 @@ impl<'a> Schedule<'a> {
         self.budget = Budget::new(self.factor * (STEPS + STEPS_PER_TERM * conditions.terms.node_count() as u64));
         let mut written = self.context.outline.written_claims(self.checked.entry, &conditions.findings.visited);
 
-        let mut first = Attempt::run(self.context, conditions, |_| true, self.scaled(QUICK), &mut self.budget);
+        let zeal = self.scaled(if has_many_joins { HASTY } else { QUICK });
+        let mut first = Attempt::run(self.context, conditions, |_| true, zeal, &mut self.budget);
         written.extend(first.meetings.keys());
         written.sort_unstable();
         written.dedup();

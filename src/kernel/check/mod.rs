@@ -57,7 +57,11 @@ impl Checker {
         last: StepId,
         assumed: &[Term],
     ) -> Result<Proof, Flaw> {
-        require(derivation[last].clause.iter().all(|&formula| assumed.contains(&!formula)), Flaw::WrongConclusion)?;
+        // A proof mostly rests on the latest assumptions, or else on very many.
+        let mut denied: FxHashSet<Term> = derivation[last].clause.iter().copied().collect();
+        let is_spent =
+            denied.is_empty() || assumed.iter().rev().any(|&formula| denied.remove(&!formula) && denied.is_empty());
+        require(is_spent, Flaw::WrongConclusion)?;
         self.checked.resize(derivation.len(), false);
         let mut waiting = vec![last];
         while let Some(id) = waiting.pop() {
