@@ -28,4 +28,6 @@ pub enum Origin {
     Annotation(Span),
     /// A property of C's memory, such as that a struct inside a live one is live.
     Memory(&'static str),
+    /// It gives a name to what a field holds after some stores.
+    Definition,
 }

@@ -1,13 +1,14 @@
 //! Where universal hypotheses are used: at each pointer to which a function that they mention is applied.
 //!
 //! The program's own pointers are the first generation, and are always used. An instance has pointers of its own,
-//! without end on a ring, so later generations wait until a model shows that it needs them.
+//! without end on a ring, so later generations wait until a model shows that it needs them. So do
+//! definitions, and what is said of the fields of an object that is only asked to be live.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::base::{Id, IdVec};
-use crate::logic::{Hypotheses, Model, Node, Sort, Symbol, Term, Terms, UniversalId};
+use crate::logic::{Hypotheses, Model, Node, Origin, Sort, Symbol, Term, Terms, UniversalId};
 
 /// Beyond this many nodes, even instances of the first generation wait until a model needs them.
 const MOST_EAGER_NODES: usize = 2_000_000;
@@ -26,6 +27,9 @@ struct Pattern {
     body: Term,
     /// The subterms that hold the variable, children first.
     open: Vec<Term>,
+    /// Whether it speaks of fields, and not only of which objects are live.
+    reads_fields: bool,
+    is_definition: bool,
 }
 
 #[derive(Debug, Default)]
@@ -67,7 +71,10 @@ impl Instances {
                     _ => {}
                 }
             }
-            self.patterns.push(Pattern { body: universal.body, open });
+            let is_field = |&term: &Term| matches!(terms.node(term), Node::Apply(..)) && terms.sort(term) != Sort::Bool;
+            let reads_fields = universal.trigger.as_ref().map_or_else(|| open.iter().any(is_field), is_field);
+            let is_definition = matches!(universal.origin, Origin::Definition);
+            self.patterns.push(Pattern { body: universal.body, open, reads_fields, is_definition });
         }
         for &term in known.iter().filter(|_| old < hypotheses.universals.len()) {
             if let Node::Apply(function, argument) = terms.node(term) {
@@ -85,7 +92,9 @@ impl Instances {
     pub fn notice(&mut self, terms: &Terms, function: Symbol, argument: Term, generation: u8) {
         let triggers = self.triggers.get(function.index()).filter(|_| terms.sort(argument) == Sort::Pointer);
         for &(universal, offset) in triggers.into_iter().flatten() {
-            let is_eager = generation == 0 && self.eager_nodes < MOST_EAGER_NODES;
+            let pattern = &self.patterns[universal];
+            let is_apt = !pattern.is_definition && !(pattern.reads_fields && terms[function].sort == Sort::Bool);
+            let is_eager = generation == 0 && is_apt && self.eager_nodes < MOST_EAGER_NODES;
             self.eager_nodes += if is_eager { self.patterns[universal].open.len() } else { 0 };
             let list = if is_eager { &mut self.first } else { &mut self.waiting };
             list.push(Candidate { universal, argument, offset, generation });
@@ -101,7 +110,7 @@ impl Instances {
         let mut tried = FxHashSet::default();
         self.waiting.sort_by_key(|candidate| candidate.generation);
         let is_violated = |candidate: &mut Candidate| {
-            let Pattern { body, open } = &self.patterns[candidate.universal];
+            let Pattern { body, open, .. } = &self.patterns[candidate.universal];
             let address = || (model.evaluate(terms, candidate.argument) as u64).wrapping_sub(candidate.offset);
             candidate.generation <= generation
                 && tried.insert((candidate.universal, address()))
@@ -113,7 +122,7 @@ impl Instances {
 
     /// The instance, unless it has been made before or says nothing.
     pub fn make(&mut self, terms: &mut Terms, universal: UniversalId, pointer: Term) -> Option<Term> {
-        let Pattern { body, open } = &self.patterns[universal];
+        let Pattern { body, open, .. } = &self.patterns[universal];
         let instance = self.made.insert((universal, pointer)).then(|| terms.substitute_along(open, *body, pointer));
         let instance = instance.filter(|&instance| instance != Term::TRUE)?;
         self.by_pointer.entry(pointer).or_default().push(instance);

@@ -64,6 +64,7 @@ pub struct Findings {
     pub is_bounded: bool,
     /// The most branches that joined before one assertion.
     pub joins: usize,
+    pub pointer_stores: usize,
 }
 
 /// A formula that must hold at the end of a path.

@@ -57,6 +57,7 @@ impl<'a> Generator<'a> {
             (self.frame().function, &self.function().body.as_ref().expect("it is running").blocks[id]);
         for (index, instruction) in block.instructions.iter().enumerate().skip(skipped) {
             (self.site, self.span) = (Site { function, block: id, index: index as u32 }, instruction.span);
+            self.pass_waypoint(&instruction.kind);
             self.run_instruction(&instruction.kind)?;
             self.pay()?;
             if !self.now.is_reached {

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::arithmetic::Numbers;
 use super::conditions::{Blur, BlurKind, Check, Conditions, Findings, Goal};
 use super::loops::Unrolling;
-use super::memory::{Aliasing, Area, Memory};
+use super::memory::{Aliasing, Area, Event, Memory, Version};
 use super::paths::{Condition, PathId, Paths};
 use super::recursion::{Descent, Summary};
 use super::script::Decision;
@@ -44,6 +44,7 @@ pub struct Generator<'a> {
     pub assumed: FxHashMap<Term, PathId>,
     pub unrollings: Vec<Unrolling<'a>>,
     pub descents: Vec<Descent>,
+    pub last_waypoint: Version,
     /// The loops that unrolling did not finish.
     pub endless: FxHashSet<(FunctionId, BlockId)>,
     /// How many events gave the entry's aggregate parameters their contents.
@@ -121,6 +122,7 @@ impl<'a> Generator<'a> {
             assumed: FxHashMap::default(),
             unrollings: Vec::new(),
             descents: Vec::new(),
+            last_waypoint: Version::default(),
             endless: FxHashSet::default(),
             parameter_events: 0,
             ignores_contracts: false,
@@ -132,6 +134,9 @@ impl<'a> Generator<'a> {
         let script = self.is_searching().then(|| self.script());
         let instances = self.index_instances();
         let pointees = self.memory.pointees();
+        let is_link =
+            |event: &Event| matches!(*event, Event::Store(_, value) if self.terms.sort(value) == Sort::Pointer);
+        self.findings.pointer_stores = self.memory.history.events_since(Version::default()).filter(is_link).count();
         let Self { terms, hypotheses, paths, findings, names, .. } = self;
         Conditions { terms, hypotheses, paths, findings, instances, names, pointees, script }
     }

@@ -24,7 +24,7 @@ pub struct Turn<'a> {
     /// On entry, at the head, and on coming round again.
     pub states: [State; 3],
     pub written: Option<&'a InstructionKind>,
-    /// If not, it is a recursion, on which no invariant can be written.
+    /// If not, it is a recursion or a waypoint, on which no invariant can be written.
     pub is_loop: bool,
 }
 
@@ -50,6 +50,10 @@ impl<'a> Generator<'a> {
             guesser.templates(level);
         }
         self.reading.loop_entry = None;
+    }
+
+    pub(super) fn guess_universals(&mut self, turn: Turn<'a>, selectors: &mut Selectors) {
+        Guesser { generator: self, turn: &turn, made: FxHashSet::default(), selectors }.universals();
     }
 }
 

@@ -26,6 +26,7 @@ mod script;
 mod state;
 mod templates;
 mod values;
+mod waypoints;
 
 pub use conditions::{AssumedAxioms, Blur, BlurKind, Check, Conditions, Findings, Goal, Guess};
 pub use finite::FiniteHeap;
@@ -68,6 +69,8 @@ pub struct Strategy {
     pub open_turns: u32,
     /// Whether a body is run even where its contract has an `assigns`.
     pub opens_contracts: bool,
+    /// Whether the axioms are also guessed between one operation and the next.
+    pub has_waypoints: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

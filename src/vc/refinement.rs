@@ -108,8 +108,13 @@ impl Generator<'_> {
             Some(Specifying { turns, heap, twins, choices, preferred, goes_on: Term::FALSE, is_complete: true });
         let (goals, blurs, symbols) = (self.findings.goals.len(), self.findings.blurs.len(), self.terms.symbol_count());
         let hypotheses = self.hypotheses.facts.len() + self.hypotheses.universals.len();
-        let strategy =
-            Strategy { guessing: Guessing::Written, constant_turns: 0, open_turns: 0, opens_contracts: true };
+        let strategy = Strategy {
+            guessing: Guessing::Written,
+            constant_turns: 0,
+            open_turns: 0,
+            opens_contracts: true,
+            has_waypoints: false,
+        };
         let exact = Settings { mode: Mode::Prove(strategy), memory_safety: true, ..self.settings };
         let settings = std::mem::replace(&mut self.settings, exact);
         self.push_frame(specification, &arguments, false);

@@ -106,8 +106,13 @@ impl Refiner<'_> {
     }
 
     fn decide(&mut self) -> Finding {
-        let strategy =
-            Strategy { guessing: Guessing::Written, constant_turns: 64, open_turns: 0, opens_contracts: true };
+        let strategy = Strategy {
+            guessing: Guessing::Written,
+            constant_turns: 64,
+            open_turns: 0,
+            opens_contracts: true,
+            has_waypoints: false,
+        };
         let mut why: Doubt = doubt::no_matching_choices();
         for turns in TURNS {
             let Some(mut comparison) = self.compare(Mode::Prove(strategy), turns) else { break };

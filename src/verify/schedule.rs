@@ -18,20 +18,29 @@ const STEPS: u64 = 4_000_000;
 const STEPS_PER_TERM: u64 = 1_500;
 const STEPS_FOR_SEARCH: u64 = 800_000;
 /// The size of the first conditions, in terms and instructions. Each costs about as much as ten steps.
-const LARGEST_CONDITIONS: u64 = 4_000_000;
+const LARGEST_CONDITIONS: u64 = 1_500_000;
 const STEPS_PER_GENERATED: u64 = 10;
 /// With this many joins before an assertion, it is worth proving at each of them in turn.
 const MANY_JOINS: usize = 8;
+/// With this many stores of pointers, it is worth proving the axioms on the way.
+const MANY_STORES: usize = 14;
 
-const PLAIN: Strategy =
-    Strategy { guessing: Guessing::Written, constant_turns: 32, open_turns: 0, opens_contracts: false };
+const PLAIN: Strategy = Strategy {
+    guessing: Guessing::Written,
+    constant_turns: 32,
+    open_turns: 0,
+    opens_contracts: false,
+    has_waypoints: false,
+};
 const QUICK: Zeal = Zeal {
     steps_per_term: 30,
     effort: Effort { steps: 120_000, generations: 1, z3: 400_000, z3_takes_over: false },
     z3_for_guesses: false,
 };
-/// For a first try, where the second has stepping stones.
+/// For a first try, where the second has stepping stones or waypoints.
 const HASTY: Zeal = Zeal { steps_per_term: 4, effort: Effort { steps: 20_000, ..QUICK.effort }, ..QUICK };
+/// Each waypoint that a proof looks back across takes a generation.
+const FAR_SIGHTED: Zeal = Zeal { effort: Effort { generations: 6, ..QUICK.effort }, ..QUICK };
 const THOROUGH: Zeal = Zeal {
     steps_per_term: 100,
     effort: Effort { steps: 500_000, generations: 3, z3: 1_000_000, z3_takes_over: true },
@@ -131,10 +140,17 @@ impl<'a> Schedule<'a> {
         let has_loops = has(|kind| matches!(kind, BlurKind::Loop | BlurKind::Recursion(_)));
         let has_contracts = has(|kind| matches!(kind, BlurKind::Contract(_)));
         let has_many_joins = conditions.findings.joins >= MANY_JOINS;
+        let has_many_stores = conditions.findings.pointer_stores >= MANY_STORES && !plain.has_waypoints;
         self.budget = Budget::new(self.factor * (STEPS + STEPS_PER_TERM * conditions.terms.node_count() as u64));
         let mut written = self.context.outline.written_claims(self.checked.entry, &conditions.findings.visited);
 
-        let zeal = self.scaled(if has_many_joins { HASTY } else { QUICK });
+        let zeal = self.scaled(if plain.has_waypoints {
+            FAR_SIGHTED
+        } else if has_many_joins || has_many_stores {
+            HASTY
+        } else {
+            QUICK
+        });
         let mut first = Attempt::run(self.context, conditions, |_| true, zeal, &mut self.budget);
         written.extend(first.meetings.keys());
         written.sort_unstable();
@@ -143,7 +159,11 @@ impl<'a> Schedule<'a> {
         self.checked.vacuity.look_at_paths(self.context, self.checked.entry, &mut first);
         self.record(first);
 
-        if has_many_joins && !self.exhausting.is_empty() {
+        let was_exhausted = !self.exhausting.is_empty();
+        if has_many_stores && was_exhausted {
+            self.prove(Strategy { has_waypoints: true, ..plain }, FAR_SIGHTED, false);
+        }
+        if (has_many_joins || has_many_stores) && was_exhausted {
             self.prove(plain, QUICK, true);
         }
         let guessing = |guessing| Strategy { guessing, ..plain };
@@ -183,7 +203,8 @@ impl<'a> Schedule<'a> {
             let mut allowance = Budget::new(LARGEST_CONDITIONS * self.factor);
             Some((strategy, self.generate(Mode::Prove(strategy), &[], &mut allowance)?))
         };
-        generate(PLAIN).or_else(|| generate(Strategy { constant_turns: 0, ..PLAIN })).ok_or_else(doubt::too_large)
+        let strategies = [PLAIN, Strategy { constant_turns: 0, has_waypoints: true, ..PLAIN }];
+        strategies.into_iter().find_map(generate).ok_or_else(doubt::too_large)
     }
 
     fn generate(&self, mode: Mode, stepped: &[Claim], allowance: &mut Budget) -> Option<Conditions> {
@@ -211,7 +232,7 @@ impl<'a> Schedule<'a> {
         if self.open.is_empty() {
             return;
         }
-        let stepped = if with_stones { self.exhausting.clone() } else { Vec::new() };
+        let stepped = if with_stones { self.open.clone() } else { Vec::new() };
         if let Some(conditions) = self.affordable(Mode::Prove(strategy), &stepped) {
             let (zeal, is_open) = (self.scaled(zeal), |claim: &Claim| self.open.binary_search(claim).is_ok());
             let attempt = Attempt::run(self.context, conditions, is_open, zeal, &mut self.budget);

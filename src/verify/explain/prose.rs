@@ -237,6 +237,7 @@ impl Writer<'_> {
                 }
                 Origin::Annotation(span) => (format!("by the annotation, at {}", self.show(pointer)), Some(span)),
                 Origin::Memory(law) => (law.into(), None),
+                Origin::Definition => ("by the stores before".into(), None),
             },
             Rule::Limit(_) => ("what is allocated later is new".into(), None),
             Rule::Fact(_) => ("true of every run".into(), None),
