@@ -53,7 +53,7 @@ pub enum InstructionKind {
     /// The local holds anything. If it is in memory its life begins, unless it has begun.
     /// A scalar that is read before anything assigns or declares it holds anything too.
     Declare(LocalId),
-    /// The life of a local in memory ends, if it has begun.
+    /// The life of a local in memory ends, if it has begun, or that of the array of variable length at which it points.
     Retire(LocalId),
     /// The scalar takes any value, as the source asks for or as a volatile object gives.
     Choose(LocalId),

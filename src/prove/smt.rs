@@ -43,10 +43,14 @@ impl Smt {
     }
 
     fn check_as(&mut self, as_integers: bool, terms: &Terms, formulas: &[Term], limit: u32) -> (Reply, u64) {
+        let subterms = terms.subterms(formulas.iter().copied(), |_| true);
+        let gates: u64 = subterms.iter().filter(|_| !as_integers).map(|&term| gates(terms, term)).sum();
+        if gates > limit.into() {
+            return (Reply::OutOfBudget, 0);
+        }
         let (context, spent) = (self.context.get_or_insert_with(new_context), self.units);
         let (result, values, units) = z3::with_z3_context(context, || {
             let mut translation = Translation { terms, made: FxHashMap::default(), functions: FxHashMap::default() };
-            let subterms = terms.subterms(formulas.iter().copied(), |_| true);
             let mut ranges = Vec::new();
             if as_integers {
                 let Some(mut linear) = Linear::new(terms, &subterms) else { return (SatResult::Unknown, None, spent) };
@@ -78,7 +82,21 @@ impl Smt {
             (_, Some(values)) => Reply::Satisfiable(Model::new(values)),
             _ => Reply::OutOfBudget,
         };
-        (reply, u64::saturating_sub(units, std::mem::replace(&mut self.units, units)))
+        (reply, gates + u64::saturating_sub(units, std::mem::replace(&mut self.units, units)))
+    }
+}
+
+/// About how large a circuit Z3 builds for a term. Its own count of work leaves most of that out.
+fn gates(terms: &Terms, term: Term) -> u64 {
+    let width = u64::from(terms.sort(term).width());
+    match terms.node(term) {
+        Node::Binary(Operator::Divide(_) | Operator::Remainder(_), _, b)
+            if !terms.value(b).is_some_and(u128::is_power_of_two) =>
+        {
+            8 * width * width
+        }
+        Node::Binary(Operator::Multiply, _, b) => 2 * width * terms.value(b).map_or(width, |it| it.count_ones().into()),
+        _ => width,
     }
 }
 

@@ -144,17 +144,23 @@ impl Generator<'_> {
             && first.start != second.start
             && !self.is_searching()
         {
-            for (pointer, area) in [(a, first), (b, second)] {
+            for (pointer, area, other) in [(a, first, second), (b, second, first)] {
                 let (offset, reach) = (self.distance_within(pointer, area.start), self.reach(pointer));
                 let is_dead = self.is_live(kind_of(self.types, area.ty), area.start) == Term::FALSE;
                 if offset == area.size && !self.types.is_raw(area.ty)
-                    || is_dead && self.storage(reach) == Some(Storage::Stack)
+                    || is_dead && self.storage(reach) == Some(Storage::Stack) && !self.has_outlived(other, area)
                 {
                     return self.coin("the addresses coincide");
                 }
             }
         }
         self.terms.equal(a, b)
+    }
+
+    /// Whether a block that is live now was there all through the life of a local that is not.
+    fn has_outlived(&mut self, block: super::memory::Area, local: super::memory::Area) -> bool {
+        let is_older = self.terms.value(block.start) < self.terms.value(local.start);
+        is_older && self.is_live(kind_of(self.types, block.ty), block.start) == Term::TRUE
     }
 
     fn block_of(&mut self, pointer: Term) -> Option<super::memory::Area> {
@@ -295,7 +301,11 @@ impl Generator<'_> {
     pub(super) fn convert(&mut self, value: Term, from: TypeId, to: TypeId) -> Term {
         let sort = self.sort(to);
         match (self.types[from], self.types[to]) {
-            (Type::Pointer(_), Type::Pointer(pointee)) => {
+            (Type::Pointer(before), Type::Pointer(pointee)) => {
+                let is_bytes = |ty| ty != TypeId::VOID && self.types.is_raw(ty);
+                if is_bytes(pointee) && !is_bytes(self.types.element(before)) && !self.terms.has_bound(value) {
+                    self.note_byte_view(value);
+                }
                 self.note_cast(value, pointee);
                 value
             }
@@ -325,6 +335,10 @@ impl Generator<'_> {
                 let is_defined = self.terms.implies(self.reading.guard, !is_undefined);
                 self.assume(is_defined, "nothing overflows");
                 result
+            }
+            _ if self.terms.has_bound(result) => {
+                let anything = self.unknown_value("overflow", ty);
+                self.terms.ite(is_undefined, anything, result)
             }
             _ => {
                 let anything = self.terms.fresh("overflow", self.terms.sort(a), None);

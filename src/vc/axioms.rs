@@ -6,12 +6,15 @@ use super::conditions::AssumedAxioms;
 use super::generator::Generator;
 use super::memory::{Area, BYTE, Cell, Class, Event, Memory, Version, kind_of};
 use crate::base::Id;
-use crate::ir::{BoundAxiom, Claim, Detached, FieldId, Footprint, Type, TypeId};
+use crate::ir::{BoundAxiom, Claim, Detached, ExprKind, FieldId, Footprint, Type, TypeId};
 use crate::logic::bits::{Operator, Sign};
 use crate::logic::{Origin, Sort, Term};
 
 /// With more known objects than this, an axiom is checked at each by itself, and not by one long case split.
-const FEW_BLOCKS: usize = 8;
+const FEW_OBJECTS: usize = 8;
+const MOST_OBJECTS: usize = 20_000;
+/// The pointers in an array of up to this length are listed.
+const MOST_ELEMENTS: u64 = 64;
 
 impl Generator<'_> {
     /// Whether the axiom holds of the subject, if that is a member.
@@ -21,7 +24,13 @@ impl Generator<'_> {
             return Term::TRUE;
         }
         (self.reading.subject, self.reading.exempt) = (subject, exempt.to_vec());
-        let holds = self.annotation(&axiom.holds);
+        let (path, is_reached) = (self.now.path, self.now.is_reached);
+        if self.terms.value(subject).is_some() {
+            // Its fields are then read without the cases in which it was never allocated.
+            self.assume(is_member, "");
+        }
+        let holds = if self.now.is_reached || !is_reached { self.annotation(&axiom.holds) } else { Term::TRUE };
+        (self.now.path, self.now.is_reached) = (path, is_reached);
         self.terms.implies(is_member, holds)
     }
 
@@ -55,11 +64,12 @@ impl Generator<'_> {
             let formula = match self.known_objects(axiom.subject) {
                 _ if self.is_assumed(body) => Term::TRUE,
                 Some(objects) => {
-                    let older = self.terms.fresh("p", Sort::Pointer, Some(Memory::limit(0)));
                     let each: Vec<Term> =
                         objects.into_iter().map(|object| self.axiom_at(axiom, exempt, object)).collect();
-                    let (known, older) = (self.terms.all(each), self.terms.substitute(body, older));
-                    self.terms.and(known, older)
+                    let older = self.terms.fresh("p", Sort::Pointer, Some(Memory::limit(0)));
+                    let has_older = !self.is_only_in_globals(kind_of(self.types, axiom.subject));
+                    let older = has_older.then(|| self.axiom_at(axiom, exempt, older));
+                    self.terms.all(each.into_iter().chain(older))
                 }
                 None => self.anywhere(body),
             };
@@ -70,21 +80,36 @@ impl Generator<'_> {
     }
 
     /// The addresses of all the objects of a type that the run has made, if there are many and they are all known.
+    /// Those in globals count too where there are no others.
     fn known_objects(&mut self, ty: TypeId) -> Option<Vec<Term>> {
-        if self.memory.blocks.len() <= FEW_BLOCKS || self.memory.censuses.len() > 1 {
+        if self.memory.censuses.len() > 1
+            || self
+                .memory
+                .blocks
+                .iter()
+                .any(|it| it.alias != it.area.start && self.types.contains(it.area.ty, &|part| part == ty))
+        {
             return None;
         }
-        let mut objects = Vec::new();
-        for index in 0..self.memory.blocks.len() {
-            let (area, alias) = (self.memory.blocks[index].area, self.memory.blocks[index].alias);
-            let offsets = self.types.offsets_of(area.ty, &|part| part == ty, 64)?;
-            let is_single = !area.repeats || self.terms.value(area.size) == Some(self.types.size(area.ty).into());
-            if !offsets.is_empty() && (alias != area.start || !is_single) || self.is_flexible(area.ty) {
-                return None;
-            }
-            objects.extend(offsets.into_iter().map(|offset| self.terms.offset(area.start, offset)));
+        let mut areas: Vec<Area> = self.memory.blocks.iter().map(|block| block.area).collect();
+        if self.is_only_in_globals(kind_of(self.types, ty)) {
+            areas.extend(self.program.globals.ids().map(|global| self.global_area(global)));
         }
-        Some(objects)
+        let mut objects = Vec::new();
+        for area in areas.into_iter().filter(|area| self.types.contains(area.ty, &|part| part == ty)) {
+            let offsets = self
+                .types
+                .offsets_of(area.ty, &|part| part == ty, MOST_OBJECTS)
+                .filter(|_| !self.is_flexible(area.ty))?;
+            let stride = self.types.size(area.ty).max(1);
+            for index in 0..if area.repeats { self.terms.value(area.size)? as u64 / stride } else { 1 } {
+                objects.extend(offsets.iter().map(|offset| self.terms.offset(area.start, index * stride + offset)));
+                if objects.len() > MOST_OBJECTS {
+                    return None;
+                }
+            }
+        }
+        Some(objects).filter(|objects| objects.len() > FEW_OBJECTS)
     }
 
     pub(super) fn detached_areas(&mut self, detached: &[Detached]) -> Vec<Area> {
@@ -116,8 +141,16 @@ impl Generator<'_> {
             if self.outline.is_in_union_record(field.record) || !wanted(self, id, pointee) {
                 continue;
             }
+            let count = self.types.size(field.ty) / 8;
+            if !(1..=MOST_ELEMENTS).contains(&count) {
+                // The bound pointer is then the cell itself.
+                let is_member = self.was_member(self.now.heap.life, exempt, kind_of(self.types, ty), Term::BOUND);
+                let cell = self.cell(Term::BOUND, ty, Class::Any);
+                found.push((is_member, self.load(cell), ty));
+                continue;
+            }
             let is_member = self.was_member(self.now.heap.life, exempt, Type::Record(field.record), Term::BOUND);
-            for index in 0..(self.types.size(field.ty) / 8).min(64) {
+            for index in 0..count {
                 let address = self.terms.offset(Term::BOUND, field.offset + 8 * index);
                 let cell = self.cell(address, ty, Class::Field(id));
                 found.push((is_member, self.load(cell), ty));
@@ -170,23 +203,35 @@ impl Generator<'_> {
         })
     }
 
-    /// That no member's field and no global points into the area.
+    /// That no member's field and no global points into the area, or at something round it that the callee can use.
     pub(super) fn nothing_reaches(&mut self, area: Area, exempt: &[Area]) -> Term {
         let types = self.types;
-        let is_part = |ty: TypeId| {
-            !types.is_raw(ty) && types.contains(area.ty, &|part| kind_of(types, part) == kind_of(types, ty))
-        };
-        let mut pointers = self.pointer_fields(exempt, |_, _, pointee| is_part(pointee));
+        let has = |outer, inner| types.contains(outer, &|part| kind_of(types, part) == kind_of(types, inner));
+        let is_related = |ty: TypeId| !types.is_raw(ty) && (has(area.ty, ty) || has(ty, area.ty));
+        let casts = self.outline.mentions(self.frame().function, |it| {
+            matches!(&it.kind, ExprKind::Convert(from) if types.pointee(from.ty).is_some_and(|ty| types.is_raw(ty)))
+                && types.pointee(it.ty).is_some_and(is_related)
+        });
+        let leads = |ty| is_related(ty) || casts && ty == TypeId::VOID;
+        let mut pointers = self.pointer_fields(exempt, |_, _, pointee| leads(pointee));
         pointers.extend(self.global_pointers().into_iter().map(|(value, ty)| (Term::TRUE, value, ty)));
         let mut any = Term::FALSE;
         for (is_member, value, ty) in pointers {
-            let pointee = types.pointee(ty).filter(|&pointee| is_part(pointee));
-            let points_there = pointee.map_or(Term::FALSE, |it| self.holds_object(area, kind_of(types, it), value));
+            let pointee = types.pointee(ty).filter(|&pointee| leads(pointee));
+            let points_there = pointee.map_or(Term::FALSE, |pointee| self.touches(area, value, pointee));
             let (points_there, is_null) = (self.terms.and(is_member, points_there), self.is_null(area.start));
             let points_there = self.terms.and(points_there, !is_null);
             any = self.terms.or(any, points_there);
         }
         self.anywhere(!any)
+    }
+
+    /// Whether a pointer points into the area, or at something that has the area in it.
+    pub(super) fn touches(&mut self, area: Area, pointer: Term, pointee: TypeId) -> Term {
+        let around = Area { condition: area.condition, ..self.area(pointer, pointee, Class::Any) };
+        let is_inside = self.holds_object(area, kind_of(self.types, pointee), pointer);
+        let is_around = self.holds_object(around, kind_of(self.types, area.ty), area.start);
+        self.terms.or(is_inside, is_around)
     }
 
     /// The memory that an `assigns` clause names, in the present state.

@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::generator::{Frame, Generator};
-use super::memory::{Access, BYTE, Class, Event, Provenance, Storage};
+use super::memory::{Access, Area, BYTE, Class, Event, Provenance, Storage};
 use super::{BlurKind, Mode};
 use crate::base::{Id, OutOfBudget, Span};
-use crate::ir::{Expr, ExprKind, FunctionId, LocalId, TypeId, address};
+use crate::ir::{Claim, ClaimKind, Expr, ExprKind, FunctionId, LocalId, TypeId, address};
 use crate::logic::Term;
 
 /// Recursion that constants decide is followed this deep.
@@ -44,6 +44,9 @@ impl<'a> Generator<'a> {
             self.demand(!is_null, Some(self.span));
         }
         let cases = self.alternatives(pointer, 64).unwrap_or_else(|| vec![(Term::TRUE, pointer)]);
+        // A function's own check does not know what it calls through a pointer, so it covers none of that.
+        let was_quiet = self.frame().is_quiet;
+        self.frame_mut().is_quiet &= matches!(callee.kind, ExprKind::Function(_));
         let (before, here, mut after) = (self.now.clone(), (self.site, self.span), Vec::new());
         for (condition, pointer) in cases.into_iter().filter(|&(_, pointer)| pointer != Term::NULL) {
             (self.now, (self.site, self.span)) = (before.clone(), here);
@@ -62,6 +65,7 @@ impl<'a> Generator<'a> {
             after.push(self.now.clone());
         }
         (self.site, self.span) = here;
+        self.frame_mut().is_quiet = was_quiet;
         self.resume(after);
         Ok(())
     }
@@ -95,11 +99,31 @@ impl<'a> Generator<'a> {
             (Some(contract), body) if body.is_none() || !self.ignores_contracts => {
                 self.call_by_contract(function, contract, result, arguments)
             }
+            (_, Some(_)) if self.paid > self.settings.inlining && !self.outline.is_light(function) => {
+                self.skip(function, result, arguments);
+                Ok(())
+            }
             (_, Some(_)) => self.inline(function, result, arguments, false),
             (_, None) => {
                 self.call_unseen(format!("`{}`", callee.name), result, arguments);
                 Ok(())
             }
+        }
+    }
+
+    /// Takes a call to do anything, and leaves the claims in the callee open.
+    fn skip(&mut self, function: FunctionId, result: Option<LocalId>, arguments: &[Argument]) {
+        if self.is_searching() {
+            (self.findings.is_bounded, self.now.is_reached) = (true, false);
+            return;
+        }
+        self.hand_over(arguments);
+        self.havoc_everything(true);
+        self.any_result(result);
+        self.blur(BlurKind::Skipped(function), self.span, None);
+        let memory = self.settings.memory_safety.then_some(Claim::new(ClaimKind::Memory, self.span));
+        for claim in self.outline.claims_within(function).into_iter().chain(memory) {
+            self.claim(claim, Term::FALSE);
         }
     }
 
@@ -206,11 +230,8 @@ impl<'a> Generator<'a> {
             stack: Vec::new(),
             summary: None,
         });
-        for (id, local) in callee.locals.entries().filter(|(_, local)| local.in_memory) {
-            let shape = self.area(Term::NULL, local.ty, Class::Alone);
-            let area = self.new_block(shape, Storage::Stack, format!("&{}", local.name));
-            self.now.variables.set(self.slot(id), Some(area.start));
-            self.frame_mut().stack.push(area);
+        for id in callee.locals.ids().filter(|&id| callee.locals[id].in_memory) {
+            let area = self.lay_out(id);
             if callee.result == Some(id) || callee.parameters.contains(&id) {
                 self.begin_life(area, false);
             }
@@ -239,6 +260,16 @@ impl<'a> Generator<'a> {
         self.frame_mut().on_entry = self.now.clone();
     }
 
+    /// Gives a local a block, which is not yet live.
+    pub(super) fn lay_out(&mut self, id: LocalId) -> Area {
+        let local = &self.function().locals[id];
+        let shape = self.area(Term::NULL, local.ty, Class::Alone);
+        let area = self.new_block(shape, Storage::Stack, format!("&{}", local.name));
+        self.now.variables.set(self.slot(id), Some(area.start));
+        self.frame_mut().stack.push(area);
+        area
+    }
+
     /// Ends the lives of the frame's objects. `\result` and the parameters are spared unless `all` is set.
     pub(super) fn retire_locals(&mut self, all: bool) {
         let function = self.function();
@@ -247,7 +278,7 @@ impl<'a> Generator<'a> {
         let spared: Vec<Option<Term>> = spared.map(|&local| self.now.variables.get(self.slot(local))).collect();
         for area in self.frame().stack.clone() {
             if !spared.contains(&Some(area.start)) && self.is_live(BYTE, area.start) != Term::FALSE {
-                self.record_life(Event::Died(super::memory::Area { condition: Term::TRUE, ..area }));
+                self.record_life(Event::Died(Area { condition: Term::TRUE, ..area }));
             }
         }
     }

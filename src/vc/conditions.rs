@@ -64,7 +64,10 @@ pub struct Findings {
     pub is_bounded: bool,
     /// The most branches that joined before one assertion.
     pub joins: usize,
+    /// The stores of pointers to cells whose addresses are not known.
     pub pointer_stores: usize,
+    /// A loop with a constant bound had too many turns to be unrolled.
+    pub has_counted_loop: bool,
 }
 
 /// A formula that must hold at the end of a path.
@@ -124,6 +127,8 @@ pub enum BlurKind {
     Overflow(Term),
     Loop,
     Recursion(FunctionId),
+    /// The call was not followed, since the run had grown too large.
+    Skipped(FunctionId),
     Contract(FunctionId),
     /// Code that we cannot see: a function, or a description.
     Unseen(String),

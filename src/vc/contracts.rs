@@ -2,14 +2,27 @@
 
 use super::calls::Argument;
 use super::generator::Generator;
-use super::memory::{Area, Class, Source, Storage, kind_of};
+use super::memory::{Area, Class, Storage};
 use super::{BlurKind, Mode};
 use crate::base::OutOfBudget;
-use crate::ir::{Claim, ClaimKind, Contract, Footprint, FunctionId, LocalId};
+use crate::ir::{Claim, ClaimKind, Clause, Contract, Expr, ExprKind, Footprint, Function, FunctionId, LocalId, Types};
 use crate::logic::Term;
 
 /// Once the run has made this many terms, a contract is used even where the body would say more.
 const MOST_TERMS_FOR_INLINING: usize = 50_000;
+
+/// Whether the formula quantifies over pointers to something that lies in one of the areas.
+fn ranges_over(types: &Types, formula: &Expr, areas: &[Area], function: &Function) -> bool {
+    let mut does = false;
+    formula.walk(&mut |part| {
+        if let ExprKind::ForAll(variable, _) = part.kind
+            && let Some(pointee) = types.pointee(function.locals[variable].ty)
+        {
+            does |= areas.iter().any(|area| types.contains(area.ty, &|ty| ty == pointee));
+        }
+    });
+    does
+}
 
 impl<'a> Generator<'a> {
     pub(super) fn call_by_contract(
@@ -19,9 +32,10 @@ impl<'a> Generator<'a> {
         result: Option<LocalId>,
         arguments: &[Argument],
     ) -> Result<(), OutOfBudget> {
-        let (runs_body, here) = (self.runs_body(function, contract), (self.site, self.span));
-        let is_trusted = !self.settings.distrusted.contains(&function);
         self.hand_over(arguments);
+        // The callee's own check takes each pointer to point at its type, which may not be so here.
+        let is_trusted = !self.settings.distrusted.contains(&function) && self.memory.aliasing.punned.is_empty();
+        let (runs_body, here) = (self.runs_body(function, contract, is_trusted), (self.site, self.span));
         self.push_frame(function, arguments, false);
         let unreachable = self.establish(contract, arguments);
 
@@ -34,11 +48,20 @@ impl<'a> Generator<'a> {
         } else if self.now.is_reached {
             self.stand_in(function, contract);
         }
-        if self.now.is_reached && (!runs_body || is_trusted && !self.is_searching()) {
-            if !self.findings.trusted.contains(&function) {
-                self.findings.trusted.push(function);
-            }
-            for clause in &contract.ensures {
+        let callee = self.function();
+        let is_assumed = !runs_body || is_trusted && !self.is_searching();
+        // Its body, if that is run, has assumed its assertions.
+        if !self.is_searching()
+            && !self.findings.trusted.contains(&function)
+            && (is_assumed || !self.settings.distrusted.contains(&function))
+        {
+            self.findings.trusted.push(function);
+        }
+        if self.now.is_reached && is_assumed {
+            // A quantifier in the callee's own check met none of the objects that are hidden from it.
+            let holds_here =
+                |it: &&Clause| callee.body.is_none() || !ranges_over(self.types, &it.condition, &unreachable, callee);
+            for clause in Vec::from_iter(contract.ensures.iter().filter(holds_here)) {
                 self.assume_annotation(&clause.condition, "the callee ensures it");
             }
             let exempt = [unreachable, self.detached_areas(&contract.detached_on_exit)].concat();
@@ -51,16 +74,24 @@ impl<'a> Generator<'a> {
         Ok(())
     }
 
-    fn runs_body(&self, function: FunctionId, contract: &Contract) -> bool {
+    fn runs_body(&self, function: FunctionId, contract: &Contract, is_trusted: bool) -> bool {
+        // Its own check assumes that these do not dangle, but a caller may rightly pass one that it only writes.
+        let (types, callee) = (self.types, &self.program.functions[function]);
+        let has_pointer = |ty| types.contains(ty, &|part| types.pointee(part).is_some());
+        let hides_pointers = |ty| types.pointee(ty).map_or(has_pointer(ty), |it| types.pointee(it).is_some());
+        let takes_cells = callee.parameters.iter().any(|&it| hides_pointers(callee.locals[it].ty));
         let is_recursive = self.frames.iter().any(|frame| frame.function == function);
         self.program.functions[function].body.is_some()
             && match self.settings.mode {
                 Mode::Search { .. } => true,
-                Mode::Prove(_) if self.settings.distrusted.contains(&function) => true,
+                Mode::Prove(_) if !is_trusted => true,
                 Mode::Prove(_) if is_recursive || self.terms.node_count() > MOST_TERMS_FOR_INLINING => false,
                 // An `assigns` does not say what is allocated or freed.
                 Mode::Prove(it) => {
-                    it.opens_contracts || contract.assigns.is_none() || self.outline.manages_memory(function)
+                    it.opens_contracts
+                        || contract.assigns.is_none()
+                        || self.settings.memory_safety && takes_cells
+                        || self.outline.manages_memory(function)
                 }
             }
     }
@@ -103,10 +134,8 @@ impl<'a> Generator<'a> {
                 if let Argument::Scalar(value, ty) = *argument
                     && let Some(pointee) = self.types.pointee(ty)
                 {
-                    let around = self.area(value, pointee, Class::Any);
-                    let is_inside = self.holds_object(*area, kind_of(self.types, pointee), value);
-                    let is_around = self.holds_object(around, kind_of(self.types, area.ty), area.start);
-                    area.condition = self.terms.all([area.condition, !is_inside, !is_around]);
+                    let is_passed = self.touches(*area, value, pointee);
+                    area.condition = self.terms.and(area.condition, !is_passed);
                 }
             }
         }
@@ -180,7 +209,7 @@ impl<'a> Generator<'a> {
         self.as_annotation(|this| places.iter().for_each(|accesses| this.scramble(accesses)));
         let epoch = self.memory.new_epoch();
         for area in ranges.into_iter().filter(|area| area.repeats) {
-            self.fill(area, |_, _| Source::Anything(epoch));
+            self.scramble_range(area, epoch);
         }
         let value = self.any_result(callee.result);
         self.decide_effects(value, first, created);

@@ -2,10 +2,12 @@
 
 use super::calls::Argument;
 use super::generator::Generator;
-use super::memory::{EpochId, Event, Provenance, Version};
+use super::memory::{Class, EpochId, Event, Provenance, Version};
 use crate::base::OutOfBudget;
-use crate::ir::{Claim, ClaimKind, Contract, FunctionId};
+use crate::ir::{Claim, ClaimKind, Contract, FunctionId, Leaf, LocalId, TypeId};
 use crate::logic::Term;
+
+const SEPARATE_RETURNS: std::ops::Range<usize> = 6..300;
 
 impl Generator<'_> {
     pub(super) fn run_entry(&mut self, entry: FunctionId) -> Result<(), OutOfBudget> {
@@ -13,10 +15,16 @@ impl Generator<'_> {
         let contract = function.contract.as_ref().unwrap_or(&none);
         self.begin(entry, None);
         self.findings.start = self.now.is_reached.then_some(self.now.path);
-        self.run_body()?;
-        self.span = function.span;
-        if self.now.is_reached {
+        let mut returns = self.run_to_returns()?;
+        // Apart, each has simpler formulas than their join. Many share too much for that to pay.
+        if self.is_searching() || !SEPARATE_RETURNS.contains(&returns.len()) {
+            self.resume(returns);
+            returns = Vec::from_iter(self.now.is_reached.then(|| self.now.clone()));
+        }
+        for state in returns {
+            (self.now, self.span) = (state, function.span);
             self.end(contract);
+            self.pay()?;
         }
         self.state_conversions();
         self.state_laws();
@@ -44,10 +52,7 @@ impl Generator<'_> {
                 given.push((value, self.memory.regions[cell.region].ty));
             }
         }
-        for (value, ty) in given {
-            let is_sound = self.is_sound_pointer(Version::default(), value, ty);
-            self.add_fact(is_sound);
-        }
+        self.given = given;
 
         self.in_each_contract(beside, |this, contract| {
             let detached = this.detached_areas(&contract.detached_on_entry);
@@ -79,13 +84,34 @@ impl Generator<'_> {
         }
     }
 
+    /// The pointers that a local holds, outside unions, with their types.
+    pub(super) fn pointers_in(&mut self, local: LocalId) -> Vec<(Term, TypeId)> {
+        let (declared, Some(value)) = (&self.function().locals[local], self.now.variables.get(self.slot(local))) else {
+            return Vec::new();
+        };
+        if !declared.in_memory {
+            return vec![(value, declared.ty)];
+        }
+        let mut leaves = self.types.leaves(declared.ty, 0..self.types.size(declared.ty));
+        leaves.retain(|it| {
+            self.types.pointee(it.ty).is_some()
+                && it.field.is_none_or(|it| !self.outline.is_in_union_record(self.types[it].record))
+        });
+        let read = |leaf: Leaf| {
+            let address = self.terms.offset(value, leaf.offset);
+            let cell = self.cell(address, leaf.ty, leaf.field.map_or(Class::Alone, Class::Field));
+            (self.load(cell), leaf.ty)
+        };
+        leaves.into_iter().map(read).collect()
+    }
+
     fn end(&mut self, contract: &Contract) {
         let (function, site) = (self.function(), self.span);
         self.retire_locals(false);
         self.claim_clauses(ClaimKind::Ensures, site, &contract.ensures);
         let exempt = self.detached_areas(&contract.detached_on_exit);
-        let result = function.result.filter(|&it| !function.locals[it].in_memory);
-        let result = result.and_then(|it| Some((self.now.variables.get(self.slot(it))?, function.locals[it].ty)));
+        let result =
+            function.result.filter(|_| self.settings.memory_safety).map_or(Vec::new(), |it| self.pointers_in(it));
         self.retire_locals(true);
 
         self.claim_axioms(Claim::new(ClaimKind::Preserves, site), &exempt);
@@ -97,7 +123,7 @@ impl Generator<'_> {
         }
         if self.settings.memory_safety {
             let mut formulas = self.nothing_dangles(&exempt);
-            formulas.extend(result.map(|(value, ty)| self.is_sound_pointer(self.now.heap.life, value, ty)));
+            formulas.extend(result.into_iter().map(|(value, ty)| self.is_sound_pointer(self.now.heap.life, value, ty)));
             for body in formulas {
                 let holds = self.anywhere(body);
                 self.claim(Claim::new(ClaimKind::Memory, site), holds);

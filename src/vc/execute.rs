@@ -3,6 +3,7 @@
 use super::flow::Unit;
 use super::generator::Generator;
 use super::memory::{Access, Area, Class, Event};
+use super::state::State;
 use super::{BlurKind, Check};
 use crate::base::OutOfBudget;
 use crate::ir::{
@@ -13,15 +14,19 @@ use crate::logic::{Node, Term};
 impl<'a> Generator<'a> {
     /// Afterwards the present state is that of the runs that have returned.
     pub(super) fn run_body(&mut self) -> Result<(), OutOfBudget> {
+        let returned = self.run_to_returns()?;
+        self.resume(returned);
+        Ok(())
+    }
+
+    pub(super) fn run_to_returns(&mut self) -> Result<Vec<State>, OutOfBudget> {
         let function = self.frame().function;
         if !self.frame().is_quiet && !self.findings.visited.contains(&function) {
             self.findings.visited.push(function);
         }
         self.send(BlockId::START);
         self.run_units(self.outline.units(function))?;
-        let returned = std::mem::take(&mut self.frame_mut().returned);
-        self.resume(returned);
-        Ok(())
+        Ok(std::mem::take(&mut self.frame_mut().returned))
     }
 
     pub(super) fn run_units(&mut self, units: &'a [Unit]) -> Result<(), OutOfBudget> {
@@ -78,7 +83,7 @@ impl<'a> Generator<'a> {
     }
 
     /// Pays for an instruction, and for the terms and the history that it took.
-    fn pay(&mut self) -> Result<(), OutOfBudget> {
+    pub(super) fn pay(&mut self) -> Result<(), OutOfBudget> {
         let work = self.steps / 4 + self.terms.node_count() as u64;
         self.budget.spend(1 + work - std::mem::replace(&mut self.paid, work))
     }
@@ -156,12 +161,19 @@ impl<'a> Generator<'a> {
             }
             InstructionKind::Zero(place) => self.assign(place, &Expr::constant(0, place.ty)),
             InstructionKind::Declare(local) if self.function().locals[*local].in_memory => {
+                // A pointer that is left over from the last turn must not come back to life.
+                if self.settings.memory_safety && self.cuts + self.unrollings.len() > 0 {
+                    self.lay_out(*local);
+                }
                 let area = self.local_area(*local);
                 let epoch = self.begin_life(area, false);
                 self.decide_storage(area.start, vec![epoch]);
             }
             InstructionKind::Declare(local) | InstructionKind::Choose(local) => {
                 let declared = &self.function().locals[*local];
+                if matches!(instruction, InstructionKind::Choose(_)) && self.types.pointee(declared.ty).is_some() {
+                    self.escape_everything();
+                }
                 let value = self.garbage(&declared.name, declared.ty);
                 self.set_variable(*local, value);
                 self.note_choice(value);
@@ -171,7 +183,12 @@ impl<'a> Generator<'a> {
                 let area = self.local_area(*local);
                 self.record_life(Event::Died(area));
             }
-            InstructionKind::Retire(_) => {}
+            // It points at an array of variable length.
+            InstructionKind::Retire(local) => {
+                let start = self.variable(*local);
+                let reach = self.reach(start);
+                self.enclosing(reach).into_iter().for_each(|area| self.record_life(Event::Died(area)));
+            }
             InstructionKind::Assume(condition) => {
                 let condition = self.value(condition);
                 self.assume(condition, "it is assumed");

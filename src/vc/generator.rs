@@ -13,7 +13,7 @@ use super::state::State;
 use super::values::Reading;
 use super::{Mode, Outline, Settings};
 use crate::base::{Budget, Id, Span};
-use crate::ir::{BlockId, Claim, Function, FunctionId, LocalId, Program, Role, Site, Type, TypeId, Types};
+use crate::ir::{BlockId, Claim, ClaimKind, Function, FunctionId, LocalId, Program, Role, Site, Type, TypeId, Types};
 use crate::logic::{Hypotheses, Node, Origin, Sort, Term, Terms, Universal, UniversalId};
 
 pub struct Generator<'a> {
@@ -35,6 +35,8 @@ pub struct Generator<'a> {
     pub reading: Reading,
     /// The objects that were detached on entry.
     pub detached: Vec<Area>,
+    /// The scalars among the arguments of the entry.
+    pub given: Vec<(Term, TypeId)>,
     /// The instruction that is running.
     pub site: Site,
     pub span: Span,
@@ -43,6 +45,8 @@ pub struct Generator<'a> {
     /// The universal formulas that have been assumed, each with the path from which it holds.
     pub assumed: FxHashMap<Term, PathId>,
     pub unrollings: Vec<Unrolling<'a>>,
+    /// How many of the loops that are running have been cut.
+    pub cuts: usize,
     pub descents: Vec<Descent>,
     pub last_waypoint: Version,
     /// The loops that unrolling did not finish.
@@ -112,6 +116,8 @@ impl<'a> Generator<'a> {
             numbers: Numbers::default(),
             reading: Reading::default(),
             detached: Vec::new(),
+            given: Vec::new(),
+            cuts: 0,
             site: Site { function, block: BlockId::START, index: 0 },
             span: program.functions[function].span,
             steps: 0,
@@ -134,8 +140,7 @@ impl<'a> Generator<'a> {
         let script = self.is_searching().then(|| self.script());
         let instances = self.index_instances();
         let pointees = self.memory.pointees();
-        let is_link =
-            |event: &Event| matches!(*event, Event::Store(_, value) if self.terms.sort(value) == Sort::Pointer);
+        let is_link = |event: &Event| matches!(*event, Event::Store(cell, value) if self.terms.sort(value) == Sort::Pointer && self.terms.value(cell.address).is_none());
         self.findings.pointer_stores = self.memory.history.events_since(Version::default()).filter(is_link).count();
         let Self { terms, hypotheses, paths, findings, names, .. } = self;
         Conditions { terms, hypotheses, paths, findings, instances, names, pointees, script }
@@ -245,9 +250,10 @@ impl<'a> Generator<'a> {
         Check { path: self.now.path, formula: self.refine(formula) }
     }
 
-    /// Records that the formula must hold here, unless another entry's check covers it.
+    /// Records that the formula must hold here, unless another entry's check covers it. None covers an access to memory,
+    /// since a callee's check takes any pointer from outside for one that it may use or free.
     pub fn claim(&mut self, claim: Claim, formula: Term) -> Option<&mut Goal> {
-        if !self.now.is_reached || self.frame().is_quiet {
+        if !self.now.is_reached || self.frame().is_quiet && claim.kind != ClaimKind::Memory {
             return None;
         }
         self.findings.goals.push(Goal {

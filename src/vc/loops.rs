@@ -54,7 +54,9 @@ impl<'a> Generator<'a> {
                     self.roll_back(&checkpoint);
                     self.endless.insert(name);
                 }
+                self.cuts += 1;
                 self.cut(cycle)?;
+                self.cuts -= 1;
             }
         }
         Ok(())
@@ -87,7 +89,10 @@ impl<'a> Generator<'a> {
                 constant_turns = constant_turns.min(CONSTANT_TURNS_WITH_EXITS);
             }
             let left = if is_settled && constant_turns > 0 { &mut constant_turns } else { &mut open_turns };
-            let Some(fewer) = left.checked_sub(1) else { break false };
+            let Some(fewer) = left.checked_sub(1) else {
+                self.findings.has_counted_loop |= is_settled && !is_open;
+                break false;
+            };
             *left = fewer;
         };
         self.unrollings.pop();

@@ -49,6 +49,8 @@ pub struct Settings<'a> {
     pub distrusted: &'a [FunctionId],
     /// The assertions that get [`Goal::stones`].
     pub stepped: &'a [Claim],
+    /// After this much work, only light callees are inlined.
+    pub inlining: u64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -98,6 +100,6 @@ pub fn generate(
         if !generator.memory.aliasing.has_grown {
             return Ok(generator.finish());
         }
-        aliasing = Aliasing { has_grown: false, ..generator.memory.aliasing };
+        aliasing = generator.memory.aliasing.for_next_run();
     }
 }

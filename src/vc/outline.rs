@@ -5,9 +5,9 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashSet;
 
 use super::flow::{self, Unit};
-use crate::base::IdVec;
+use crate::base::{IdVec, Span};
 use crate::ir::{
-    Claim, ClaimKind, ExprKind, Function, FunctionId, Instruction, InstructionKind, Program, Type, TypeId,
+    Claim, ClaimKind, Clause, Expr, ExprKind, Function, FunctionId, Instruction, InstructionKind, Program, Type, TypeId,
 };
 
 pub struct Outline<'a> {
@@ -16,6 +16,9 @@ pub struct Outline<'a> {
     manages_memory: IdVec<FunctionId, OnceLock<bool>>,
     has_union: IdVec<TypeId, OnceLock<bool>>,
     in_unions: OnceLock<FxHashSet<TypeId>>,
+    imports_members: OnceLock<bool>,
+    targets: OnceLock<Vec<FunctionId>>,
+    is_light: IdVec<FunctionId, OnceLock<bool>>,
 }
 
 fn unset<I, T>(count: usize) -> IdVec<I, OnceLock<T>> {
@@ -24,6 +27,10 @@ fn unset<I, T>(count: usize) -> IdVec<I, OnceLock<T>> {
 
 pub(super) fn instructions(function: &Function) -> impl Iterator<Item = &Instruction> {
     function.body.iter().flat_map(|body| body.blocks.iter()).flat_map(|block| &block.instructions)
+}
+
+fn clauses(kind: ClaimKind, site: Span, clauses: &[Clause]) -> impl Iterator<Item = Claim> {
+    clauses.iter().enumerate().map(move |(position, clause)| Claim::of_clause(kind, site, clause, position))
 }
 
 fn direct_callee(instruction: &Instruction) -> Option<FunctionId> {
@@ -37,7 +44,16 @@ impl<'a> Outline<'a> {
     pub fn new(program: &'a Program) -> Self {
         let (functions, types) = (program.functions.len(), program.types.ids().count());
         let (units, manages_memory, has_union) = (unset(functions), unset(functions), unset(types));
-        Self { program, units, manages_memory, has_union, in_unions: OnceLock::new() }
+        Self {
+            program,
+            units,
+            manages_memory,
+            has_union,
+            is_light: unset(functions),
+            in_unions: OnceLock::new(),
+            imports_members: OnceLock::new(),
+            targets: OnceLock::new(),
+        }
     }
 
     pub(crate) fn units(&self, function: FunctionId) -> &[Unit] {
@@ -79,19 +95,86 @@ impl<'a> Outline<'a> {
         self.reach(&[function], |_| true).into_iter().any(|callee| self.program.functions[callee].body.is_none())
     }
 
+    /// Whether the function is small even with all that it calls inlined.
+    pub(super) fn is_light(&self, function: FunctionId) -> bool {
+        const MOST_INSTRUCTIONS: usize = 300;
+        let weigh = || {
+            let (mut waiting, mut weight) = (vec![function], 0);
+            while let Some(next) = waiting.pop().filter(|_| weight <= MOST_INSTRUCTIONS) {
+                weight += instructions(&self.program.functions[next]).count();
+                waiting.extend(instructions(&self.program.functions[next]).filter_map(direct_callee));
+            }
+            weight <= MOST_INSTRUCTIONS
+        };
+        *self.is_light[function].get_or_init(weigh)
+    }
+
+    /// Whether an expression in the function, in what it calls, or in their contracts passes the test.
+    pub(super) fn mentions(&self, function: FunctionId, test: impl Fn(&Expr) -> bool) -> bool {
+        let mut is_found = false;
+        let mut visit = |expression: &Expr| is_found |= test(expression);
+        for function in self.reach(&[function], |_| true).into_iter().map(|it| &self.program.functions[it]) {
+            instructions(function).for_each(|instruction| instruction.kind.walk(&mut visit));
+            let clauses = function.contract.iter().flat_map(|it| it.requires.iter().chain(&it.ensures));
+            clauses.for_each(|clause| clause.condition.walk(&mut visit));
+        }
+        is_found
+    }
+
+    /// Whether a run of the entry could meet no claim at all, apart from those on memory.
+    pub fn has_no_claims(&self, entry: FunctionId) -> bool {
+        self.written_claims(entry, &[]).is_empty() && self.claims_within(entry).is_empty()
+    }
+
+    /// The claims that a run of the body may meet, through pointers to functions too.
+    pub(super) fn claims_within(&self, function: FunctionId) -> Vec<Claim> {
+        let functions = &self.program.functions;
+        let is_indirect =
+            |it: &Instruction| matches!(it.kind, InstructionKind::Call { .. }) && direct_callee(it).is_none();
+        let calls_any =
+            self.reach(&[function], |_| true).into_iter().any(|it| instructions(&functions[it]).any(is_indirect));
+        let targets = if calls_any { self.targets() } else { &[] };
+        self.inner_claims(&[&[function], targets].concat())
+    }
+
+    /// The functions that are named other than to be called.
+    fn targets(&self) -> &[FunctionId] {
+        self.targets.get_or_init(|| {
+            let mut uses: IdVec<FunctionId, i64> = vec![0; self.program.functions.len()].into();
+            let all = || self.program.functions.iter().flat_map(instructions);
+            all().filter_map(direct_callee).for_each(|callee| uses[callee] -= 1);
+            let mut visit = |it: &Expr| {
+                if let ExprKind::Function(function) = it.kind {
+                    uses[function] += 1;
+                }
+            };
+            all().for_each(|instruction| instruction.kind.walk(&mut visit));
+            self.program
+                .globals
+                .iter()
+                .flat_map(|it| it.initial.iter().flatten())
+                .for_each(|it| it.value.walk(&mut visit));
+            uses.ids().filter(|&function| uses[function] > 0).collect()
+        })
+    }
+
     /// The claims that stand in the text of an entry and of what it inlines, whether or not a run reaches them.
     pub fn written_claims(&self, entry: FunctionId, visited: &[FunctionId]) -> Vec<Claim> {
         let mut claims = Vec::new();
         let Function { span, contract, .. } = &self.program.functions[entry];
-        let clauses = |kind, site, clauses: &'a [_]| {
-            clauses.iter().enumerate().map(move |(position, clause)| Claim::of_clause(kind, site, clause, position))
-        };
         claims.extend((!self.program.axioms.is_empty()).then_some(Claim::new(ClaimKind::Preserves, *span)));
         if let Some(contract) = contract {
             claims.extend(clauses(ClaimKind::Ensures, *span, &contract.ensures));
             claims.extend(contract.assigns.as_ref().map(|_| Claim::new(ClaimKind::Assigns, *span)));
         }
-        for function in self.reach(&[&[entry], visited].concat(), |callee| callee.contract.is_none()) {
+        claims.extend(self.inner_claims(&[&[entry], visited].concat()));
+        claims
+    }
+
+    /// The claims in the bodies of these functions, and of what they inline.
+    fn inner_claims(&self, functions: &[FunctionId]) -> Vec<Claim> {
+        let mut claims = Vec::new();
+        for function in self.reach(functions, |callee| callee.contract.is_none()) {
             for instruction in instructions(&self.program.functions[function]) {
                 match &instruction.kind {
                     InstructionKind::Assert(_) | InstructionKind::AssertAnnotation(_) => {
@@ -138,6 +221,23 @@ impl<'a> Outline<'a> {
 
     pub(super) fn is_in_union_record(&self, record: crate::ir::RecordId) -> bool {
         self.program.types.find(Type::Record(record)).is_some_and(|ty| self.is_in_union(ty))
+    }
+
+    /// Whether a global that is defined elsewhere may lead to a struct that axioms speak of.
+    pub(super) fn imports_members(&self) -> bool {
+        let types = &self.program.types;
+        let find = || {
+            let imported = self.program.globals.iter().filter(|global| global.initial.is_none());
+            let (mut waiting, mut seen) = (Vec::from_iter(imported.map(|global| global.ty)), FxHashSet::default());
+            while let Some(ty) = waiting.pop().map(|ty| types.element(ty)) {
+                if seen.insert(ty) {
+                    waiting.extend(types.pointee(ty));
+                    waiting.extend(types.record(ty).iter().flat_map(|it| &it.fields).map(|&field| types[field].ty));
+                }
+            }
+            self.program.axioms.iter().any(|axiom| seen.contains(&axiom.subject))
+        };
+        *self.imports_members.get_or_init(find)
     }
 
     /// Whether an object of this type is, or has in it, a struct that axioms speak of.

@@ -51,6 +51,8 @@ impl Generator<'_> {
         arguments: &[Argument],
     ) {
         self.hand_over_varying(summary, arguments);
+        // The deeper calls may find this one's locals in an older block.
+        self.escape_all_held();
         let (returns, here) = (self.coin("the call returns"), self.now.clone());
         self.extend_path(!returns, "");
         let before = std::mem::replace(&mut self.now, here);

@@ -75,7 +75,7 @@ pub fn compare(
         if !generator.memory.aliasing.has_grown {
             return Ok(Comparison { conditions: generator.finish(), behaviour });
         }
-        aliasing = Aliasing { has_grown: false, ..generator.memory.aliasing };
+        aliasing = generator.memory.aliasing.for_next_run();
     }
 }
 
@@ -91,8 +91,12 @@ impl Generator<'_> {
         self.run_body()?;
         let (results, returned) = (self.leave(), std::mem::replace(&mut self.now, start));
         self.findings.goals.retain(|goal| goal.claim.kind != ClaimKind::Invariant);
-        let is_vague =
-            |blur: &&Blur| matches!(blur.kind, BlurKind::Unseen(_) | BlurKind::Unmodelled(_) | BlurKind::Contract(_));
+        let is_vague = |blur: &&Blur| {
+            matches!(
+                blur.kind,
+                BlurKind::Unseen(_) | BlurKind::Skipped(_) | BlurKind::Unmodelled(_) | BlurKind::Contract(_)
+            )
+        };
         let mut vagueness = self.findings.blurs.iter().find(is_vague).cloned();
         let stored = |event| if let Event::Store(_, value) = event { Some(value) } else { None };
         let offers = results

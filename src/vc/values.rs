@@ -176,6 +176,9 @@ impl Generator<'_> {
                 self.distance(a, b)
             }
             ExprKind::Unmodelled(what, span) => {
+                if self.reading.is_code && self.types.pointee(expression.ty).is_some() {
+                    self.escape_everything();
+                }
                 let value = self.unknown_value(what, expression.ty);
                 self.blur(BlurKind::Unmodelled(what.to_string()), *span, Some(value));
                 value
@@ -189,7 +192,7 @@ impl Generator<'_> {
                 let is_valid = self.was_member(self.now.heap.life, &exempt, kind, address);
                 // It follows, but only by a case split.
                 let is_null = self.is_null(address);
-                self.terms.and(!is_null, is_valid)
+                self.terms.and(!is_null, self.refine(is_valid))
             }
             ExprKind::Separated(a, b) => self.separated(a, b),
             ExprKind::ForAll(variable, body) => self.for_all(*variable, body),

@@ -83,6 +83,13 @@ pub fn of_blur(program: &Program, blur: &Blur, wanted: &str, stage: Option<Stage
             format!("`{}` is recursive, and has no contract that is proved", name(*function)),
             format!("give `{}` a contract with `assigns` and `ensures`", name(*function)),
         ),
+        (BlurKind::Skipped(function), _) => (
+            format!(
+                "`{}` was not followed, since the function had grown too large with its callees inlined",
+                name(*function)
+            ),
+            format!("give `{}` a contract with `assigns`, or {MORE_EFFORT}", name(*function)),
+        ),
         (BlurKind::Contract(function), _) => (
             format!("the contract of `{}` is too weak to show {wanted}", name(*function)),
             "add an `ensures`, or name less in its `assigns`".into(),
@@ -104,7 +111,7 @@ fn blame(kind: &BlurKind) -> u8 {
         BlurKind::Loop => 0,
         BlurKind::Overflow(_) => 1,
         BlurKind::Contract(_) => 2,
-        BlurKind::Recursion(_) => 3,
+        BlurKind::Recursion(_) | BlurKind::Skipped(_) => 3,
         BlurKind::Unseen(_) => 4,
         BlurKind::Unmodelled(_) => 5,
     }

@@ -36,6 +36,12 @@ use crate::vc::Outline;
 /// The front end and the prover recurse as deep as the program nests. Only the part that is used takes memory.
 const STACK_BYTES: usize = 512 << 20;
 
+/// Each entry first gets the least allowance. Those that it does not settle share a pool, which grows with the program.
+const FIRST_ALLOWANCE: u64 = 300_000;
+const MOST_ALLOWANCE: u64 = 5_000_000;
+const LEAST_POOL: u64 = 30_000_000;
+const POOL_PER_BLOCK: u64 = 20_000;
+
 #[derive(Debug, Clone, Default, clap::Args)]
 #[group(id = "checking")]
 pub struct Options {
@@ -67,6 +73,8 @@ struct Context<'a> {
     options: &'a Options,
     /// The functions whose contracts are not proved. Their callers run their bodies.
     distrusted: &'a [FunctionId],
+    /// The steps that an entry may take at the default effort, apart from those that its size earns it.
+    allowance: u64,
 }
 
 /// `progress` is told how many entries are done, and how many there are.
@@ -81,7 +89,14 @@ pub fn check(
     on_threads(options, || {
         let lowered = lower::lower(files, &options.source, &theory.axioms, sources)?;
         let (program, outline) = (&lowered.program, Outline::new(&lowered.program));
-        let context = Context { program, outline: &outline, theory: &theory, options, distrusted: &[] };
+        let context = Context {
+            program,
+            outline: &outline,
+            theory: &theory,
+            options,
+            distrusted: &[],
+            allowance: FIRST_ALLOWANCE,
+        };
         let checked = check_entries(context, progress);
         Ok(summary::report(lowered, checked, options, sources))
     })
@@ -106,7 +121,7 @@ fn check_entries(context: Context, progress: &(dyn Fn(usize, usize) + Sync)) -> 
         checked
     };
     let mut results: Vec<Checked> = entries.par_iter().with_max_len(1).map(check).collect();
-    let mut distrusted = Vec::new();
+    let (mut distrusted, context) = (Vec::new(), share_pool(context, &mut results));
     loop {
         let known = distrusted.len();
         let broken = results.iter().filter(|it| !it.keeps_contract(context.program)).map(|it| it.entry);
@@ -118,4 +133,17 @@ fn check_entries(context: Context, progress: &(dyn Fn(usize, usize) + Sync)) -> 
         let misled = results.par_iter_mut().filter(|it| it.trusted.iter().any(|callee| distrusted.contains(callee)));
         misled.for_each(|checked| *checked = schedule::check(context, checked.entry));
     }
+}
+
+/// Tries the unsettled entries again with what the pool gives each, and returns the context that allows so much.
+fn share_pool<'a>(context: Context<'a>, results: &mut [Checked]) -> Context<'a> {
+    let blocks: usize = context.program.functions.iter().flat_map(|it| &it.body).map(|body| body.blocks.len()).sum();
+    let mut unsettled: Vec<&mut Checked> = results.iter_mut().filter(|it| !it.is_settled()).collect();
+    let share = LEAST_POOL.max(POOL_PER_BLOCK * blocks as u64) / unsettled.len().max(1) as u64;
+    if share < 2 * FIRST_ALLOWANCE {
+        return context;
+    }
+    let context = Context { allowance: share.min(MOST_ALLOWANCE), ..context };
+    unsettled.par_iter_mut().with_max_len(1).for_each(|checked| **checked = schedule::check(context, checked.entry));
+    context
 }

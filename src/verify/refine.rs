@@ -100,7 +100,13 @@ impl Refiner<'_> {
     }
 
     fn compare(&mut self, mode: Mode, turns: u32) -> Option<Comparison> {
-        let settings = Settings { mode, memory_safety: self.options.memory_safety, distrusted: &[], stepped: &[] };
+        let settings = Settings {
+            mode,
+            memory_safety: self.options.memory_safety,
+            distrusted: &[],
+            stepped: &[],
+            inlining: u64::MAX,
+        };
         let mut allowance = Budget::new(self.budget.left() / 50);
         vc::compare(self.outline, self.functions, settings, turns, &mut allowance).ok()
     }

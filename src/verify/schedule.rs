@@ -13,10 +13,10 @@ use crate::prove::{Answer, Effort};
 use crate::report::{Doubt, Engine, Finding, InferredInvariant, Warning};
 use crate::vc::{self, BlurKind, Conditions, Guessing, Mode, Settings, Strategy};
 
-/// What an entry may spend at the default effort: this, and so much more for each term of its conditions.
-const STEPS: u64 = 4_000_000;
-const STEPS_PER_TERM: u64 = 1_500;
-const STEPS_FOR_SEARCH: u64 = 800_000;
+/// What an entry may spend for each term of its conditions, on top of its allowance.
+const STEPS_PER_TERM: u64 = 150;
+/// An entry inlines large callees until it has done this share of its allowance in work.
+const ALLOWANCE_PER_INLINED: u64 = 100;
 /// The size of the first conditions, in terms and instructions. Each costs about as much as ten steps.
 const LARGEST_CONDITIONS: u64 = 1_500_000;
 const STEPS_PER_GENERATED: u64 = 10;
@@ -75,6 +75,10 @@ impl Checked {
         Self { entry, claims, trusted, vacuity, warnings, inferred }
     }
 
+    pub fn is_settled(&self) -> bool {
+        self.claims.values().all(|it| !matches!(it.finding, Finding::Unknown(_)))
+    }
+
     /// Whether all that a caller would assume on return is proved.
     pub fn keeps_contract(&self, program: &Program) -> bool {
         let function = &program.functions[self.entry];
@@ -106,6 +110,9 @@ pub fn check_ordinarily(context: Context, entry: FunctionId) -> Checked {
 }
 
 fn give_up(context: Context, entry: FunctionId, doubt: &Doubt) -> Checked {
+    if !context.options.memory_safety && context.outline.has_no_claims(entry) {
+        return Checked::new(entry);
+    }
     let mut claims = context.outline.written_claims(entry, &[]);
     let site = context.program.functions[entry].span;
     claims.extend(context.options.memory_safety.then_some(Claim::new(ClaimKind::Memory, site)));
@@ -139,14 +146,16 @@ impl<'a> Schedule<'a> {
         let has = |wanted: fn(&BlurKind) -> bool| conditions.findings.blurs.iter().any(|blur| wanted(&blur.kind));
         let has_loops = has(|kind| matches!(kind, BlurKind::Loop | BlurKind::Recursion(_)));
         let has_contracts = has(|kind| matches!(kind, BlurKind::Contract(_)));
+        let has_counted_loop = conditions.findings.has_counted_loop;
         let has_many_joins = conditions.findings.joins >= MANY_JOINS;
         let has_many_stores = conditions.findings.pointer_stores >= MANY_STORES && !plain.has_waypoints;
-        self.budget = Budget::new(self.factor * (STEPS + STEPS_PER_TERM * conditions.terms.node_count() as u64));
+        self.budget =
+            Budget::new(self.factor * (self.context.allowance + STEPS_PER_TERM * conditions.terms.node_count() as u64));
         let mut written = self.context.outline.written_claims(self.checked.entry, &conditions.findings.visited);
 
         let zeal = self.scaled(if plain.has_waypoints {
             FAR_SIGHTED
-        } else if has_many_joins || has_many_stores {
+        } else if has_many_joins || has_many_stores || has_counted_loop {
             HASTY
         } else {
             QUICK
@@ -160,6 +169,7 @@ impl<'a> Schedule<'a> {
         self.record(first);
 
         let was_exhausted = !self.exhausting.is_empty();
+        let unrolling = Strategy { constant_turns: 1024, open_turns: 12, ..plain };
         if has_many_stores && was_exhausted {
             self.prove(Strategy { has_waypoints: true, ..plain }, FAR_SIGHTED, false);
         }
@@ -170,13 +180,17 @@ impl<'a> Schedule<'a> {
         if has_loops {
             self.prove(guessing(Guessing::Variables), QUICK, false);
         }
-        self.spend_at_least(STEPS_FOR_SEARCH, |this| this.search(SHALLOW));
         let mut dearest = guessing(Guessing::Fields);
-        if has_loops {
-            self.prove(dearest, QUICK, false);
-            let unrolling = Strategy { constant_turns: 1024, open_turns: 12, ..plain };
+        if has_counted_loop {
             self.prove(unrolling, QUICK, false);
             dearest = if self.exhausting.is_empty() { dearest } else { unrolling };
+        }
+        self.search(SHALLOW);
+        if has_loops {
+            self.prove(guessing(Guessing::Fields), QUICK, false);
+        }
+        if has_loops && !has_counted_loop {
+            self.prove(unrolling, QUICK, false);
         }
         if has_contracts {
             let before = self.open.clone();
@@ -188,14 +202,8 @@ impl<'a> Schedule<'a> {
         self.budget.charge(reserved);
         self.prove(dearest, THOROUGH, false);
         self.budget = Budget::new(self.budget.left() + reserved);
-        self.spend_at_least(STEPS_FOR_SEARCH, |this| this.search(DEEP));
+        self.search(DEEP);
         Ok(())
-    }
-
-    /// Proofs that fail dearly must not keep a plain bug from being found.
-    fn spend_at_least(&mut self, steps: u64, work: impl FnOnce(&mut Self)) {
-        self.budget = Budget::new(self.budget.left().max(steps * self.factor));
-        work(self);
     }
 
     fn first_conditions(&self) -> Result<(Strategy, Conditions), Doubt> {
@@ -209,7 +217,8 @@ impl<'a> Schedule<'a> {
 
     fn generate(&self, mode: Mode, stepped: &[Claim], allowance: &mut Budget) -> Option<Conditions> {
         let Context { outline, options, distrusted, .. } = self.context;
-        let settings = Settings { mode, memory_safety: options.memory_safety, distrusted, stepped };
+        let inlining = self.factor * self.context.allowance / ALLOWANCE_PER_INLINED;
+        let settings = Settings { mode, memory_safety: options.memory_safety, distrusted, stepped, inlining };
         vc::generate(outline, self.checked.entry, settings, allowance).ok()
     }
 
@@ -275,6 +284,8 @@ impl<'a> Schedule<'a> {
     }
 
     fn search(&mut self, rounds: &[(u32, &[usize])]) {
+        // Proofs that have failed dearly must not keep a plain bug from being found.
+        self.budget = Budget::new(self.budget.left().max(self.factor * self.context.allowance / 5));
         for &(turns, sizes) in rounds {
             let claims: Vec<Claim> =
                 self.open.iter().copied().filter(|claim| !self.irrefutable.contains(claim)).collect();

@@ -221,7 +221,10 @@ impl<'p> Machine<'p, '_> {
 
     /// Marks all that unseen code can reach once it is handed these values. It may remember them for ever.
     fn expose(&mut self, handed: &[u64]) -> Step<'p> {
-        let is_known = |it: &&Region| it.is_exposed || matches!(it.origin, Origin::Global(_) | Origin::Entry);
+        let is_known = |it: &&Region| match it.origin {
+            Origin::Global(global) => it.is_exposed || !self.program.globals[global].is_private,
+            origin => it.is_exposed || origin == Origin::Entry,
+        };
         let roots = self.memory.regions().filter(is_known).map(|it| it.start).chain(handed.iter().copied()).collect();
         for start in self.reach(roots, |region| region.words().map(|it| it.1).collect()) {
             self.spend(4)?;

@@ -253,7 +253,7 @@ impl<'p> Machine<'p, '_> {
         doubt.map_or(Ok(None), Err)
     }
 
-    /// Whether a value of this type is a pointer that is neither NULL nor valid.
+    /// Whether a value of this type is a pointer that is neither NULL, nor valid, nor just past a valid object.
     pub fn dangles(&self, ty: TypeId, value: u128) -> bool {
         let address = value as u64;
         self.types.pointee(ty).is_some_and(|pointee| {
@@ -261,7 +261,8 @@ impl<'p> Machine<'p, '_> {
             let is_somewhere = self.memory.near(address).is_some_and(|it| it.start == address)
                 || self.memory.holding(address, 1).is_some()
                 || self.function_at(address).is_some();
-            address != 0 && !self.is_valid(address, pointee) && !(is_opaque && is_somewhere)
+            let is_end = !is_opaque && self.is_valid(address.wrapping_sub(self.types.size(pointee)), pointee);
+            address != 0 && !is_end && !self.is_valid(address, pointee) && !(is_opaque && is_somewhere)
         })
     }
 

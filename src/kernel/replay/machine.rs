@@ -273,7 +273,10 @@ impl<'p, 'c> Machine<'p, 'c> {
     }
 
     pub fn retire(&mut self, local: LocalId) {
-        if let (true, Ok(start @ 1..)) = (self.frame().function.locals[local].in_memory, self.frame().locals[local]) {
+        let frame = self.frame();
+        if let Ok(start @ 1..) = frame.locals[local]
+            && (frame.function.locals[local].in_memory || frame.stack_blocks.contains(&(start as u64)))
+        {
             self.frame_mut().locals[local] = Ok(0);
             self.destroy(start as u64);
         }

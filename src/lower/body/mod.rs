@@ -134,7 +134,46 @@ impl<'l, 'a> Builder<'l, 'a> {
             self.return_value(status, end);
         }
         self.resolve_jumps();
+        if is_main {
+            self.assume_arguments(span);
+        }
         true
+    }
+
+    /// What C promises of `argc`, and of `argv` if the finished body uses it.
+    fn assume_arguments(&mut self, span: Span) {
+        let [count, vector, ..] = self.parameters[..] else { return };
+        let text = self.make().types.pointee(self.locals[vector].ty);
+        if !self.make().is_integer(self.locals[count].ty) || !text.is_some_and(|ty| self.make().is_pointer(ty)) {
+            return;
+        }
+        let index = self.temporary(TypeId::LONG, span);
+        let (at, count, vector) = (self.read(index), self.read(count), self.read(vector));
+        let make = self.make();
+        let is_negative = |number: &Expr| make.less(number.clone(), make.integer(0, number.ty));
+        let valid = |pointer: Expr| Expr::new(ExprKind::Valid(pointer.into()), TypeId::BOOL);
+        let length = make.convert(count.clone(), TypeId::LONG);
+        let (cell, last) = (make.advance(vector.clone(), at.clone()), make.advance(vector, length.clone()));
+        let is_text = build::and(valid(cell.clone()), valid(Expr::read(make.dereference(cell, span))));
+        let in_range = build::and(build::not(is_negative(&at)), make.less(at, length));
+        let all = Expr::new(ExprKind::ForAll(index, build::implies(in_range, is_text).into()), TypeId::BOOL);
+        let mut is_used = false;
+        let mut visit = |part: &Expr| {
+            is_used |= matches!(part.kind, ExprKind::Read(Place { kind: PlaceKind::Local(it), .. }) if it == self.parameters[1])
+        };
+        for block in self.blocks.iter() {
+            block.instructions.iter().for_each(|instruction| instruction.kind.walk(&mut visit));
+            if let Terminator::Branch(test, ..) = &block.terminator {
+                test.walk(&mut visit);
+            }
+        }
+        let promise = build::and(
+            build::not(is_negative(&count)),
+            if is_used { build::and(valid(last), all) } else { build::boolean(true) },
+        );
+        self.blocks[BlockId::START]
+            .instructions
+            .insert(0, Instruction { kind: InstructionKind::Assume(promise), span });
     }
 
     fn receive_parameters(&mut self) {

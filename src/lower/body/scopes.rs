@@ -41,6 +41,8 @@ struct Object {
     local: LocalId,
     cleanup: Option<DeclId>,
     span: Span,
+    /// It is in memory, or points at an array of variable length.
+    has_block: bool,
 }
 
 /// A scope, and how many of its objects have been declared.
@@ -107,7 +109,7 @@ impl Builder<'_, '_> {
 
     /// Whether leaving the innermost scope emits anything.
     pub(super) fn scope_has_memory(&self) -> bool {
-        self.scopes.all[self.scopes.innermost].objects.iter().any(|object| self.locals[object.local].in_memory)
+        self.scopes.all[self.scopes.innermost].objects.iter().any(|object| object.has_block)
     }
 
     pub(super) fn close_scope(&mut self, span: Span) {
@@ -119,13 +121,19 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn add_to_scope(&mut self, local: LocalId, cleanup: Option<DeclId>, span: Span) {
-        self.scopes.all[self.scopes.innermost].objects.push(Object { local, cleanup, span });
+        let has_block = self.locals[local].in_memory;
+        self.scopes.all[self.scopes.innermost].objects.push(Object { local, cleanup, span, has_block });
+    }
+
+    pub(super) fn add_array_to_scope(&mut self, local: LocalId, span: Span) {
+        self.scopes.all[self.scopes.innermost].objects.push(Object { local, cleanup: None, span, has_block: true });
     }
 
     /// Runs the cleanups of the objects declared at `position`, down to the one at `first`.
     fn clean_up(&mut self, position: Position, first: usize) {
         for index in (first..position.declared).rev() {
-            let Object { local, cleanup: Some(cleanup), span } = self.scopes.all[position.scope].objects[index] else {
+            let Object { local, cleanup: Some(cleanup), span, .. } = self.scopes.all[position.scope].objects[index]
+            else {
                 continue;
             };
             let place = self.local(local);
@@ -138,7 +146,7 @@ impl Builder<'_, '_> {
         self.clean_up(position, 0);
         let scope = &self.scopes.all[position.scope];
         let live = if scope.is_hoisted { &scope.objects } else { &scope.objects[..position.declared] };
-        let live: Vec<_> = live.iter().rev().map(|it| it.local).filter(|&local| self.locals[local].in_memory).collect();
+        let live: Vec<_> = live.iter().rev().filter(|it| it.has_block).map(|it| it.local).collect();
         live.into_iter().for_each(|local| self.emit(InstructionKind::Retire(local), span));
     }
 

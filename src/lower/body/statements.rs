@@ -322,6 +322,7 @@ impl Builder<'_, '_> {
         let local = self.locals.push(Local { name: declared.name().into(), ty, role: Role::Named, in_memory: false });
         self.variables.insert(decl, local);
         self.set(local, block, span);
+        self.add_array_to_scope(local, span);
         if declared.cleanup.is_some() {
             self.emit(InstructionKind::Unmodelled("a cleanup on an array of variable length".into()), span);
         }

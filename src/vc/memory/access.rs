@@ -3,6 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::history::Reach;
+use super::laws::Indexing;
 use super::origin::{Fit, Origin, Within};
 use super::{BYTE, Class, kind_of};
 use crate::base::Span;
@@ -71,9 +72,25 @@ impl Generator<'_> {
             }
             PlaceKind::Index(array, index, _) => {
                 let (first, index) = (self.address_of(array), self.value(index));
-                self.advance(first, index, place.ty, Self::array_class_of(array))
+                self.element(first, index, array)
             }
         }
+    }
+
+    /// The address of an element of a declared array.
+    fn element(&mut self, first: Term, index: Term, array: &Place) -> Term {
+        let Type::Array(ty, length) = self.types[array.ty] else { unreachable!("only an array is indexed") };
+        let address = self.advance(first, index, ty, Self::array_class_of(array));
+        if let Some(length) = length
+            && self.terms.value(index).is_none()
+            && !self.terms.has_bound(address)
+        {
+            let (zero, length) = (self.long(0), self.long(length));
+            let (below, within) = (self.less(Sign::Signed, index, zero), self.less(Sign::Signed, index, length));
+            let in_range = self.terms.and(!below, within);
+            self.memory.indexings.insert(Indexing { in_range, first, address, ty });
+        }
+        address
     }
 
     fn array_class_of(array: &Place) -> Option<Class> {
@@ -139,7 +156,7 @@ impl Generator<'_> {
                     self.resolve(&[whole], array.fault_site());
                 }
                 let first = self.terms.offset(whole.pointer, whole.offset);
-                let element = self.advance(first, index, place.ty, Self::array_class_of(array));
+                let element = self.element(first, index, array);
                 vec![Access {
                     condition: whole.condition,
                     is_checked: length.is_some(),
@@ -155,7 +172,11 @@ impl Generator<'_> {
         for &access in accesses {
             for (case, pointer) in self.cases(access.pointer, access.root) {
                 let condition = self.terms.and(access.condition, case);
-                let (target, valid) = self.land(Access { pointer, ..access });
+                let (target, mut valid) = self.land(Access { pointer, ..access });
+                if let Some((is_disguised, real, is_live)) = self.disguise(Access { pointer, ..access }, target) {
+                    targets.push((self.terms.and(condition, is_disguised), real));
+                    valid = self.terms.ite(is_disguised, is_live, valid);
+                }
                 let valid = self.terms.implies(condition, valid);
                 all_valid = self.terms.and(all_valid, valid);
                 targets.extend(target.filter(|_| condition != Term::FALSE).map(|target| (condition, target)));
@@ -171,6 +192,26 @@ impl Generator<'_> {
         targets
     }
 
+    /// An opaque pointer that is cast to an unrelated struct may really point at one, as with `struct sockaddr`. Returns
+    /// whether it does, where the access then lands, and when that is live. A write lands in both places.
+    fn disguise(&mut self, access: Access, declared: Option<Target>) -> Option<(Term, Target, Term)> {
+        let Access { pointer, root, offset, .. } = access;
+        let is_opaque = self.terms.value(pointer).is_none() && matches!(declared, Some(Target::Known(_)));
+        let base = self.terms.split_offset(pointer).0;
+        let is_cast = is_opaque
+            && self.types.record(root).is_some()
+            && !self.memory.pointers.containers.get(&base).is_some_and(|all| all.iter().any(|it| it.0 == root));
+        if !is_cast || self.fit(pointer, 0, root) != Fit::Other {
+            return None;
+        }
+        let known = self.memory.pointers.disguises.get(&(pointer, root)).copied();
+        let is_disguised = known.unwrap_or_else(|| self.coin("it is what it is cast to"));
+        self.memory.pointers.disguises.insert((pointer, root), is_disguised);
+        let (is_null, is_live) = (self.is_null(pointer), self.is_live(kind_of(self.types, root), pointer));
+        let real = Target::Known(Within { start: pointer, ty: root, class: Class::Any, offset });
+        Some((is_disguised, real, self.terms.and(!is_null, is_live)))
+    }
+
     /// The pointer, split into the ways in which it is made if that helps.
     fn cases(&mut self, pointer: Term, ty: TypeId) -> SmallVec<[(Term, Term); 1]> {
         let pointer = self.refine(pointer);
@@ -184,11 +225,11 @@ impl Generator<'_> {
             || self.fit(pointer, 0, ty) > Fit::Conjured;
         let cases = if splits { self.alternatives(pointer, MOST_CASES) } else { None };
         let cases = cases.unwrap_or_else(|| vec![(Term::TRUE, pointer)]);
-        cases.into_iter().flat_map(|(condition, pointer)| self.positions(condition, pointer)).collect()
+        cases.into_iter().flat_map(|(condition, pointer)| self.positions(condition, pointer, ty)).collect()
     }
 
     /// If the pointer is an element of a small known block: each place in the block where it can be.
-    fn positions(&mut self, condition: Term, pointer: Term) -> Vec<(Term, Term)> {
+    fn positions(&mut self, condition: Term, pointer: Term, ty: TypeId) -> Vec<(Term, Term)> {
         let (base, offset) = self.terms.split_offset(pointer);
         let layout = self.memory.pointers.elements.get(&base).copied().and_then(|element| {
             let (block, first) = address::split(self.terms.value(element.first)? as u64);
@@ -196,7 +237,9 @@ impl Generator<'_> {
             let (first, stride) = (first + offset as i64, element.stride.max(1) as i64);
             // With one more at each end, which stand for all that lie outside.
             let indices = (-first).div_euclid(stride) - 1..=(size - first).div_euclid(stride) + 1;
-            (size / stride <= MOST_CASES as i64).then_some((element.index, block, first, stride, indices))
+            // Each case of a struct makes a chain of choices for each of its fields.
+            let most = if self.types.is_aggregate(ty) { SHORT_ARRAY as i64 } else { MOST_CASES as i64 };
+            (size / stride <= most).then_some((element.index, block, first, stride, indices))
         });
         let Some((index, block, first, stride, indices)) = layout else { return vec![(condition, pointer)] };
         let case = |position: i64| {
@@ -206,7 +249,12 @@ impl Generator<'_> {
                 _ if position == *indices.end() => !self.less(Sign::Signed, index, number),
                 _ => self.terms.equal(index, number),
             };
-            (self.terms.and(condition, is_it), self.pointer(block.wrapping_add((first + position * stride) as u64)))
+            let address = self.pointer(block.wrapping_add((first + position * stride) as u64));
+            // The pointer itself may be stored, and normal forms do not multiply.
+            let (has_index, is_there) = (self.terms.equal(index, number), self.terms.equal(pointer, address));
+            let fact = self.terms.implies(has_index, is_there);
+            self.add_fact(fact);
+            (self.terms.and(condition, is_it), address)
         };
         indices.clone().map(case).collect()
     }

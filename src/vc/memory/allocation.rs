@@ -35,7 +35,12 @@ impl Generator<'_> {
         let ty = known.map(|ty| self.types.element(ty)).filter(|&ty| self.types.size(ty) > 0 && ty != TypeId::VOID);
         let ty = ty.unwrap_or(TypeId::BYTE);
         let is_flexible = self.types.contains(ty, &|part| matches!(self.types[part], Type::Array(_, None)));
-        let repeats = !is_flexible && (manner.is_array || !self.outline.has_axioms(ty));
+        // Where the call does not show the type, it does not show an array either, but the size may.
+        let is_array = manner.is_array
+            || manner.ty.is_none()
+                && self.is_multiple(size, ty)
+                && self.terms.value(size) != Some(self.types.size(ty).into());
+        let repeats = !is_flexible && (is_array || !self.outline.has_axioms(ty));
         // If every use of a block that is too small ended the run, all that follows would be proved for nothing.
         if !self.settings.memory_safety && !self.is_searching() {
             size = self.terms.value(size).map_or(size, |size| self.long((size as u64).max(self.types.size(ty))));

@@ -115,7 +115,7 @@ impl Generator<'_> {
         let count =
             if area.repeats { self.terms.value(area.size).map(|size| (size as u64).div_ceil(stride)) } else { Some(1) };
         let distance = self.terms.binary(Operator::Subtract, address, area.start);
-        let inside = match (offsets, count, self.terms.value(distance)) {
+        let inside = match (offsets.clone(), count, self.terms.value(distance)) {
             (Some(offsets), ..) if offsets.is_empty() => Term::FALSE,
             (offsets, _, Some(distance)) => {
                 let (distance, within) =
@@ -123,6 +123,7 @@ impl Generator<'_> {
                 let is_placed = (distance as i64) >= 0 && offsets.is_none_or(|offsets| offsets.contains(&within));
                 if is_placed { self.fits(area, distance + size) } else { Term::FALSE }
             }
+            (offsets, ..) if let Some(inside) = self.element_lies_at(area, offsets.as_deref(), address) => inside,
             (Some(offsets), Some(count), _) if count.saturating_mul(offsets.len() as u64) <= MOST_LISTED as u64 => {
                 let mut any = Term::FALSE;
                 for offset in (0..count).flat_map(|index| offsets.iter().map(move |offset| index * stride + offset)) {
@@ -149,6 +150,25 @@ impl Generator<'_> {
             }
         };
         self.terms.and(area.condition, inside)
+    }
+
+    /// [`Self::lies_at`] as bounds on the index, which normal forms decide, if the address is an element of the area.
+    fn element_lies_at(&mut self, area: Area, offsets: Option<&[u64]>, address: Term) -> Option<Term> {
+        let (base, offset) = self.terms.split_offset(address);
+        let element = self.memory.pointers.elements.get(&base).copied().filter(|it| it.stride > 0)?;
+        let distance = self.terms.binary(Operator::Subtract, element.first, area.start);
+        let (first, stride) = ((self.terms.value(distance)? as u64).wrapping_add(offset) as i64, element.stride as i64);
+        let (size, own) = (self.terms.value(area.size)? as i64, self.types.size(area.ty).max(1) as i64);
+        let is_placed = match offsets {
+            Some(offsets) => {
+                (area.repeats && stride % own == 0).then(|| offsets.contains(&(first.rem_euclid(own) as u64)))?
+            }
+            None => true,
+        };
+        let [lowest, highest] =
+            [-first.div_euclid(stride), (size - 1 - first).div_euclid(stride)].map(|it| self.long(it as u64));
+        let outside = [(element.index, lowest), (highest, element.index)].map(|(a, b)| self.less(Sign::Signed, a, b));
+        Some(self.terms.all([Term::from_bool(is_placed), !outside[0], !outside[1]]))
     }
 
     fn fits(&mut self, area: Area, end: u64) -> Term {

@@ -123,6 +123,16 @@ impl Generator<'_> {
         self.memory.blocks[..blocks].iter().filter(|block| block.escaped.is_some()).count()
     }
 
+    pub(super) fn has_lost_untyped_block(&self) -> bool {
+        self.memory.blocks.iter().any(|block| block.untyped.is_some() && block.escaped.is_some())
+    }
+
+    /// Before a pointer appears from nowhere: it may be any that the run has made.
+    pub(in crate::vc) fn escape_everything(&mut self) {
+        let starts: Vec<Term> = self.memory.blocks.iter().map(|block| block.area.start).collect();
+        starts.into_iter().for_each(|start| self.escape(start));
+    }
+
     pub(in crate::vc) fn has_escaped(&self, pointer: Term) -> bool {
         self.memory.escapes.seen.contains(&self.terms.split_offset(pointer).0)
     }

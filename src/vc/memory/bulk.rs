@@ -5,7 +5,7 @@ use smallvec::smallvec;
 use super::access::{Target, Targets};
 use super::history::Reach;
 use super::origin::{Fit, Within};
-use super::{Access, Area, Cell, Class, Provenance, Source, kind_of};
+use super::{Access, Area, Cell, Class, EpochId, Provenance, Source, kind_of};
 use crate::base::Span;
 use crate::ir::{Leaf, Type, TypeId};
 use crate::logic::bits::{Operator, Sign};
@@ -108,7 +108,12 @@ impl Generator<'_> {
             let valid = self.are_live(pointer, within, count);
             let valid = self.terms.implies(condition, valid);
             all_valid = self.terms.and(all_valid, valid);
-            if pointer != Term::NULL {
+            let spills = within.map_or(Term::FALSE, |within| self.spills(within, count));
+            let (condition, spills) = (self.terms.and(condition, !spills), self.terms.and(condition, spills));
+            targets.extend(
+                (spills != Term::FALSE).then_some((spills, Target::Unknown("a pointer to a part of a struct"))),
+            );
+            if pointer != Term::NULL && condition != Term::FALSE {
                 targets.push((condition, within.map_or(Target::Unknown(self.describe_pointer(base)), Target::Known)));
             }
         }
@@ -117,6 +122,29 @@ impl Generator<'_> {
         let valid = self.terms.or(is_empty, all_valid);
         self.demand(valid, Some(self.span));
         targets
+    }
+
+    /// When the bytes pass the end of a struct that may be a part of another, unless they are counted in such structs.
+    fn spills(&mut self, within: Within, count: Term) -> Term {
+        let types = self.types;
+        let is_counted = matches!(self.terms.node(count), Node::Binary(..)) && self.is_multiple(count, within.ty);
+        let is_part = types.record(within.ty).is_some() && types.fields.iter().any(|field| field.ty == within.ty);
+        if is_counted || !is_part || self.is_flexible(within.ty) || matches!(self.reach(within.start), Reach::Block(_))
+        {
+            return Term::FALSE;
+        }
+        let room = self.long(types.size(within.ty).saturating_sub(within.offset));
+        self.less(Sign::Unsigned, room, count)
+    }
+
+    /// Gives a run of objects any contents, whatever is really there.
+    pub(in crate::vc) fn scramble_range(&mut self, area: Area, epoch: EpochId) {
+        if self.fit(area.start, 0, area.ty) <= Fit::Conjured {
+            return self.fill(area, |_, _| Source::Anything(epoch));
+        }
+        self.only_if(area.condition, |this| {
+            _ = this.as_annotation(|this| this.set_bytes((area.start, area.ty), None, area.size))
+        });
     }
 
     /// Whether the object holds nothing but `ty`s for as far as `count` bytes from the offset go.
@@ -133,7 +161,7 @@ impl Generator<'_> {
             })
     }
 
-    fn is_multiple(&self, count: Term, ty: TypeId) -> bool {
+    pub(super) fn is_multiple(&self, count: Term, ty: TypeId) -> bool {
         let size = u128::from(self.types.size(ty).max(1));
         match self.terms.node(count) {
             Node::Constant(count) => count % size == 0,
@@ -277,9 +305,12 @@ impl Generator<'_> {
         let array = first.filter(|leaf| leaf.offset == within.offset && !self.outline.has_union(within.ty));
         let array =
             array.filter(|leaf| leaf.field.is_some_and(|it| matches!(self.types[self.types[it].ty], Type::Array(..))));
+        let names_array = by[0].ty != TypeId::VOID
+            && self.types.is_raw(by[0].ty)
+            && !self.is_viewed_as_bytes(self.terms.split_offset(start).0);
         let (ty, class) = match array {
             // A write of unknown length that starts in an array stays there, or C does not define it.
-            Some(leaf) if self.terms.value(size).is_none() && (within.offset > 0 || self.types.is_raw(by[0].ty)) => {
+            Some(leaf) if self.terms.value(size).is_none() && (within.offset > 0 || names_array) => {
                 (leaf.ty, leaf.field.map_or(within.class, Class::Field))
             }
             _ if within.offset == 0

@@ -10,7 +10,7 @@ use crate::logic::{Declaration, Origin, Sort, Symbol, Term};
 use crate::vc::generator::Generator;
 
 /// The laws speak of this many elements of an array, and this many parts of an object.
-const MOST_ELEMENTS: u64 = 8;
+const MOST_ELEMENTS: u64 = 16;
 const MOST_PARTS: usize = 64;
 const MOST_INITIAL_BYTES: u64 = 4096;
 
@@ -19,6 +19,15 @@ const MOST_INITIAL_BYTES: u64 = 4096;
 pub struct Census {
     pub epoch: EpochId,
     pub life: Version,
+}
+
+/// An element of a declared array, at an index that is not constant.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Indexing {
+    pub in_range: Term,
+    pub first: Term,
+    pub address: Term,
+    pub ty: TypeId,
 }
 
 /// A struct or a scalar inside an object. Parts with different numbers are never at one address while both are live.
@@ -74,11 +83,27 @@ impl Generator<'_> {
         self.terms.or(is_null, is_live)
     }
 
+    /// Unless memory safety rules it out, a pointer from outside may also be a marker that the run knows, such as -1.
+    fn is_sound_on_entry(&mut self, pointer: Term, ty: TypeId) -> Term {
+        let mut is_sound = self.is_sound_pointer(Version::default(), pointer, ty);
+        if is_sound != Term::TRUE && !self.settings.memory_safety && !self.is_searching() {
+            for &poison in &self.memory.poisons {
+                let is_it = self.terms.equal(pointer, poison);
+                is_sound = self.terms.or(is_sound, is_it);
+            }
+        }
+        is_sound
+    }
+
     pub(in crate::vc) fn state_laws(&mut self) {
-        self.state_initial_values();
+        let exempt = [self.state_initial_values(), self.detached.clone()].concat();
+        for (value, ty) in std::mem::take(&mut self.given) {
+            let is_sound = self.is_sound_on_entry(value, ty);
+            self.add_fact(is_sound);
+        }
         let read = self.memory.contents.keys().filter(|(epoch, _)| *epoch == EpochId::ENTRY).map(|&(_, region)| region);
         for region in read.collect::<Vec<_>>() {
-            self.state_that_nothing_dangles(region);
+            self.state_that_nothing_dangles(region, &exempt);
         }
         let mut kinds: Vec<Kind> = Vec::new();
         for &(_, kind, _) in self.memory.lives.keys() {
@@ -89,6 +114,7 @@ impl Generator<'_> {
             kinds.iter().for_each(|&kind| self.state_structure(census, kind, &kinds, &mut roles));
             self.state_globals(census, &kinds, &mut roles);
         }
+        self.state_elements();
         let came =
             self.memory.lives.iter().filter(|((.., came), _)| *came).map(|(&(epoch, ..), &symbol)| (epoch, symbol));
         for (epoch, function) in came.collect::<Vec<_>>() {
@@ -106,8 +132,22 @@ impl Generator<'_> {
         }
     }
 
-    /// For pointers that are not constants. A constant one finds the value by itself.
-    fn state_initial_values(&mut self) {
+    /// That an element of an array is live exactly when the first is, by any of the unknown predicates.
+    fn state_elements(&mut self) {
+        for Indexing { in_range, first, address, ty } in self.memory.indexings.clone() {
+            let kind = kind_of(self.types, ty);
+            for (_, &lives) in self.memory.lives.iter().filter(|((_, own, _), _)| *own == kind) {
+                let [first, element] = [first, address].map(|it| self.terms.apply(lives, it));
+                let is_alike = self.terms.equal(first, element);
+                self.hypotheses.facts.push(self.terms.implies(in_range, is_alike));
+            }
+        }
+    }
+
+    /// For pointers that are not constants. A constant one finds the value by itself. Returns the globals that it
+    /// speaks of and that hold pointers which need not point at anything.
+    fn state_initial_values(&mut self) -> Vec<Area> {
+        let mut doubtful = Vec::new();
         for global in self.memory.globals.clone() {
             let (area, definition) = (self.global_area(global), &self.program.globals[global]);
             let is_read = self.has_escaped(area.start) || self.memory.is_fresh && self.outline.has_axioms(area.ty);
@@ -123,12 +163,18 @@ impl Generator<'_> {
                     let contents = self.unknown_contents(EpochId::ENTRY, cell);
                     let fact = self.terms.equal(contents, initial);
                     self.add_fact(fact);
+                    if self.is_sound_pointer(Version::default(), initial, leaf.ty) != Term::TRUE
+                        && doubtful.last().is_none_or(|last: &Area| last.start != area.start)
+                    {
+                        doubtful.push(area);
+                    }
                 }
             }
         }
+        doubtful
     }
 
-    fn state_that_nothing_dangles(&mut self, region: RegionId) {
+    fn state_that_nothing_dangles(&mut self, region: RegionId, exempt: &[Area]) {
         let super::Region { field, ty, bias, .. } = self.memory.regions[region];
         if self.types.pointee(ty).is_none()
             || field.is_some_and(|it| self.outline.is_in_union_record(self.types[it].record))
@@ -138,9 +184,9 @@ impl Generator<'_> {
         let address = self.terms.offset(Term::BOUND, bias);
         let cell = Cell { region, class: field.map_or(Class::Any, Class::Field), address };
         let (kind, owner) = self.owner(cell);
-        let is_member = self.was_member(Version::default(), &self.detached.clone(), kind, owner);
+        let is_member = self.was_member(Version::default(), exempt, kind, owner);
         let value = self.unknown_contents(EpochId::ENTRY, cell);
-        let is_sound = self.is_sound_pointer(Version::default(), value, ty);
+        let is_sound = self.is_sound_on_entry(value, ty);
         let law = self.terms.implies(is_member, is_sound);
         self.add_universal(law, Origin::Memory("nothing dangles on entry"), Some(value));
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::origin::Within;
 use super::{Cell, Class, Provenance};
-use crate::ir::{Initial, Leaf, TypeId};
+use crate::ir::{FieldId, Initial, Leaf, TypeId};
 use crate::logic::bits::{self, Operator, Sign};
 use crate::logic::{Sort, Term};
 use crate::vc::generator::Generator;
@@ -52,10 +52,16 @@ impl Generator<'_> {
         }
         let leaf = Leaf { offset: within.offset + leaf.offset, ..leaf };
         let mut parts = self.overlapping(within, leaf);
-        // All members of a union are kept up to date, so the one that is most like the leaf will do.
+        // A write through a union updates all its members, so reads agree by taking the first that is like the leaf. A
+        // write through a pointer to a member updates only that one, so a member that may have one is read itself.
+        let has_pointers =
+            |field: FieldId| !self.types.records[self.types[field].record].is_union || self.is_shared(field);
+        let is_own = |other: &Leaf| other.field == leaf.field && other.field.is_some_and(has_pointers);
         let is_alike = |other: &&Leaf| self.types.bit_range(**other) == self.types.bit_range(leaf);
-        let alike =
-            parts.iter().filter(is_alike).min_by_key(|it| (self.leaf_sort(**it) != self.leaf_sort(leaf), it.field));
+        let alike = parts
+            .iter()
+            .filter(is_alike)
+            .min_by_key(|it| (!is_own(it), self.leaf_sort(**it) != self.leaf_sort(leaf), it.field));
         if let Some(&alike) = alike {
             parts = vec![alike];
         }

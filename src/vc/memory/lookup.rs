@@ -165,6 +165,13 @@ impl Generator<'_> {
         value
     }
 
+    /// Whether all the structs of a kind that are live on entry lie in globals. The C library has its own when `main`
+    /// starts, but none that axioms speak of, unless a global that we cannot see leads to them.
+    pub(in crate::vc) fn is_only_in_globals(&self, kind: Kind) -> bool {
+        let ty = self.types.find(kind).filter(|_| self.memory.is_fresh && matches!(kind, Type::Record(_)));
+        ty.is_some_and(|ty| self.is_searching() || self.outline.has_axioms(ty) && !self.outline.imports_members())
+    }
+
     fn on_entry(&mut self, question: Question) -> Term {
         let (kind, address) = match question {
             Question::Holds(cell) => {
@@ -184,7 +191,7 @@ impl Generator<'_> {
         if matches!(reach, Reach::Block(block) if block < address::ENTRY_OBJECTS || block >= Memory::limit(0)) {
             return Term::FALSE;
         }
-        if self.memory.is_fresh && matches!(kind, Type::Record(_)) {
+        if self.is_only_in_globals(kind) {
             let mut any = Term::FALSE;
             for global in self.program.globals.ids() {
                 let area = self.global_area(global);

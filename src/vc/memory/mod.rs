@@ -61,6 +61,17 @@ pub struct Aliasing {
     pub allocated: FxHashMap<Vec<Site>, TypeId>,
     /// The present run has found something that it should have known from its start.
     pub has_grown: bool,
+    pub has_typed_block: bool,
+}
+
+impl Aliasing {
+    pub fn for_next_run(mut self) -> Self {
+        // While a block had no type, every pointer into it looked like a cast from another.
+        if self.has_typed_block {
+            self.punned.clear();
+        }
+        Self { has_grown: false, has_typed_block: false, ..self }
+    }
 }
 
 #[derive(Default)]
@@ -76,6 +87,7 @@ pub struct Memory {
     pub symbol_epochs: FxHashMap<Symbol, EpochId>,
     /// The states in which the live objects were not all known.
     pub censuses: Vec<Census>,
+    indexings: indexmap::IndexSet<laws::Indexing, rustc_hash::FxBuildHasher>,
     pub blocks: Vec<blocks::Block>,
     pub escapes: blocks::Escapes,
     /// The globals that the run has named.

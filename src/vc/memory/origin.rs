@@ -3,7 +3,7 @@
 //! A constant lies in a known block. An opaque pointer is taken to point at its declared type. For those from outside
 //! that is an assumption. For those that the run made and then lost track of, `lose_track` has checked it.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::history::Reach;
@@ -66,7 +66,13 @@ pub struct Pointers {
     pub(super) elements: FxHashMap<Term, Element>,
     /// The structs that `container_of` has put round an opaque pointer, with their offsets from it.
     pub(super) containers: FxHashMap<Term, Vec<(TypeId, i64)>>,
-    indexed: rustc_hash::FxHashSet<Term>,
+    indexed: FxHashSet<Term>,
+    /// The opaque pointers that have a type only because of a cast.
+    retyped: FxHashSet<Term>,
+    /// The objects with structs in them whose addresses have been cast to pointers to bytes.
+    viewed: FxHashSet<Term>,
+    /// Whether an opaque pointer really points at the unrelated struct that it is cast to.
+    pub(super) disguises: FxHashMap<(Term, TypeId), Term>,
     fits: FxHashMap<(Term, u64, TypeId), Fit>,
     reaches: FxHashMap<Term, Reach>,
     constant_counts: FxHashMap<Term, Option<u32>>,
@@ -81,7 +87,7 @@ impl Memory {
     /// The type that a pointer from outside points at.
     pub fn entry_pointee(&self, terms: &crate::logic::Terms, pointer: Term) -> Option<TypeId> {
         let Origin::Object { ty, .. } = self.pointers.origins.get(&pointer)? else { return None };
-        (terms.limit(pointer) == Some(Memory::limit(0))).then_some(*ty)
+        (terms.limit(pointer) == Some(Memory::limit(0)) && !self.pointers.retyped.contains(&pointer)).then_some(*ty)
     }
 
     pub fn pointees(&self) -> FxHashMap<Term, TypeId> {
@@ -290,6 +296,9 @@ impl Generator<'_> {
         if self.terms.has_bound(base) || self.types[ty] == Type::Function {
             return Fit::Exact;
         }
+        if self.types.is_raw(ty) && self.is_viewed_as_bytes(base) {
+            return Fit::Other;
+        }
         if let Some(&fit) = self.memory.pointers.fits.get(&(base, offset, ty)) {
             return fit;
         }
@@ -309,11 +318,36 @@ impl Generator<'_> {
         }
     }
 
+    /// Notes a cast to a pointer to bytes. Even where a struct has a `char` there, the pointer may go on to its other fields.
+    pub(in crate::vc) fn note_byte_view(&mut self, pointer: Term) {
+        const MOST_CHOICES: usize = 1000;
+        for leaf in self.leaves(self.terms.split_offset(pointer).0, MOST_CHOICES).unwrap_or_default() {
+            let (base, offset) = self.terms.split_offset(leaf);
+            let is_struct =
+                self.within(base, offset, 1).is_some_and(|it| self.types.record(self.types.element(it.ty)).is_some());
+            let object = self.object_of(base);
+            if is_struct && self.memory.pointers.viewed.insert(object) {
+                self.memory.pointers.fits.retain(|&(_, _, ty), _| !self.types.is_raw(ty));
+            }
+        }
+    }
+
+    pub(super) fn is_viewed_as_bytes(&mut self, base: Term) -> bool {
+        let object = self.object_of(base);
+        self.memory.pointers.viewed.contains(&object)
+    }
+
+    /// The start of a constant's block. An opaque pointer stands for its own object.
+    fn object_of(&mut self, base: Term) -> Term {
+        self.terms.value(base).map_or(base, |address| self.pointer(address::split(address as u64).0))
+    }
+
     fn fit_constant(&mut self, address: u64, ty: TypeId) -> Fit {
         let (block, offset) = address::split(address);
         if let Some(index) = self.block_at(Reach::Block(block)).filter(|_| offset == 0 && !self.types.is_raw(ty))
             && let Some(calls) = self.memory.blocks[index].untyped.take()
         {
+            self.memory.aliasing.has_typed_block |= !self.memory.aliasing.allocated.contains_key(&calls);
             self.memory.aliasing.allocated.entry(calls).or_insert(ty);
             self.memory.aliasing.has_grown = true;
         }
@@ -341,15 +375,18 @@ impl Generator<'_> {
     }
 
     fn fit_opaque(&mut self, base: Term, offset: i64, ty: TypeId) -> Fit {
-        let types = self.types;
+        let (types, is_ours) = (self.types, self.terms.limit(base) != Some(Memory::limit(0)));
         let (root, fit) = match self.memory.pointers.origins.get(&base).copied().unwrap_or(Origin::Untyped) {
             Origin::Object { ty, fit, .. } => (ty, fit),
             Origin::Bytes(_) | Origin::Untyped if types.is_raw(ty) => return Fit::Other,
-            Origin::Bytes(_) if self.terms.limit(base) != Some(Memory::limit(0)) => return Fit::Other,
+            Origin::Bytes(_) if is_ours => return Fit::Other,
+            // It may point at a block that no cast has given a type, where no struct would be found live.
+            Origin::Untyped if is_ours && self.has_lost_untyped_block() => return Fit::Other,
             Origin::Bytes(_) | Origin::Untyped => {
                 // It may be the start of a `container_of`, so only what is touched is taken to exist.
                 let origin = Origin::Object { ty, class: Class::Any, fit: Fit::Exact };
                 self.memory.pointers.origins.extend((offset == 0).then_some((base, origin)));
+                self.memory.pointers.retyped.insert(base);
                 return if offset == 0 { Fit::Exact } else { Fit::Conjured };
             }
         };
