@@ -147,12 +147,14 @@ pub struct Terms {
     entries: Vec<Entry>,
     numbers: FxHashMap<(Node, Sort), Term>,
     declarations: IdVec<Symbol, Declaration>,
+    /// How often a term has been asked for, new or not.
+    pub requests: u64,
 }
 
 impl Default for Terms {
     fn default() -> Self {
         let numbers = FxHashMap::with_capacity_and_hasher(400, Default::default());
-        let mut terms = Self { entries: Vec::with_capacity(400), numbers, declarations: IdVec::default() };
+        let mut terms = Self { entries: Vec::with_capacity(400), numbers, declarations: IdVec::default(), requests: 0 };
         terms.intern(Node::Constant(1), Sort::Bool);
         terms.intern(Node::Constant(0), Sort::Pointer);
         terms.intern(Node::Bound, Sort::Pointer);
@@ -162,6 +164,7 @@ impl Default for Terms {
 
 impl Terms {
     pub(super) fn intern(&mut self, node: Node, sort: Sort) -> Term {
+        self.requests += 1;
         let entries = &mut self.entries;
         *self.numbers.entry((node, sort)).or_insert_with(|| {
             let has_bound = node == Node::Bound || node.children().any(|child| entries[child.node_index()].has_bound);

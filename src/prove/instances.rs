@@ -11,7 +11,7 @@ use crate::base::{Id, IdVec};
 use crate::logic::{Hypotheses, Model, Node, Origin, Sort, Symbol, Term, Terms, UniversalId};
 
 /// Beyond this many nodes, even instances of the first generation wait until a model needs them.
-const MOST_EAGER_NODES: usize = 2_000_000;
+const MOST_EAGER_NODES: usize = 600_000;
 
 /// A universal, and a pointer to use it at: `argument - offset`.
 #[derive(Debug, Clone, Copy)]

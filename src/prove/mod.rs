@@ -38,7 +38,7 @@ pub struct Effort {
 
 impl Effort {
     /// About how long one of Z3's units takes, and how long it takes to set up a question for it.
-    pub const STEPS_PER_Z3_UNIT: u64 = 3;
+    pub const STEPS_PER_Z3_UNIT: u64 = 8;
     const STEPS_PER_Z3_CALL: u64 = 20_000;
 }
 

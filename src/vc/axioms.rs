@@ -64,8 +64,9 @@ impl Generator<'_> {
             let formula = match self.known_objects(axiom.subject) {
                 _ if self.is_assumed(body) => Term::TRUE,
                 Some(objects) => {
-                    let each: Vec<Term> =
-                        objects.into_iter().map(|object| self.axiom_at(axiom, exempt, object)).collect();
+                    let at =
+                        |object| if self.pay().is_ok() { self.axiom_at(axiom, exempt, object) } else { Term::FALSE };
+                    let each: Vec<Term> = objects.into_iter().map(at).collect();
                     let older = self.terms.fresh("p", Sort::Pointer, Some(Memory::limit(0)));
                     let has_older = !self.is_only_in_globals(kind_of(self.types, axiom.subject));
                     let older = has_older.then(|| self.axiom_at(axiom, exempt, older));

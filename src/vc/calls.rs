@@ -99,7 +99,7 @@ impl<'a> Generator<'a> {
             (Some(contract), body) if body.is_none() || !self.ignores_contracts => {
                 self.call_by_contract(function, contract, result, arguments)
             }
-            (_, Some(_)) if self.paid > self.settings.inlining && !self.outline.is_light(function) => {
+            (_, Some(_)) if self.is_too_large(function) => {
                 self.skip(function, result, arguments);
                 Ok(())
             }
@@ -109,6 +109,10 @@ impl<'a> Generator<'a> {
                 Ok(())
             }
         }
+    }
+
+    fn is_too_large(&self, callee: FunctionId) -> bool {
+        self.paid > self.settings.inlining && (self.paid > self.budget.left() || !self.outline.is_light(callee))
     }
 
     /// Takes a call to do anything, and leaves the claims in the callee open.

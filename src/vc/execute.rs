@@ -74,7 +74,10 @@ impl<'a> Generator<'a> {
             Terminator::Jump(target) => self.send(target),
             Terminator::Branch(ref condition, then, otherwise) => self.branch(condition, then, otherwise),
             Terminator::Return => {
-                let state = self.now.clone();
+ // Only the result outlives the call, so the joins of the returns need not choose among the others.
+ let mut state = State { variables: self.frame().on_entry.variables.clone(), ..self.now.clone() };
+ let result = self.function().result.map(|local| self.slot(local));
+ result.into_iter().for_each(|slot| state.variables.set(slot, self.now.variables.get(slot)));
                 self.frame_mut().returned.push(state);
             }
             Terminator::Halt => {}
@@ -84,7 +87,7 @@ impl<'a> Generator<'a> {
 
     /// Pays for an instruction, and for the terms and the history that it took.
     pub(super) fn pay(&mut self) -> Result<(), OutOfBudget> {
-        let work = self.steps / 4 + self.terms.node_count() as u64;
+        let work = self.steps / 4 + self.terms.requests / 16 + self.terms.node_count() as u64;
         self.budget.spend(1 + work - std::mem::replace(&mut self.paid, work))
     }
 

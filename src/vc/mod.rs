@@ -49,7 +49,7 @@ pub struct Settings<'a> {
     pub distrusted: &'a [FunctionId],
     /// The assertions that get [`Goal::stones`].
     pub stepped: &'a [Claim],
-    /// After this much work, only light callees are inlined.
+    /// After this much work, only light callees are inlined, and none once half the budget is spent.
     pub inlining: u64,
 }
 

@@ -13,6 +13,8 @@ pub struct Inquiry {
     /// The premises, and then the formulas of `path`. Questions that share a beginning share its consequences.
     assumptions: Vec<Term>,
     path: PathId,
+    /// The requests for terms that have been paid for. Instances make most of them.
+    paid: u64,
 }
 
 impl Inquiry {
@@ -20,10 +22,10 @@ impl Inquiry {
     pub fn new(conditions: &mut Conditions, hypotheses: Hypotheses, checks: &[Check]) -> Self {
         let mut formulas = conditions.paths.formulas(checks.iter().map(|check| check.path));
         formulas.extend(checks.iter().map(|check| check.formula));
-        let mut prover = Prover::new(hypotheses);
+        let (mut prover, paid) = (Prover::new(hypotheses), conditions.terms.requests);
         prover.include(&mut conditions.terms, &formulas);
         prover.instantiate(&mut conditions.terms, conditions.instances.iter().copied());
-        Self { prover, assumptions: Vec::new(), path: PathId::START }
+        Self { prover, assumptions: Vec::new(), path: PathId::START, paid }
     }
 
     /// From now on every question assumes these formulas.
@@ -40,6 +42,7 @@ impl Inquiry {
         let effort = Effort { steps: effort.steps.min(left), z3, ..effort };
         let answer = self.prover.decide(&mut conditions.terms, &self.assumptions, effort);
         self.assumptions.pop();
+        budget.charge(conditions.terms.requests - std::mem::replace(&mut self.paid, conditions.terms.requests));
         budget.charge(self.prover.last_cost);
         answer
     }

@@ -14,11 +14,13 @@ use crate::report::{Doubt, Engine, Finding, InferredInvariant, Warning};
 use crate::vc::{self, BlurKind, Conditions, Guessing, Mode, Settings, Strategy};
 
 /// What an entry may spend for each term of its conditions, on top of its allowance.
-const STEPS_PER_TERM: u64 = 150;
+const STEPS_PER_TERM: u64 = 200;
+/// Only so many terms count, so that inlining and unrolling earn nothing.
+const TERMS_PER_INSTRUCTION: u64 = 15;
 /// An entry inlines large callees until it has done this share of its allowance in work.
 const ALLOWANCE_PER_INLINED: u64 = 100;
-/// The size of the first conditions, in terms and instructions. Each costs about as much as ten steps.
-const LARGEST_CONDITIONS: u64 = 1_500_000;
+/// The first conditions may take this much work for each instruction of the entry, on top of the allowance.
+const GENERATED_PER_INSTRUCTION: u64 = 300;
 const STEPS_PER_GENERATED: u64 = 10;
 /// With this many joins before an assertion, it is worth proving at each of them in turn.
 const MANY_JOINS: usize = 8;
@@ -149,8 +151,8 @@ impl<'a> Schedule<'a> {
         let has_counted_loop = conditions.findings.has_counted_loop;
         let has_many_joins = conditions.findings.joins >= MANY_JOINS;
         let has_many_stores = conditions.findings.pointer_stores >= MANY_STORES && !plain.has_waypoints;
-        self.budget =
-            Budget::new(self.factor * (self.context.allowance + STEPS_PER_TERM * conditions.terms.node_count() as u64));
+        let terms = u64::min(conditions.terms.node_count() as u64, TERMS_PER_INSTRUCTION * self.length());
+        self.budget = Budget::new(self.factor * (self.context.allowance + STEPS_PER_TERM * terms));
         let mut written = self.context.outline.written_claims(self.checked.entry, &conditions.findings.visited);
 
         let zeal = self.scaled(if plain.has_waypoints {
@@ -206,9 +208,16 @@ impl<'a> Schedule<'a> {
         Ok(())
     }
 
+    /// The instructions of the entry itself.
+    fn length(&self) -> u64 {
+        let blocks = self.context.program.functions[self.checked.entry].body.iter().flat_map(|it| it.blocks.iter());
+        blocks.map(|block| 1 + block.instructions.len() as u64).sum()
+    }
+
     fn first_conditions(&self) -> Result<(Strategy, Conditions), Doubt> {
+        let most = self.context.allowance / (2 * STEPS_PER_GENERATED) + GENERATED_PER_INSTRUCTION * self.length();
         let generate = |strategy| {
-            let mut allowance = Budget::new(LARGEST_CONDITIONS * self.factor);
+            let mut allowance = Budget::new(most * self.factor);
             Some((strategy, self.generate(Mode::Prove(strategy), &[], &mut allowance)?))
         };
         let strategies = [PLAIN, Strategy { constant_turns: 0, has_waypoints: true, ..PLAIN }];

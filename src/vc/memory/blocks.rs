@@ -6,7 +6,7 @@ use super::history::Reach;
 use super::{Area, Cell, Class, EpochId};
 use crate::base::Id;
 use crate::ir::{GlobalId, Leaf, Site, Type, address};
-use crate::logic::Term;
+use crate::logic::{Node, Term};
 use crate::vc::generator::Generator;
 
 /// Beyond this many, hidden blocks are protected only where a pointer plainly points into one.
@@ -164,11 +164,13 @@ impl Generator<'_> {
     pub(super) fn is_sheltered(
         &mut self,
         epoch: EpochId,
-        reach: Reach,
+        address: Term,
         from_free: bool,
         holds: impl Fn(&mut Self, Area) -> Term,
     ) -> Term {
-        let when = self.memory.epochs[epoch];
+        let (when, reach) = (self.memory.epochs[epoch], self.reach(address));
+        let is_choice =
+            !matches!(self.terms.node(self.terms.split_offset(address).0), Node::Variable(_) | Node::Apply(..));
         let shelters = |block: &Block| {
             block.escaped.is_none_or(|escaped| escaped >= when.escapes)
                 || (from_free && block.storage == Storage::Stack)
@@ -178,7 +180,10 @@ impl Generator<'_> {
                 self.block_at(reach).is_some_and(|at| at < when.blocks && shelters(&self.memory.blocks[at]));
             return Term::from_bool(is_sheltered || (from_free && self.global_at(reach).is_some()));
         }
-        let blocks = self.memory.blocks[..when.blocks].iter().filter(|block| shelters(block));
+        // No opaque pointer leads to a hidden block. Saying so matters only to what is claimed of all objects.
+        let is_opaque = matches!(reach, Reach::Below(_)) && !self.settings.memory_safety && !is_choice;
+        let matters = |block: &Block| !is_opaque || block.escaped.is_some() || self.outline.has_axioms(block.area.ty);
+        let blocks = self.memory.blocks[..when.blocks].iter().filter(|block| shelters(block) && matters(block));
         let areas: Vec<Area> = blocks.take(MOST_SHELTERED).map(|block| block.area).collect();
         let inside: Vec<Term> = areas.into_iter().map(|area| holds(self, area)).collect();
         self.terms.any(inside)

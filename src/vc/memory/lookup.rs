@@ -104,7 +104,7 @@ impl Generator<'_> {
                 if class.is_none_or(|(_, class)| class.can_be(cell.class)) =>
             {
                 let holds = |this: &mut Self, area| this.holds_cell(area, cell);
-                !self.is_sheltered(epoch, reach, false, holds)
+                !self.is_sheltered(epoch, cell.address, false, holds)
             }
             (Event::Vacancies(..), Question::Holds(_)) if self.is_known_block(reach) => Term::FALSE,
             (Event::Vacancies(_, life), Question::Holds(cell)) => {
@@ -120,7 +120,7 @@ impl Generator<'_> {
             }
             (Event::Shrink(epoch), Question::IsLive(kind, address) | Question::Survives(kind, address)) => {
                 let holds = |this: &mut Self, area| this.holds_object(area, kind, address);
-                let is_sheltered = self.is_sheltered(epoch, reach, true, holds);
+                let is_sheltered = self.is_sheltered(epoch, address, true, holds);
                 let stayed = self.lives(epoch, kind, false);
                 let stayed = self.terms.apply(stayed, address);
                 self.terms.and(!is_sheltered, !stayed)
