@@ -9,9 +9,10 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Status, print, wants_colour};
 use crate::base::{Diagnostic, Sources};
+use crate::lower;
 use crate::report::{Build, Report, TextStyle, Verdict};
 use crate::syntax::shipped;
-use crate::{lower, verify};
+use crate::verify;
 
 const USAGE: &str = "`kbprove AXIOMS FILE.c...` checks C files, and `kbprove --help` lists the other commands";
 

@@ -47,7 +47,7 @@ struct Arguments {
 enum Command {
     Compile(compile::Arguments),
     Query(query::Arguments),
-    Refines(refines::Arguments),
+    Refines(Box<refines::Arguments>),
     Sl(sl::Arguments),
     Snapshot(snapshot::Arguments),
     /// Print the script with which a shell completes kbprove's arguments
@@ -87,7 +87,7 @@ fn run(arguments: Arguments, sources: &mut Sources) -> Result<Status, Diagnostic
     match arguments.command {
         Some(Command::Compile(arguments)) => compile::run(arguments, sources),
         Some(Command::Query(arguments)) => query::run(arguments, sources),
-        Some(Command::Refines(arguments)) => refines::run(arguments, sources),
+        Some(Command::Refines(arguments)) => refines::run(*arguments, sources),
         Some(Command::Sl(arguments)) => sl::run(arguments, sources),
         Some(Command::Snapshot(arguments)) => snapshot::run(arguments, sources),
         Some(Command::Completions { shell }) => manual::completions(shell),

@@ -13,9 +13,10 @@ use similar::{Algorithm, ChangeTag};
 use super::check::Progress;
 use super::{Status, print, wants_colour};
 use crate::base::{Diagnostic, FileId, Sources, Span, counted};
+use crate::lower;
 use crate::report::Snapshot;
 use crate::syntax::shipped;
-use crate::{lower, verify};
+use crate::verify;
 
 const FILE_NAME: &str = "kbprove.snapshot";
 

@@ -93,8 +93,8 @@ impl Instances {
         let triggers = self.triggers.get(function.index()).filter(|_| terms.sort(argument) == Sort::Pointer);
         for &(universal, offset) in triggers.into_iter().flatten() {
             let pattern = &self.patterns[universal];
-            let is_apt = !pattern.is_definition && !(pattern.reads_fields && terms[function].sort == Sort::Bool);
-            let is_eager = generation == 0 && is_apt && self.eager_nodes < MOST_EAGER_NODES;
+            let waits = pattern.is_definition || pattern.reads_fields && terms[function].sort == Sort::Bool;
+            let is_eager = generation == 0 && !waits && self.eager_nodes < MOST_EAGER_NODES;
             self.eager_nodes += if is_eager { self.patterns[universal].open.len() } else { 0 };
             let list = if is_eager { &mut self.first } else { &mut self.waiting };
             list.push(Candidate { universal, argument, offset, generation });

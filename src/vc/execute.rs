@@ -74,10 +74,10 @@ impl<'a> Generator<'a> {
             Terminator::Jump(target) => self.send(target),
             Terminator::Branch(ref condition, then, otherwise) => self.branch(condition, then, otherwise),
             Terminator::Return => {
- // Only the result outlives the call, so the joins of the returns need not choose among the others.
- let mut state = State { variables: self.frame().on_entry.variables.clone(), ..self.now.clone() };
- let result = self.function().result.map(|local| self.slot(local));
- result.into_iter().for_each(|slot| state.variables.set(slot, self.now.variables.get(slot)));
+                // Only the result outlives the call, so the joins of the returns need not choose among the others.
+                let mut state = State { variables: self.frame().on_entry.variables.clone(), ..self.now.clone() };
+                let result = self.function().result.map(|local| self.slot(local));
+                result.into_iter().for_each(|slot| state.variables.set(slot, self.now.variables.get(slot)));
                 self.frame_mut().returned.push(state);
             }
             Terminator::Halt => {}

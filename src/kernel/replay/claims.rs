@@ -262,7 +262,7 @@ impl<'p> Machine<'p, '_> {
                 || self.memory.holding(address, 1).is_some()
                 || self.function_at(address).is_some();
             let is_end = !is_opaque && self.is_valid(address.wrapping_sub(self.types.size(pointee)), pointee);
-            address != 0 && !is_end && !self.is_valid(address, pointee) && !(is_opaque && is_somewhere)
+            !(address == 0 || is_end || self.is_valid(address, pointee) || is_opaque && is_somewhere)
         })
     }
 

@@ -217,7 +217,8 @@ impl Builder<'_, '_> {
             for position in entered.into_iter().rev() {
                 let scope = &self.scopes.all[position.scope];
                 let begun = if scope.is_hoisted { &scope.objects } else { &scope.objects[..position.declared] };
-                begun.to_vec().into_iter().for_each(|it| self.emit(InstructionKind::Declare(it.local), it.span));
+                let begun = begun.to_vec();
+                begun.iter().for_each(|it| self.emit(InstructionKind::Declare(it.local), it.span));
             }
             self.go_to(block, jump.span);
         }

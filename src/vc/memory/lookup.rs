@@ -71,7 +71,10 @@ impl Generator<'_> {
                     if let Some(&answer) = self.memory.lookups.at_joins.get(&(version, question)) {
                         break answer;
                     }
-                    let (then, otherwise) = (self.answer(then, question), self.answer(otherwise, question));
+                    // The older first, since the newer may go on from it.
+                    let mut sides = [then.min(otherwise), then.max(otherwise)].map(|side| self.answer(side, question));
+                    sides.rotate_left(usize::from(otherwise < then));
+                    let [then, otherwise] = sides;
                     let answer = self.terms.ite(condition, then, otherwise);
                     self.memory.lookups.at_joins.insert((version, question), answer);
                     break answer;

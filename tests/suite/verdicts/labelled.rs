@@ -73,3 +73,8 @@ fn each_part_of_c_and_acsl_gets_its_labels() {
 fn everyday_code_needs_no_invariants() {
     check_folder("practice");
 }
+
+#[test]
+fn what_a_typed_view_of_memory_could_miss_is_not_proved() {
+    check_folder("soundness");
+}

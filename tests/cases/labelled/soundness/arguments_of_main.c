@@ -1,6 +1,5 @@
 // kbprove: none --memory-safety
-// False refutations: argc and argv are any values, though C says that argc >= 0 and that argv[0 .. argc] are valid.
-// vc/entry.rs, begin.
+// `argc` and `argv` are as C promises.
 #include <assert.h>
 int main(int argc, char **argv)
 {

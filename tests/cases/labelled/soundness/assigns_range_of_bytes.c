@@ -1,6 +1,5 @@
 // kbprove: none
-// A range in `assigns` is filled in the cells of the parameter's type, whatever the argument really points at.
-// vc/contracts.rs, stand_in (`self.fill(area, ..)` for ranges); vc/axioms.rs, footprint.
+// A range of bytes in `assigns` changes whatever lies there.
 #include <assert.h>
 #include <stddef.h>
 

@@ -1,6 +1,5 @@
 // kbprove: none
-// `(char *)s` fits exactly when the struct starts with a char, so an unknown index or a loop stays in the byte cells
-// and never touches the other fields. vc/memory/origin.rs, advance and lose_track (Fit::Exact for a raw type).
+// The bytes of a struct are all of its fields, even if the first is a `char`.
 #include <assert.h>
 #include <stddef.h>
 struct s { char name[8]; int x; };

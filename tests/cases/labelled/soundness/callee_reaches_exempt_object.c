@@ -1,7 +1,5 @@
 // kbprove: dll
-// A call exempts the objects that the callee "cannot reach" from the axioms, and then assumes an `ensures` that was
-// proved from the axioms for all objects. `nothing_reaches` misses a pointer to the enclosing struct and a `void *`,
-// and a `\forall` needs no pointer. vc/axioms.rs, nothing_reaches (is_part); vc/contracts.rs, establish.
+// A callee may come to a detached object through the struct round it, a `void *` or a quantifier.
 #include <assert.h>
 struct node { struct node *next, *prev; };
 struct item { int key; struct node link; };

@@ -1,6 +1,5 @@
 // kbprove: none
-// A store through a pointer cast to an unrelated struct goes to the cells of the pointer's declared type only, as with
-// `struct sockaddr *`. The object is really of the cast's type, so this is defined C. vc/memory/access.rs, land.
+// A pointer may really point at the struct that it is cast to.
 #include <assert.h>
 struct address { int family; int data; };
 struct inet_address { int family; int port; };

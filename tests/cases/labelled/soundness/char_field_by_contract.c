@@ -1,6 +1,5 @@
 // kbprove: none
-// A `char *` that is read from memory on entry is taken to point only at chars. The callee's `ensures` rests on that,
-// and the caller assumes it though it plainly passes the bytes of an int. vc/memory/origin.rs, adopt; contracts.rs.
+// A contract that was proved of characters says nothing where the caller passes the bytes of an `int`.
 #include <assert.h>
 struct writer { char *out; int length; };
 

@@ -1,21 +1,20 @@
 // kbprove: none --memory-safety
-// The callee takes a pointer from outside for the start of a heap block. The caller runs the body, but quietly, so the
-// bad free just ends the run. vc/memory/allocation.rs, freed_area; vc/contracts.rs (`inline(.., true)`).
+// What a callee frees must be a heap block, whatever its contract says.
 #include <stdlib.h>
 struct n { int x; };
 struct outer { long key; struct n in; };
 
 /*@ requires \valid(p); assigns \nothing; */
-void drop(struct n *p) { free(p); }
+void drop(struct n *p) { free(p); } // expect: refuted
 
 int main(void)
 {
     struct n local = {0};
-    drop(&local); // never: proved
+    drop(&local);
 }
 
 void interior(void)
 {
     struct outer *o = malloc(sizeof *o);
-    if (o) drop(&o->in); // never: proved
+    if (o) drop(&o->in);
 }

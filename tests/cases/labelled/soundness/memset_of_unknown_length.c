@@ -1,6 +1,5 @@
 // kbprove: none
-// A memset of unknown length is kept inside the first array of the struct when the pointer came as a `void *`, and
-// inside the pointer's own type when that is the first member of a larger struct. vc/memory/bulk.rs, fill_bytes.
+// A `memset` of unknown length may pass the first member.
 #include <assert.h>
 #include <string.h>
 struct s { char name[8]; int x; };

@@ -1,7 +1,5 @@
 // kbprove: none
-// A pointer that passes through a volatile variable, an asm operand or strtol's end pointer comes back opaque, but its
-// block stays hidden, so unseen code is taken not to write it. vc/execute.rs, Choose; vc/values.rs, Unmodelled;
-// memory/bulk.rs, leaf_of: none of them lets the old value or the operands escape.
+// A pointer that passes through something unmodelled may still lead to its object.
 #include <assert.h>
 #include <stdlib.h>
 void unseen(void *);

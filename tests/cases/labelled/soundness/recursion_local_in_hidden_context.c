@@ -1,6 +1,5 @@
 // kbprove: none
-// The summary frame's local is held by a hidden block, so it is sheltered from the deeper calls' stores. `observe` lets
-// it escape only afterwards, and the next trial makes a new block. vc/recursion.rs, descend; changes.rs, apply.
+// Deeper calls can reach a local whose address lies in an older one.
 #include <assert.h>
 struct context { int *parent; };
 

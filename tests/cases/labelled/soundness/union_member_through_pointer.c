@@ -1,7 +1,5 @@
 // kbprove: none
-// A store through an opaque pointer to a union's member updates only that member's cell, and a read through the union
-// takes whichever alike member sorts first. No type is punned here. vc/memory/layout.rs, read_leaf ("All members of a
-// union are kept up to date"); origin.rs, lose_track (`Fit::Overlaid => false`); access.rs, land (as_declared).
+// A pointer to a member of a union writes that member.
 #include <assert.h>
 struct a { int x; };
 struct b { int y; };

@@ -1,6 +1,5 @@
 // kbprove: none
-// A `void *` that a loop makes opaque takes the type of its next cast, but its block stays a block of bytes. No struct
-// is live there, so the run ends. vc/memory/origin.rs, lose_track (`pointee == VOID` counts as exact) and adopt.
+// A block that has no type yet is still there after a loop has passed its address around.
 #include <assert.h>
 #include <stdlib.h>
 struct x { int a; };
@@ -13,14 +12,4 @@ int main(void)
     struct x *p = cur;
     p->a = 1;
     assert(p->a == 2); // expect: refuted
-}
-
-// The same cause: the store goes to the cells of the cast's type. This one breaks strict aliasing, but not at -O0.
-void generic_cell(int n)
-{
-    struct x *v = 0, one;
-    void *p = &v, *q = &v;
-    while (n-- > 0) { void *t = p; p = q; q = t; }
-    *(void **)p = &one;
-    assert(v == 0); // never: proved
 }

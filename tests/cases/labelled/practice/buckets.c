@@ -1,5 +1,5 @@
 // kbprove: hlist
-// The commonest use of hlist: a bucket of a global table at a computed index. "Z3 could not settle the arithmetic".
+// Buckets at a computed index, in a global table.
 #include <stddef.h>
 struct hlist_node { struct hlist_node *next, **pprev; };
 struct hlist_head { struct hlist_node *first; };

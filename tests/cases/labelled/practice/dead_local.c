@@ -1,5 +1,5 @@
 // kbprove: none --function main
-// t and a were alive together, so their addresses differ, and still do after t dies. SVF cs17.c, two checks: unknown.
+// Two locals that were live together have different addresses ever after.
 static void leak(int **out) { int t; *out = &t; }
 int main(void)
 {

@@ -1,6 +1,5 @@
 // kbprove: none
-// In main the only live structs on entry are the defined globals, so every other pointer to a struct is NULL or ends
-// the run. vc/memory/lookup.rs, on_entry (`is_fresh && Record`), with laws.rs, state_that_nothing_dangles.
+// Structs that the program does not define are live when `main` starts.
 #include <assert.h>
 #include <stdint.h>
 #include <stdio.h>

@@ -1,6 +1,5 @@
 // kbprove: none --memory-safety
-// A false refutation: a pointer just past the end of a live array counts as dangling on exit.
-// vc/memory/laws.rs, is_sound_pointer, and the same test in the replay.
+// A pointer just past a live array does not dangle.
 #include <stdlib.h>
 struct vector { int *begin, *end; };
 

@@ -1,8 +1,5 @@
 // kbprove: dll_null --function insert
-// NOT REPRODUCED in my own words: this form is refuted as it should be. The failure shows with
-//   python3 libs.py KBPROVE glib      (the lines "unknown: g_list_insert:385" and ":388")
-// There, deleting `n->prev = at->prev` or `at->prev = n` is unknown ("Z3 could not settle the arithmetic within the
-// budget"), though two nodes and position 1 fail. The first is refuted with no contracts at all, or with --effort 10.
+// An insertion that lacks a store, behind two loops and a signed position.
 #include <stdlib.h>
 struct node { void *data; struct node *next, *prev; };
 static struct node *nth(struct node *l, unsigned n)

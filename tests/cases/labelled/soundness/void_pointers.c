@@ -1,7 +1,5 @@
 // kbprove: none
-// An opaque `void *` takes the type of its first cast for the whole run, even on a branch that excludes that cast.
-// The other branch's store then goes to the first type's cells. vc/memory/origin.rs, fit_opaque (`origins.extend`).
-// The same retyping makes `alignment` (vc/arithmetic.rs) assume that a tagged `void *` is aligned.
+// A `void *` may point at one type on one branch and at another on the other, or be misaligned.
 #include <assert.h>
 #include <stdint.h>
 struct a { int x; };

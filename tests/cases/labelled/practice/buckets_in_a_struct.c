@@ -1,6 +1,5 @@
 // kbprove: dll --memory-safety
-// True claims left unknown: the laws speak of only the first 8 elements of an array in a struct, so nothing is known of
-// the other buckets. vc/memory/laws.rs, MOST_ELEMENTS.
+// Buckets at a computed index, inside a struct.
 #include <stddef.h>
 struct link { struct link *next, *prev; };
 struct map { struct link buckets[32]; };

@@ -1,6 +1,5 @@
 // kbprove: none
-// The initial value (a sentinel) and the law that nothing dangles on entry contradict each other, so all of the entry
-// is proved. vc/memory/laws.rs, state_initial_values with state_that_nothing_dangles.
+// A constant table may hold a pointer that points at nothing.
 #include <assert.h>
 struct x { int a; };
 #define TOMBSTONE ((struct x *)-1)

@@ -1,7 +1,5 @@
 // kbprove: none
-// An entry assumes that each pointer is NULL or live. Without --memory-safety no call establishes that, yet the caller
-// assumes the `ensures`. Comparing a sentinel or an end pointer is defined C.
-// vc/entry.rs, begin (is_sound_pointer); vc/contracts.rs, establish.
+// A pointer from outside may be a marker, which can be compared but not followed.
 #include <assert.h>
 struct n { int x; };
 #define GONE ((struct n *)-1)
