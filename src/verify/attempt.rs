@@ -25,6 +25,12 @@ pub struct Zeal {
     pub z3_for_guesses: bool,
 }
 
+impl Zeal {
+    pub fn effort_for(&self, inquiry: &Inquiry) -> Effort {
+        Effort { steps: self.effort.steps + self.steps_per_term * inquiry.size(), ..self.effort }
+    }
+}
+
 /// Why a check holds.
 #[derive(Debug, Clone)]
 pub struct Support {
@@ -83,7 +89,7 @@ impl Attempt {
         }
         let hypotheses = std::mem::take(&mut conditions.hypotheses);
         let mut inquiry = Inquiry::new(&mut conditions, hypotheses, &checks);
-        zeal.effort.steps += zeal.steps_per_term * inquiry.size();
+        zeal.effort = zeal.effort_for(&inquiry);
         let for_guesses = Effort { z3: if zeal.z3_for_guesses { zeal.effort.z3 / 8 } else { 0 }, ..zeal.effort };
         let invariants = Invariants::settle(&mut conditions, &mut inquiry, [zeal.effort, for_guesses], budget);
 

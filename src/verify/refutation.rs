@@ -1,6 +1,7 @@
 //! Looks among the runs up to a bound for one that fails a claim, on as small a heap as will do.
 
 use super::Context;
+use super::attempt::Zeal;
 use super::inquiry::Inquiry;
 use crate::base::Budget;
 use crate::ir::{Claim, FunctionId};
@@ -15,13 +16,11 @@ const MOST_FALSE_LEADS: usize = 3;
 /// On a finite heap, instances come to an end by themselves.
 const ALL_GENERATIONS: u8 = 200;
 
-const STEPS_PER_TERM: u64 = 40;
-
 pub enum Lead {
     Confirmed(Box<Counterexample>, Engine),
     Unconfirmed(Inconclusive),
     /// Some heap may fail the claim, but none of the sizes tried is known to.
-    NeedsLargerHeap,
+    Undecided,
     /// No run within the bound fails the claim.
     Nothing,
 }
@@ -34,7 +33,7 @@ pub struct Search<'a> {
     /// On any heap, finite or not. It rules out most checks cheaply.
     any_heap: Inquiry,
     finite: Vec<(usize, FiniteHeap, Inquiry)>,
-    effort: Effort,
+    pub zeal: Zeal,
 }
 
 impl<'a> Search<'a> {
@@ -43,14 +42,14 @@ impl<'a> Search<'a> {
         entry: FunctionId,
         mut conditions: Conditions,
         claims: &[Claim],
-        effort: Effort,
+        zeal: Zeal,
     ) -> Self {
         let goals = conditions.findings.goals.iter().filter(|goal| goal.check.formula != Term::TRUE);
         let checks: Vec<Check> =
             goals.filter(|goal| claims.binary_search(&goal.claim).is_ok()).map(|goal| goal.check).collect();
         let hypotheses = conditions.hypotheses.clone();
         let any_heap = Inquiry::new(&mut conditions, hypotheses, &checks);
-        Self { context, entry, conditions, checks, any_heap, finite: Vec::new(), effort }
+        Self { context, entry, conditions, checks, any_heap, finite: Vec::new(), zeal }
     }
 
     /// Each of `sizes` in turn is the number of objects of a type that the heap may have on entry. If none will do
@@ -58,17 +57,12 @@ impl<'a> Search<'a> {
     pub fn refute(&mut self, claim: Claim, sizes: &[usize], any_size: bool, budget: &mut Budget) -> Lead {
         let goals = self.conditions.findings.goals.iter().filter(|goal| goal.claim == claim);
         let mut checks: Vec<Check> = goals.map(|goal| goal.check).filter(|check| check.formula != Term::TRUE).collect();
-        let effort = Effort {
-            steps: self.effort.steps + STEPS_PER_TERM * self.any_heap.size(),
-            z3: 0,
-            generations: 1,
-            ..self.effort
-        };
+        let effort = Effort { z3: 0, generations: 1, ..self.zeal.effort_for(&self.any_heap) };
         let (mut lead, mut false_leads) = (Lead::Nothing, 0);
         for (round, &size) in sizes.iter().enumerate() {
             for check in std::mem::take(&mut checks) {
                 if budget.left() == 0 || false_leads == MOST_FALSE_LEADS {
-                    return lead;
+                    return if false_leads == 0 { Lead::Undecided } else { lead };
                 }
                 if round == 0
                     && matches!(
@@ -83,7 +77,7 @@ impl<'a> Search<'a> {
                     Some(Err(why)) => (lead, false_leads) = (Lead::Unconfirmed(why), false_leads + 1),
                     None => {
                         checks.push(check);
-                        lead = if false_leads == 0 { Lead::NeedsLargerHeap } else { lead };
+                        lead = if false_leads == 0 { Lead::Undecided } else { lead };
                     }
                 }
             }
@@ -130,8 +124,7 @@ impl<'a> Search<'a> {
             self.finite.len() - 1
         });
         let (_, heap, inquiry) = &mut self.finite[position];
-        let steps = self.effort.steps + STEPS_PER_TERM * inquiry.size();
-        let effort = Effort { steps, generations: ALL_GENERATIONS, ..self.effort };
+        let effort = Effort { generations: ALL_GENERATIONS, ..self.zeal.effort_for(inquiry) };
         let models = shrinking_models(conditions, inquiry, heap, check, effort, budget);
 
         let mut result = None;

@@ -41,6 +41,7 @@ const QUICK: Zeal = Zeal {
 };
 /// For a first try, where the second has stepping stones or waypoints.
 const HASTY: Zeal = Zeal { steps_per_term: 4, effort: Effort { steps: 20_000, ..QUICK.effort }, ..QUICK };
+const GLANCE: Zeal = Zeal { steps_per_term: 12, effort: Effort { z3: 0, ..HASTY.effort }, ..HASTY };
 /// Each waypoint that a proof looks back across takes a generation.
 const FAR_SIGHTED: Zeal = Zeal { effort: Effort { generations: 6, ..QUICK.effort }, ..QUICK };
 const THOROUGH: Zeal = Zeal {
@@ -294,38 +295,48 @@ impl<'a> Schedule<'a> {
 
     fn search(&mut self, rounds: &[(u32, &[usize])]) {
         // Proofs that have failed dearly must not keep a plain bug from being found.
-        self.budget = Budget::new(self.budget.left().max(self.factor * self.context.allowance / 5));
+        self.budget = Budget::new(self.budget.left().max(self.factor * self.context.allowance / 3));
         for &(turns, sizes) in rounds {
-            let claims: Vec<Claim> =
-                self.open.iter().copied().filter(|claim| !self.irrefutable.contains(claim)).collect();
+            let claims = self.refutable();
             let conditions = (!claims.is_empty()).then(|| self.affordable(Mode::Search { turns }, &[]));
             let Some(conditions) = conditions.flatten() else { return };
-            let is_bounded = conditions.findings.is_bounded;
-            // A long run is worth a good share of what is left.
-            let mut effort = self.scaled(QUICK).effort;
-            effort.steps += if rounds == DEEP { self.budget.left() / 4 } else { 0 };
-            let mut search = Search::new(self.context, self.checked.entry, conditions, &claims, effort);
-            for claim in claims {
-                let settlement = self.checked.claims.get_mut(&claim).expect("an open claim has its doubt");
-                match search.refute(claim, sizes, rounds == DEEP, &mut self.budget) {
-                    Lead::Confirmed(counterexample, engine) => {
-                        (settlement.finding, settlement.engine) = (Finding::Refuted(counterexample), engine);
-                        self.open.retain(|&other| other != claim);
-                    }
-                    Lead::Unconfirmed(why) => {
-                        if let Finding::Unknown(doubt) = &mut settlement.finding {
-                            doubt::add_false_lead(doubt, &why);
-                        }
-                        self.irrefutable.extend((!is_bounded).then_some(claim));
-                    }
-                    Lead::Nothing if !is_bounded => self.irrefutable.push(claim),
-                    Lead::Nothing | Lead::NeedsLargerHeap => {}
-                }
-            }
-            if !is_bounded && rounds == DEEP {
+            let (is_bounded, is_deep) = (conditions.findings.is_bounded, rounds == DEEP);
+            // Every claim gets a glance before a hard one can use up the budget.
+            let mut search = Search::new(self.context, self.checked.entry, conditions, &claims, self.scaled(GLANCE));
+            let hard: Vec<Claim> =
+                claims.into_iter().filter(|&claim| self.refute(&mut search, claim, sizes, false)).collect();
+            search.zeal = self.scaled(QUICK);
+            search.zeal.effort.steps += if is_deep { self.budget.left() / 4 } else { 0 };
+            hard.into_iter().for_each(|claim| _ = self.refute(&mut search, claim, sizes, is_deep));
+            if !is_bounded && is_deep {
                 return;
             }
         }
+    }
+
+    fn refutable(&self) -> Vec<Claim> {
+        self.open.iter().copied().filter(|claim| !self.irrefutable.contains(claim)).collect()
+    }
+
+    /// Says whether more effort might find what this did not.
+    fn refute(&mut self, search: &mut Search, claim: Claim, sizes: &[usize], any_size: bool) -> bool {
+        let settlement = self.checked.claims.get_mut(&claim).expect("an open claim has its doubt");
+        let is_exhaustive = !search.conditions.findings.is_bounded;
+        match search.refute(claim, sizes, any_size, &mut self.budget) {
+            Lead::Confirmed(counterexample, engine) => {
+                (settlement.finding, settlement.engine) = (Finding::Refuted(counterexample), engine);
+                self.open.retain(|&other| other != claim);
+            }
+            Lead::Unconfirmed(why) => {
+                if let Finding::Unknown(doubt) = &mut settlement.finding {
+                    doubt::add_false_lead(doubt, &why);
+                }
+                self.irrefutable.extend(is_exhaustive.then_some(claim));
+            }
+            Lead::Nothing => self.irrefutable.extend(is_exhaustive.then_some(claim)),
+            Lead::Undecided => return true,
+        }
+        false
     }
 
     fn warn_of_weak_contracts(&mut self, were_open: &[Claim]) {
