@@ -1,12 +1,14 @@
-//! What every other module needs: positions in source text, diagnostics, typed indices and step budgets.
+//! What every other module needs: positions in source text, diagnostics, typed indices, step budgets and stacks.
 
 mod budget;
 mod diagnostic;
 mod index;
 mod source;
+mod stack;
 
 pub use budget::{Budget, OutOfBudget};
 pub use diagnostic::{Diagnostic, counted};
 pub(crate) use index::index_type;
 pub use index::{Id, IdVec};
 pub use source::{FileId, Location, SourceFile, Sources, Span};
+pub use stack::{stack_bytes, with_stack};

@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use super::{Status, print};
-use crate::base::{Diagnostic, Id, Sources};
+use crate::base::{Diagnostic, Id, Sources, counted};
 use crate::logic::axiom::AxiomId;
 use crate::rewrite::analysis::{DEFAULT_BUDGET, Effort};
 use crate::rewrite::certificate::NoCertificate;
@@ -230,7 +230,7 @@ fn guarantee(theory: &Theory) -> String {
     match &analysis.certificate {
         _ if !analysis.system.confluent => {
             let repeated = growing_family(&analysis.system.rules).repeated;
-            let family = repeated.map_or("These rules keep growing".into(), |fields| {
+            let family = repeated.map_or("These are the longest rules so far".into(), |fields| {
                 format!(
                     "This family diverges, with one more `{}` each time",
                     theory.equations.alphabet.show("", &fields)
@@ -250,7 +250,7 @@ fn guarantee(theory: &Theory) -> String {
             verb(&nonlocal)
         ),
         Ok(certificate) => {
-            let bare = format!("the equations lead to {} shapes of rules", certificate.shapes.len());
+            let bare = format!("the equations lead to {} of rules", counted(certificate.shapes.len(), "shape"));
             let local = format!("{} local, so instances at a program's own terms are enough", verb(&guarded));
             let reason = match (theory.equations.bare().is_empty(), guarded.is_empty()) {
                 (true, true) => "there are no axioms".into(),

@@ -58,7 +58,7 @@ pub fn run(arguments: Arguments, sources: &mut Sources) -> Result<Status, Diagno
             None => solve(script, &arguments, sources),
         }
     };
-    sl::with_stack(work).map_err(|error| Diagnostic::new(format!("cannot start a thread: {error}")))?
+    crate::base::with_stack(work).map_err(|error| Diagnostic::new(format!("cannot start a thread: {error}")))?
 }
 
 /// Standard output holds only what SMT-LIB puts there.

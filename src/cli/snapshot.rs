@@ -52,7 +52,8 @@ pub fn run(arguments: Arguments, sources: &mut Sources) -> Result<Status, Diagno
     let path = arguments.directory.join(FILE_NAME);
     let stored =
         path.exists().then(|| sources.read(&path).and_then(|file| Snapshot::parse(file, sources))).transpose()?;
-    let present = take(&arguments, sources)?;
+    let mut present = take(&arguments, sources)?;
+    stored.iter().for_each(|stored| present.respell(stored));
     let files = counted(present.0.len(), "file");
     if stored.as_ref() == Some(&present) {
         print(&format!("no change in {files}\n"))?;
@@ -163,7 +164,9 @@ impl Case {
         report.map(|report| report.snapshot_lines()).map_err(|error| {
             // An error with no place of its own, such as missing axioms, comes from the file's first line.
             let span = error.span.or_else(|| sources.read(&self.files[0]).ok().map(|file| first_line(file, &sources)));
-            Failure(Diagnostic { span, ..error }, sources)
+            let is_elsewhere = span.is_some_and(|span| Path::new(&sources[span.file].name) != self.files[0]);
+            let message = if is_elsewhere { format!("{}: {}", self.name, error.message) } else { error.message };
+            Failure(Diagnostic { span, message, ..error }, sources)
         })
     }
 }

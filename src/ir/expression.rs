@@ -43,7 +43,7 @@ pub enum ExprKind {
     /// A value that the program determines and we do not, such as a floating-point sum. It names the construct.
     Unmodelled(Arc<str>, Span),
 
-    // The rest occur only in annotations and axioms.
+    // The rest occur only in annotations and axioms, but for `Valid` in ghost code and in what `main` assumes.
     /// The value in an earlier state. Quantified variables keep their present values.
     At(Moment, Box<Expr>),
     /// Whether the pointer points at a live object of its type.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{FieldId, Type, TypeId, Types};
+use super::{FieldId, Place, PlaceKind, Type, TypeId, Types};
 
 /// A scalar inside an object.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -14,6 +14,13 @@ pub struct Leaf {
 }
 
 impl Types {
+    /// The length that an index into the array must stay below. A struct's last array is often declared too short.
+    pub fn checked_length(&self, array: &Place) -> Option<u64> {
+        let Type::Array(_, length) = self[array.ty] else { unreachable!("only an array is indexed") };
+        let is_last = |id: FieldId| self.records[self[id].record].fields.last() == Some(&id);
+        length.filter(|&length| length > 1 || !matches!(array.kind, PlaceKind::Field(_, id) if is_last(id)))
+    }
+
     /// The scalars of an object of type `ty` that have a byte in `range`, with those of every member of a union.
     /// Ghost fields count when their whole struct is in range. An array of no stated length has as many elements as fit.
     pub fn leaves(&self, ty: TypeId, range: Range<u64>) -> Vec<Leaf> {

@@ -121,6 +121,10 @@ pub struct Link {
 
 impl Global {
     /// Library calls set it unasked, so it needs no place in a footprint.
+    pub fn is_literal(&self) -> bool {
+        self.name.ends_with('"')
+    }
+
     pub fn is_errno(&self) -> bool {
         self.name == "errno"
     }

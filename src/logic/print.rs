@@ -145,6 +145,13 @@ impl Printer<'_> {
             Node::And(a, b) => return self.infix(a, "&&", b, Binding::And, Binding::And),
             Node::Equal(a, b) if self.terms.value(a).is_some() => return comparison(self, b, ["==", "!="], a),
             Node::Equal(a, b) => return comparison(self, a, ["==", "!="], b),
+            Node::Less(_, a, b) if self.terms.sort(b) == Sort::Pointer && self.terms.value(b).is_some() => {
+                format!(
+                    "{} is {}older than the allocation",
+                    self.operand(a, Binding::Tight),
+                    if negated { "not " } else { "" }
+                )
+            }
             Node::Less(_, a, b) => return comparison(self, a, ["<", ">="], b),
             _ if negated => format!("!{}", self.operand(!term, Binding::Tight)),
             Node::Constant(_) if term == Term::NULL => "NULL".into(),

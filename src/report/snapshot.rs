@@ -33,17 +33,34 @@ impl Report {
             let around =
                 starts.range(..=claim.site).next_back().filter(|it| it.0.file == claim.site.file).map(|it| *it.1);
             let within = around.filter(|it| it != function).map(|it| format!(" > {it}")).unwrap_or_default();
-            // Layout is no part of a statement.
             let statement = statement.split_whitespace().collect::<Vec<_>>().join(" ");
             (format!("{function}{within}: {} {statement}", obligation.kind()), claim.site, obligation.verdict())
         };
         let mut lines: Vec<_> = self.obligations.iter().map(line).collect();
-        lines.sort();
+        lines.sort_by_cached_key(|(what, site, _)| {
+            (what.split_inclusive(':').next().map(String::from), without_layout(what), *site)
+        });
         lines.into_iter().map(|(what, _, verdict)| format!("{:7}  {what}", verdict.name())).collect()
     }
 }
 
+/// Layout is no part of a statement.
+fn without_layout(line: &str) -> String {
+    line.split_whitespace().collect()
+}
+
 impl Snapshot {
+    /// Spells each line as `stored` does where they differ only in layout, so that reformatting is no change.
+    pub fn respell(&mut self, stored: &Snapshot) {
+        for (name, lines) in &mut self.0 {
+            let known: BTreeMap<_, _> =
+                stored.0.get(name).into_iter().flatten().map(|it| (without_layout(it), it)).collect();
+            lines
+                .iter_mut()
+                .for_each(|line| known.get(&without_layout(line)).into_iter().for_each(|it| line.clone_from(it)));
+        }
+    }
+
     pub fn parse(file: FileId, sources: &Sources) -> Result<Self, Diagnostic> {
         let source = &sources[file];
         let error = |line: usize, message: &str| Diagnostic::at(Span::new(file, source.line_range(line)), message);

@@ -13,8 +13,6 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::word::{Letter, Word};
 use crate::base::{Budget, OutOfBudget};
 
-/// egg explains by recursion, as deep as the graph is large.
-const STACK_BYTES: usize = 512 << 20;
 const MAX_NODES: u64 = 400_000;
 /// Rounds of matching after which terms are added even though matching has not run dry.
 const ROUNDS_BETWEEN_WIDENINGS: usize = 4;
@@ -57,10 +55,8 @@ pub fn saturate(equations: &[(&Word, &Word)], letters: usize, ground: &Ground<u3
         saturation.run(budget).ok();
         saturation.hints()
     };
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-        thread.map_or_else(|_| Vec::new(), |thread| thread.join().expect("saturation does not panic"))
-    })
+    // egg recurses over its explanations.
+    crate::base::with_stack(work).unwrap_or_default()
 }
 
 struct Saturation<'a> {

@@ -298,7 +298,13 @@ impl<'a> Executor<'a> {
             None => paths.into_iter().map(|path| (path, Vec::new())).collect(),
         };
         let name = &function.name;
+        let has_other_effects =
+            function.contract.as_ref().is_some_and(|it| it.assigns.iter().flatten().next().is_some());
         let obstacle = match &function.body {
+            None if by_contract && has_other_effects => Some((
+                format!("`{name}` has no body, and its `assigns` may reach beyond its footprint"),
+                "say in its `requires` alone what it may write",
+            )),
             _ if by_contract => None,
             None => Some((
                 format!("`{name}` has no body, and states no footprint"),

@@ -35,6 +35,9 @@ impl<'a> Executor<'a> {
     }
 
     fn extents(&mut self, path: &mut Path<'a>, place: &'a Place, reading: Reading) -> Step<'a, Vec<Extent>> {
+        if matches!(reading, Reading::Code) {
+            self.check_indices(path, place)?;
+        }
         let pointer = self.address_of(path, place, reading)?;
         let start = self.address(path, pointer)?;
         let parts = parts(self.types, place.ty, 1, 0, field_of(place))?;

@@ -4,7 +4,7 @@ use super::cells::{LONG, sort_of};
 use super::execute::Executor;
 use super::path::{Failure, Path, Step, Stop};
 use super::pure::Value;
-use crate::ir::{Comparison, Expr, ExprKind, Moment, Place, PlaceKind, Type, TypeId, address};
+use crate::ir::{Claim, ClaimKind, Comparison, Expr, ExprKind, Moment, Place, PlaceKind, Type, TypeId, address};
 use crate::logic::bits::{Operator, Sign};
 use crate::logic::{Node, Sort};
 use crate::sl::symbolic::{Atom, Fact};
@@ -210,6 +210,25 @@ impl<'a> Executor<'a> {
                 self.advance(path, array, index, place.ty)
             }
         })
+    }
+
+    /// Demands that each index on the way to a place lies in its declared array.
+    pub fn check_indices(&mut self, path: &mut Path<'a>, place: &'a Place) -> Step<'a, ()> {
+        let (array, index, span) = match &place.kind {
+            PlaceKind::Field(outer, _) => return self.check_indices(path, outer),
+            PlaceKind::Index(array, index, span) => (array, index, *span),
+            _ => return Ok(()),
+        };
+        self.check_indices(path, array)?;
+        let Some(length) = self.types.checked_length(array) else { return Ok(()) };
+        let (index, zero, length) = (self.value(path, index, Reading::Code)?, self.long(0), self.long(length as i64));
+        let (below, within) =
+            (self.terms().less(Sign::Signed, index, zero), self.terms().less(Sign::Signed, index, length));
+        if !self.decide(path, below)? && self.decide(path, within)? {
+            return Ok(());
+        }
+        let failure = Failure::new("the index may lie outside its array", "test the index first").contained();
+        Err(failure.of(Claim::new(ClaimKind::Memory, span)).into())
     }
 
     pub fn advance(&mut self, path: &Path<'a>, pointer: Value, count: Value, ty: TypeId) -> Value {

@@ -28,14 +28,3 @@ pub use model::Model;
 pub use problem::{Question, Script, Signature, Step};
 pub use smtlib::{print_model, read_model, read_script};
 pub use solve::{Answer, DEFAULT_STEPS, Verdict, evaluate, solve};
-
-/// Reading and solving recurse over formulas. This much stack holds the deepest that the reader accepts.
-const STACK_BYTES: usize = 256 << 20;
-
-/// Runs `work` on a stack that is large enough for the functions of this module.
-pub fn with_stack<T: Send>(work: impl FnOnce() -> T + Send) -> std::io::Result<T> {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work)?;
-        Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
-}

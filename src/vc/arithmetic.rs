@@ -144,6 +144,9 @@ impl Generator<'_> {
             && first.start != second.start
             && !self.is_searching()
         {
+            if self.may_share_tail([(a, first), (b, second)]) {
+                return self.coin("the strings share their ends");
+            }
             for (pointer, area, other) in [(a, first, second), (b, second, first)] {
                 let (offset, reach) = (self.distance_within(pointer, area.start), self.reach(pointer));
                 let is_dead = self.is_live(kind_of(self.types, area.ty), area.start) == Term::FALSE;
@@ -155,6 +158,17 @@ impl Generator<'_> {
             }
         }
         self.terms.equal(a, b)
+    }
+
+    /// Whether both point into string literals, as far from their ends. A linker may keep one in the other.
+    fn may_share_tail(&mut self, pointers: [(Term, super::memory::Area); 2]) -> bool {
+        let [a, b] = pointers.map(|(pointer, area)| {
+            let reach = self.reach(pointer);
+            self.global_at(reach).filter(|&it| self.program.globals[it].is_literal())?;
+            let offset = self.distance_within(pointer, area.start);
+            Some((self.terms.value(area.size)?.wrapping_sub(self.terms.value(offset)?), area.size))
+        });
+        a.zip(b).is_some_and(|(a, b)| a.0 == b.0 && a.1 != b.1)
     }
 
     /// Whether a block that is live now was there all through the life of a local that is not.

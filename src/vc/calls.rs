@@ -7,7 +7,7 @@ use super::memory::{Access, Area, BYTE, Class, Event, Provenance, Storage};
 use super::{BlurKind, Mode};
 use crate::base::{Id, OutOfBudget, Span};
 use crate::ir::{Claim, ClaimKind, Expr, ExprKind, FunctionId, LocalId, TypeId, address};
-use crate::logic::Term;
+use crate::logic::{Sort, Term};
 
 /// Recursion that constants decide is followed this deep.
 const DEEPEST: usize = 1100;
@@ -51,10 +51,7 @@ impl<'a> Generator<'a> {
         for (condition, pointer) in cases.into_iter().filter(|&(_, pointer)| pointer != Term::NULL) {
             (self.now, (self.site, self.span)) = (before.clone(), here);
             self.take(condition);
-            let address = self.terms.value(pointer).map(|it| it as u64).filter(|it| it % address::BLOCK == 0);
-            let function =
-                address.and_then(|it| address::index_in(address::FUNCTIONS, self.program.functions.len(), it));
-            match function.map(FunctionId::new) {
+            match self.function_at(pointer) {
                 _ if !self.now.is_reached => {}
                 Some(function) if self.suits(function, result, &arguments) => {
                     self.call_function(function, result, &arguments)?
@@ -199,6 +196,21 @@ impl<'a> Generator<'a> {
         let value = self.any_result(result);
         self.decide_effects(value, first, None);
         self.blur(BlurKind::Unseen(name), self.span, None);
+        // It may call back what it is given, in any state. Only a check of that function as an entry covers that.
+        for argument in if self.is_searching() { &[] } else { arguments } {
+            if let Argument::Scalar(value, _) = *argument
+                && let Some(function) = self.function_at(value)
+                && !self.program.entries.contains(&function)
+            {
+                self.outline.claims_within(function).into_iter().for_each(|claim| _ = self.claim(claim, Term::FALSE));
+            }
+        }
+    }
+
+    fn function_at(&self, pointer: Term) -> Option<FunctionId> {
+        let address = self.terms.value(pointer).filter(|_| self.terms.sort(pointer) == Sort::Pointer)? as u64;
+        let index = address::index_in(address::FUNCTIONS, self.program.functions.len(), address);
+        index.filter(|_| address.is_multiple_of(address::BLOCK)).map(FunctionId::new)
     }
 
     /// Returns the value, or of an aggregate its address.

@@ -64,7 +64,8 @@ impl Generator<'_> {
         }
         for &cell in &changes.cells {
             let region = self.memory.regions[cell.region];
-            let name = region.field.map_or("cell", |field| &self.types[field].name);
+            let variable = self.names.get(&cell.address).and_then(|name| name.strip_prefix('&'));
+            let name = region.field.map_or(variable.unwrap_or("cell"), |field| &self.types[field].name);
             let value = self.any_value(&format!("{name}'"), region.ty, Provenance::Run);
             let value = self.terms.resize(crate::logic::bits::Sign::Unsigned, value, region.sort);
             self.store(Term::TRUE, cell, value);

@@ -71,7 +71,7 @@ pub struct Findings {
 }
 
 /// A formula that must hold at the end of a path.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Check {
     pub path: PathId,
     pub formula: Term,

@@ -34,7 +34,9 @@ impl<'a> Generator<'a> {
     ) -> Result<(), OutOfBudget> {
         self.hand_over(arguments);
         // The callee's own check takes each pointer to point at its type, which may not be so here.
-        let is_trusted = !self.settings.distrusted.contains(&function) && self.memory.aliasing.punned.is_empty();
+        let is_covered = self.outline.is_checked_for_callers(function);
+        let is_trusted =
+            is_covered && !self.settings.distrusted.contains(&function) && self.memory.aliasing.punned.is_empty();
         let (runs_body, here) = (self.runs_body(function, contract, is_trusted), (self.site, self.span));
         self.push_frame(function, arguments, false);
         let unreachable = self.establish(contract, arguments);
@@ -43,7 +45,7 @@ impl<'a> Generator<'a> {
             // A frame of its own, which recursion counts. This one stays to read the contract in.
             let frame = self.frames.len() - 1;
             self.frames[frame].is_contract = true;
-            self.inline(function, self.function().result, arguments, true)?;
+            self.inline(function, self.function().result, arguments, is_covered)?;
             (self.site, self.span) = here;
         } else if self.now.is_reached {
             self.stand_in(function, contract);
@@ -53,7 +55,7 @@ impl<'a> Generator<'a> {
         // Its body, if that is run, has assumed its assertions.
         if !self.is_searching()
             && !self.findings.trusted.contains(&function)
-            && (is_assumed || !self.settings.distrusted.contains(&function))
+            && (is_assumed || is_covered && !self.settings.distrusted.contains(&function))
         {
             self.findings.trusted.push(function);
         }

@@ -7,7 +7,8 @@ use super::state::State;
 use super::{BlurKind, Check};
 use crate::base::OutOfBudget;
 use crate::ir::{
-    BlockId, Claim, ClaimKind, Expr, ExprKind, InstructionKind, LocalId, Place, PlaceKind, Site, Terminator, TypeId,
+    BlockId, Claim, ClaimKind, Expr, ExprKind, InstructionKind, LocalId, Place, PlaceKind, Role, Site, Terminator,
+    TypeId,
 };
 use crate::logic::{Node, Term};
 
@@ -177,7 +178,8 @@ impl<'a> Generator<'a> {
                 if matches!(instruction, InstructionKind::Choose(_)) && self.types.pointee(declared.ty).is_some() {
                     self.escape_everything();
                 }
-                let value = self.garbage(&declared.name, declared.ty);
+                let name = if declared.role == Role::Temporary { "the free choice" } else { &declared.name };
+                let value = self.garbage(name, declared.ty);
                 self.set_variable(*local, value);
                 self.note_choice(value);
                 self.decide_storage(value, Vec::new());

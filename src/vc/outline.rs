@@ -95,6 +95,16 @@ impl<'a> Outline<'a> {
         self.reach(&[function], |_| true).into_iter().any(|callee| self.program.functions[callee].body.is_none())
     }
 
+    /// Whether a check of the function as an entry would cover a call of it. That of `main` starts from the initial
+    /// globals, and of a header's static function only one file's copy is checked, though macros may make them differ.
+    pub(super) fn is_checked_for_callers(&self, id: FunctionId) -> bool {
+        let (functions, entries) = (&self.program.functions, &self.program.entries);
+        let is_twin = |&entry: &FunctionId| {
+            (functions[entry].span, &functions[entry].name) == (functions[id].span, &functions[id].name)
+        };
+        !functions[id].is_main() && (entries.contains(&id) || !entries.iter().any(is_twin))
+    }
+
     /// Whether the function is small even with all that it calls inlined.
     pub(super) fn is_light(&self, function: FunctionId) -> bool {
         const MOST_INSTRUCTIONS: usize = 300;

@@ -218,7 +218,9 @@ impl<'a> Guesser<'_, '_, 'a> {
             });
             let guard: String =
                 pointers.iter().map(|pointer| format!("{} != \\null ==> ", program.show(function, pointer))).collect();
-            for (value, text) in [(value, format!("({text})")), (value.map(|it| !it), format!("!({text})"))] {
+            let denial = program.show(function, &Expr::new(ExprKind::Not(part.clone().into()), TypeId::BOOL));
+            let text = if matches!(part.kind, ExprKind::Compare(..)) { text } else { format!("({text})") };
+            for (value, text) in [(value, text), (value.map(|it| !it), denial)] {
                 self.offer(value, || Some(text.clone()));
                 let guarded = self.combine(is_null, value, |generator, a, b| generator.terms.or(a, b));
                 self.offer(guarded, || Some(format!("{guard}{text}")));

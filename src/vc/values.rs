@@ -161,6 +161,7 @@ impl Generator<'_> {
             }
             ExprKind::Choose(condition, a, b) => {
                 let condition = self.value(condition);
+                let condition = self.refine(condition);
                 match (self.guarded(condition, a), self.guarded(!condition, b)) {
                     (Some(a), Some(b)) => self.terms.ite(condition, a, b),
                     (a, b) => a.or(b).expect("a condition is not both true and false"),
@@ -192,7 +193,7 @@ impl Generator<'_> {
                 let is_valid = self.was_member(self.now.heap.life, &exempt, kind, address);
                 // It follows, but only by a case split.
                 let is_null = self.is_null(address);
-                self.terms.and(!is_null, self.refine(is_valid))
+                self.terms.and(self.refine(!is_null), self.refine(is_valid))
             }
             ExprKind::Separated(a, b) => self.separated(a, b),
             ExprKind::ForAll(variable, body) => self.for_all(*variable, body),

@@ -69,7 +69,7 @@ pub fn of_blur(program: &Program, blur: &Blur, wanted: &str, stage: Option<Stage
     let (cause, next_step) = match (&blur.kind, stage) {
         (BlurKind::Unmodelled(what), _) => (
             format!("it depends on {what}, which is not modelled"),
-            "move that into a function with a contract and no body, or `assume` what it leaves true".into(),
+            "say it another way; or, if it is code, move it into a function with a contract and no body".into(),
         ),
         (BlurKind::Overflow(_), _) => (
             "this arithmetic may overflow, and its value is then arbitrary".into(),
@@ -142,7 +142,12 @@ pub fn add_false_lead(doubt: &mut Doubt, why: &Inconclusive) {
 
 pub fn of_false_lead(why: &Inconclusive) -> Doubt {
     let cause = format!("a run seems to fail it, but is no counterexample: {why}");
-    Doubt { span: why.span(), ..plain(&cause, "rule that run out with a `requires` or an `assume`") }
+    let next_step = match why {
+        Inconclusive::TooLong => "this may be a real fault: try it with smaller arrays or bounds",
+        Inconclusive::ClaimFailed(_) => "mend that obligation first",
+        _ => "rule that run out with a `requires` or an `assume`",
+    };
+    Doubt { span: why.span(), ..plain(&cause, next_step) }
 }
 
 pub fn no_matching_choices() -> Doubt {

@@ -26,15 +26,12 @@ use rayon::prelude::*;
 
 pub use self::refine::refines;
 use self::schedule::Checked;
-use crate::base::{Diagnostic, Sources};
+use crate::base::{Diagnostic, Sources, stack_bytes};
 use crate::ir::{FunctionId, Program};
 use crate::lower;
 use crate::report::Report;
 use crate::rewrite::Theory;
 use crate::vc::Outline;
-
-/// The front end and the prover recurse as deep as the program nests. Only the part that is used takes memory.
-const STACK_BYTES: usize = 512 << 20;
 
 /// Each entry first gets the least allowance. Those that it does not settle share a pool, which grows with the program.
 const FIRST_ALLOWANCE: u64 = 300_000;
@@ -106,8 +103,8 @@ fn on_threads<T: Send>(
     options: &Options,
     work: impl FnOnce() -> Result<T, Diagnostic> + Send,
 ) -> Result<T, Diagnostic> {
-    let threads = rayon::ThreadPoolBuilder::new().num_threads(options.jobs.map_or(0, NonZeroUsize::get));
-    let threads = threads.stack_size(STACK_BYTES).build();
+    let count = options.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(stack_bytes(count)).build();
     threads.map_err(|error| Diagnostic::new(format!("cannot start threads: {error}")))?.install(work)
 }
 
@@ -115,13 +112,14 @@ fn on_threads<T: Send>(
 fn check_entries(context: Context, progress: &(dyn Fn(usize, usize) + Sync)) -> Vec<Checked> {
     let (entries, done) = (&context.program.entries, AtomicUsize::new(0));
     progress(0, entries.len());
+    let finish = || progress(done.fetch_add(1, Ordering::Relaxed) + 1, entries.len());
     let check = |&entry: &FunctionId| {
         let checked = schedule::check(context, entry);
-        progress(done.fetch_add(1, Ordering::Relaxed) + 1, entries.len());
+        checked.is_settled().then(finish);
         checked
     };
     let mut results: Vec<Checked> = entries.par_iter().with_max_len(1).map(check).collect();
-    let (mut distrusted, context) = (Vec::new(), share_pool(context, &mut results));
+    let (mut distrusted, context) = (Vec::new(), share_pool(context, &mut results, &finish));
     loop {
         let known = distrusted.len();
         let broken = results.iter().filter(|it| !it.keeps_contract(context.program)).map(|it| it.entry);
@@ -136,7 +134,7 @@ fn check_entries(context: Context, progress: &(dyn Fn(usize, usize) + Sync)) -> 
 }
 
 /// Tries the unsettled entries again with what the pool gives each, and returns the context that allows so much.
-fn share_pool<'a>(context: Context<'a>, results: &mut [Checked]) -> Context<'a> {
+fn share_pool<'a>(context: Context<'a>, results: &mut [Checked], finish: &(dyn Fn() + Sync)) -> Context<'a> {
     let blocks: usize = context.program.functions.iter().flat_map(|it| &it.body).map(|body| body.blocks.len()).sum();
     let mut unsettled: Vec<&mut Checked> = results.iter_mut().filter(|it| !it.is_settled()).collect();
     let share = LEAST_POOL.max(POOL_PER_BLOCK * blocks as u64) / unsettled.len().max(1) as u64;
@@ -144,6 +142,9 @@ fn share_pool<'a>(context: Context<'a>, results: &mut [Checked]) -> Context<'a> 
         return context;
     }
     let context = Context { allowance: share.min(MOST_ALLOWANCE), ..context };
-    unsettled.par_iter_mut().with_max_len(1).for_each(|checked| **checked = schedule::check(context, checked.entry));
+    unsettled.par_iter_mut().with_max_len(1).for_each(|checked| {
+        **checked = schedule::check(context, checked.entry);
+        finish();
+    });
     context
 }

@@ -27,6 +27,11 @@ impl Clauses {
     /// Reads one annotation.
     pub fn read(&mut self, parser: &mut Parser, in_function: bool) -> Result<(), Fault> {
         while !parser.peek().is_empty() {
+            if (parser.peek(), parser.ahead(1)) == ("check", "requires") {
+                let keyword = parser.bump();
+                self.unchecked(parser, keyword, "check requires")?;
+                continue;
+            }
             // These prefixes say to assume less or to check less. Doing both proves no less than was asked.
             if matches!(parser.peek(), "check" | "admit") && matches!(parser.ahead(1), "requires" | "ensures" | "loop")
             {

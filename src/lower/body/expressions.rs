@@ -54,7 +54,11 @@ impl<'a> Builder<'_, 'a> {
                 self.evaluate(operand);
                 build::nothing()
             }
-            C::Convert { operand, .. } | C::Cast(operand) => self.conversion(operand, expr, span),
+            C::Convert { operand, .. } => self.conversion(operand, expr, span),
+            C::Cast(operand) => {
+                self.measure(unit.tast[expr].ty);
+                self.conversion(operand, expr, span)
+            }
             C::Decl(_)
             | C::Str(_)
             | C::CompoundLiteral(_)
@@ -135,9 +139,9 @@ impl<'a> Builder<'_, 'a> {
             {
                 self.make().integer(value, ty)
             }
+            _ if self.logic.is_some() && unit.is_integer(from) && unit.is_integer(to) => self.number(operand).expr,
             _ => self.value(operand),
-        };
-        // Different floating-point and vector types of one size are one type to the checker.
+        }; // Different floating-point and vector types of one size are one type to the checker.
         if value.ty == ty && !self.make().is_modelled(ty) && unit.kind(from) != unit.kind(to) {
             self.discard(value, span);
             return self.unmodelled(FLOATING, ty, span);
@@ -235,8 +239,9 @@ impl<'a> Builder<'_, 'a> {
             Stmt::Expr(expr) => value = self.value(expr),
             _ => self.statement(last),
         }
-        if self.scope_has_memory() {
-            value = self.stable(value, span);
+        // Its objects die here, and the operand beside it may change a variable that it reads.
+        if value.ty != TypeId::VOID && (self.scope_has_memory() || !self.make().is_aggregate(value.ty)) {
+            value = self.save(value, span);
         }
         self.close_scope(span);
         value

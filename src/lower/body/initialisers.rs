@@ -2,6 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 use rucc_sema::{Base, Const, Conversion, DeclId, DeclKind, ExprId, ExprKind as C};
+use rustc_hash::FxHashSet;
 
 use super::Builder;
 use super::order::Operand;
@@ -15,7 +16,7 @@ type Slot = (u64, Option<BitField>);
 
 enum Source {
     Expr(ExprId),
-    /// A character of a string.
+    /// A character of a string, or a value that is not modelled.
     Constant(Expr),
 }
 
@@ -44,21 +45,87 @@ impl Builder<'_, '_> {
             } else {
                 let bits =
                     entry.is_bit_field().then_some(BitField { shift: entry.bit_offset % 8, width: entry.bit_width });
-                pieces.push(((entry.offset + u64::from(entry.bit_offset / 8), bits), Source::Expr(entry.value)));
+                let source = if entry.reverse {
+                    self.unknown_piece(ty, "a reversed byte order", entry.value)
+                } else {
+                    Source::Expr(entry.value)
+                };
+                pieces.push(((entry.offset + u64::from(entry.bit_offset / 8), bits), source));
             }
         }
+        self.doubt_overridden(decl, &mut pieces);
         pieces
     }
 
-    pub(super) fn initialise(&mut self, local: LocalId, decl: DeclId, span: Span) {
-        if self.unit.tast[decl].init.is_none() {
-            return;
+    fn unknown_piece(&self, ty: TypeId, construct: &str, expr: ExprId) -> Source {
+        Source::Constant(build::unmodelled(construct, ty, self.unit.expr_span(expr)))
+    }
+
+    /// A second initialiser for a member in braces also zeroes what it leaves out, and one for just a part of the member
+    /// does not. The front end's list does not tell them apart, so what the first gave that member is unknown.
+    fn doubt_overridden(&mut self, decl: DeclId, pieces: &mut [(Slot, Source)]) {
+        let (object, span) = (self.ty(self.unit.tast[decl].ty), self.unit.name_span(decl));
+        let (mut seen, mut repeats) = (FxHashSet::default(), FxHashSet::default());
+        for later in 0..pieces.len() {
+            let slot = pieces[later].0;
+            let Some(member) = (!seen.insert(slot)).then(|| self.aggregate_member(object, slot.0)).flatten() else {
+                continue;
+            };
+            repeats.retain(|&at: &usize| pieces[at].0.0 < slot.0);
+            repeats.insert(later);
+            // The later initialiser's own pieces have landed on earlier ones too, and stay.
+            for at in (0..later).filter(|at| !repeats.contains(at)).collect::<Vec<_>>() {
+                let ((offset, _), source) = &mut pieces[at];
+                let ty = match source {
+                    Source::Expr(expr) => self.type_of(*expr),
+                    Source::Constant(value) => value.ty,
+                };
+                if member.contains(offset) && !self.make().is_aggregate(ty) {
+                    *source =
+                        Source::Constant(build::unmodelled("an initialiser that a later one overrides", ty, span));
+                }
+            }
         }
+    }
+
+    /// The bytes of the struct, array or union that lies directly in an object at an offset, or of the object if it is a union.
+    fn aggregate_member(&self, object: TypeId, offset: u64) -> Option<std::ops::Range<u64>> {
+        let make = self.make();
+        let (start, ty) = match make.record(object) {
+            Some(record) if record.is_union => (0, object),
+            Some(record) => {
+                record.fields.iter().map(|&id| (make[id].offset, make[id].ty)).rfind(|it| it.0 <= offset)?
+            }
+            None => {
+                let Type::Array(element, _) = make[object] else { return None };
+                (offset - offset % make.size(element).max(1), element)
+            }
+        };
+        make.is_aggregate(ty).then(|| start..start + make.size(ty))
+    }
+
+    pub(super) fn initialise(&mut self, local: LocalId, decl: DeclId, span: Span) {
+        if self.unit.tast[decl].init.is_some() {
+            self.initialise_after(None, local, decl, span);
+        }
+    }
+
+    /// A compound literal that is met again may read its old self, so it is declared once its values are known.
+    pub(super) fn initialise_after(
+        &mut self,
+        declaration: Option<InstructionKind>,
+        local: LocalId,
+        decl: DeclId,
+        span: Span,
+    ) {
         let (pieces, object) = (self.pieces(decl), self.local(local));
         // A range of elements names its value once for each, and it is evaluated once.
         let exprs = pieces.iter().filter_map(|piece| if let Source::Expr(expr) = piece.1 { Some(expr) } else { None });
         let exprs: IndexSet<ExprId> = exprs.collect();
-        let values = self.operands(&exprs.iter().map(|&expr| Operand::Value(expr)).collect::<Vec<_>>(), span);
+        let has_effects = exprs.len() > 1 && exprs.iter().any(|&expr| self.effects(expr).emits());
+        let operand = if has_effects || declaration.is_some() { Operand::Whole } else { Operand::Value };
+        let values = self.operands(&Vec::from_iter(exprs.iter().copied().map(operand)), span);
+        declaration.into_iter().for_each(|declaration| self.emit(declaration, span));
         if !matches!((&pieces[..], &values[..]), ([((0, None), _)], [value]) if value.ty == object.ty) {
             self.emit(InstructionKind::Zero(object.clone()), span);
         }

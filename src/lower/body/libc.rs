@@ -38,8 +38,10 @@ enum Use {
     Buffer(usize),
     /// The same, with the product of two arguments.
     Items(usize, usize),
-    /// Writes the object that it points at, unless it is NULL.
+    /// Writes the object that it points at.
     Object,
+    /// The same, unless it is NULL.
+    Optional,
     /// A format of `printf` or of `scanf`, which speaks of all the arguments after it.
     Prints,
     Scans,
@@ -63,7 +65,7 @@ const fn plain(names: &'static str, arguments: &'static [Use]) -> Libc {
     group(names, arguments, Outcome::Unknown)
 }
 
-static LIBC: [Libc; 39] = [
+static LIBC: [Libc; 40] = [
     plain("printf warn warnx", &[Prints]),
     plain("fprintf dprintf syslog", &[Value, Prints]),
     plain("sprintf", &[Output, Prints]),
@@ -86,11 +88,12 @@ static LIBC: [Libc; 39] = [
     plain("pthread_rwlock_rdlock pthread_rwlock_wrlock pthread_rwlock_unlock pthread_rwlock_destroy", &[Value]),
     plain("pthread_cond_signal pthread_cond_broadcast pthread_cond_destroy", &[Value]),
     plain("pthread_mutex_init pthread_spin_init pthread_rwlock_init pthread_cond_init", &[Value, Value]),
-    plain("strtol strtoul strtoll strtoull", &[Text, Object, Value]),
-    plain("strtod strtof", &[Text, Object]),
-    plain("time", &[Object]),
-    plain("gettimeofday", &[Object, Value]),
-    plain("clock_gettime nanosleep", &[Value, Object]),
+    plain("strtol strtoul strtoll strtoull", &[Text, Optional, Value]),
+    plain("strtod strtof", &[Text, Optional]),
+    plain("time", &[Optional]),
+    plain("gettimeofday", &[Optional, Optional]),
+    plain("clock_gettime", &[Value, Object]),
+    plain("nanosleep", &[Value, Optional]),
     plain("fgets", &[Buffer(1), Value, Value]),
     plain("read", &[Value, Buffer(2), Value]),
     plain("fread", &[Items(1, 2), Value, Value, Value]),
@@ -107,6 +110,10 @@ static LIBC: [Libc; 39] = [
 
 pub fn find(name: &str) -> Option<&'static Libc> {
     LIBC.iter().find(|group| group.names.split(' ').any(|known| known == name))
+}
+
+pub fn uses_streams(name: &str) -> bool {
+    name.starts_with('f') || "printf scanf puts putc putchar getc getchar ungetc rewind".split(' ').any(|it| it == name)
 }
 
 impl Libc {
@@ -164,14 +171,14 @@ impl<'a> Builder<'_, 'a> {
             let is_string = self.make().pointee(argument.ty).is_some_and(|pointee| self.make().is_raw(pointee));
             match (known.arguments.last(), letters.as_ref().map(|letters| letters.get(position))) {
                 _ if !self.make().is_pointer(argument.ty) => Value,
-                (Some(Scans), _) if is_string => Output,
+                (Some(Scans), letter) if is_string || matches!(letter, Some(Some('s' | 'c' | '['))) => Output,
                 (Some(Scans), _) | (Some(Prints), Some(Some('n'))) => Object,
                 (Some(Prints), Some(Some('s'))) => Text,
                 // A format that we cannot see may have a `%n`.
                 (Some(Prints), None)
                     if self.make().pointee(argument.ty).is_some_and(|it| self.make().is_integer(it)) && !is_string =>
                 {
-                    Object
+                    Optional
                 }
                 _ => Value,
             }
@@ -206,13 +213,17 @@ impl<'a> Builder<'_, 'a> {
     }
 
     fn write_through(&mut self, pointer: Expr, how: Use, arguments: &[Expr], name: &str, span: Span) {
-        let (target, make) = (self.make().uncast(pointer), self.make());
+        let make = self.make();
+        let is_object = matches!(how, Object | Optional)
+            && make.pointee(pointer.ty).is_some_and(|ty| make.size(ty) > 0 && ty != TypeId::VOID);
+        let target = if is_object { pointer } else { make.uncast(pointer) };
         let size = |position: usize| make.convert(arguments[position].clone(), TypeId::SIZE);
         let construct = format!("what `{name}` writes");
         let count = match how {
             Value | Text | Prints | Scans => return,
-            Object if make.pointee(target.ty) != Some(TypeId::VOID) => {
-                let is_given = if matches!(target.kind, ExprKind::AddressOf(_)) {
+            Optional if build::constant(&target) == Some(0) => return,
+            Object | Optional if make.pointee(target.ty) != Some(TypeId::VOID) => {
+                let is_given = if how == Object || matches!(target.kind, ExprKind::AddressOf(_)) {
                     build::boolean(true)
                 } else {
                     make.truth(target.clone())
@@ -220,11 +231,11 @@ impl<'a> Builder<'_, 'a> {
                 let place = make.dereference(target, span);
                 return self.when(is_given, span, |this| this.overwrite(place, &construct, span));
             }
-            Object if build::constant(&target) == Some(0) => return,
+
             Buffer(position) => size(position),
             Items(first, second) => make.binary(Operator::Multiply, size(first), size(second)),
             // A string that is written to an array stays within it.
-            Output | Object => match &target.kind {
+            Output | Object | Optional => match &target.kind {
                 ExprKind::AddressOf(array) if make.element(array.ty) != array.ty && make.size(array.ty) > 0 => {
                     self.linker.assume("the strings that library functions write fit the arrays that they are given");
                     Expr::constant(self.make().size(array.ty).into(), TypeId::SIZE)

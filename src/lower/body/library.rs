@@ -150,7 +150,10 @@ impl<'a> Builder<'_, 'a> {
             let is_genuine = is_system || !pointees().any(|ty| rucc_types::is_record(&unit.types, ty));
             let is_arithmetic = pointees().next().is_none()
                 && (own.is_some() || signature.params.iter().any(|&ty| rucc_types::is_floating(&unit.types, ty)));
-            match libc::find(name).filter(|_| is_genuine) {
+            // A stream that has been lent the program's memory may write it.
+            let may_use_loan =
+                self.linker.units.iter().any(|unit| unit.uses.lends_to_streams) && libc::uses_streams(name);
+            match libc::find(name).filter(|_| is_genuine && !may_use_loan) {
                 Some(known) => Some(Builtin::Libc(known)),
                 None if is_system && (function.effects != Promise::Any || is_arithmetic && !signature.variadic) => {
                     Some(Builtin::Pure)
@@ -168,6 +171,14 @@ impl<'a> Builder<'_, 'a> {
         mut arguments: Vec<Expr>,
     ) -> Result<Expr, Vec<Expr>> {
         let &Call { function, ty, span, .. } = call;
+        let is_output = |it: &Expr| {
+            self.make().pointee(it.ty).is_some_and(|ty| {
+                !self.make().is_raw(ty) && !self.make().is_aggregate(ty) && !self.make().is_pointer(ty)
+            })
+        };
+        // A builtin that has no prototype, such as `__builtin_frexp`, may write a number through its argument.
+        let may_write = builtin == Builtin::Pure && function.effects == Promise::Any && arguments.iter().any(is_output);
+        let builtin = if may_write { Builtin::Unknown } else { builtin };
         let wanted = match builtin {
             Builtin::Assert
             | Builtin::Assume
@@ -199,6 +210,7 @@ impl<'a> Builder<'_, 'a> {
             _ => None,
         };
         chosen.into_iter().for_each(|position| arguments.swap(0, position));
+        let is_wide = arguments.iter().any(|it| it.ty != ty && make.is_integer(it.ty) && make.width(it.ty) >= 32);
         arguments.split_off(wanted).into_iter().for_each(|unused| self.discard(unused, span));
         let mut arguments = arguments.into_iter();
         let mut next = |this: &Self, ty| this.make().convert(arguments.next().unwrap_or_else(build::nothing), ty);
@@ -215,7 +227,19 @@ impl<'a> Builder<'_, 'a> {
             Builtin::Nondeterministic => return Ok(self.arbitrary(ty, span)),
             Builtin::GetInt => {
                 let ty = if self.make().is_integer(ty) { ty } else { self.make().int };
-                return Ok(self.between(next(self, ty), next(self, ty), span));
+                let wide = self.make().wide;
+                let bounds = [next(self, wide), next(self, wide)];
+                let make = self.make();
+                let fits = |bound: &Expr| {
+                    build::constant(&make.convert(make.convert(bound.clone(), ty), wide)) == build::constant(bound)
+                };
+                if !bounds.iter().all(fits) {
+                    self.linker
+                        .fail(span, "a bound does not fit the type that `getInt` returns: declare it with a wider one");
+                }
+                let [low, high] =
+                    bounds.map(|bound| self.make().convert(bound, if is_wide { TypeId::LONG } else { ty }));
+                return Ok(self.between(low, high, span));
             }
             Builtin::Malloc | Builtin::Allocator => {
                 return Ok(self.allocate(next(self, size), call.shape.on_heap(), span));

@@ -2,7 +2,7 @@
 
 use rucc_ast::{BinaryOp, UnaryOp};
 use rucc_sema::{Conversion, ExprId, ExprKind as C};
-use rucc_types::{IntKind, TypeKind};
+use rucc_types::TypeKind;
 
 use super::Builder;
 use super::expressions::FLOATING;
@@ -155,15 +155,22 @@ impl Builder<'_, '_> {
         let (unit, span) = (self.unit, self.unit.expr_span(expr));
         let C::Assign { op, computation, lhs, mut rhs } = unit.tast[expr].kind else { return build::nothing() };
         let mut within = self.ty(computation);
-        // The front end takes an unsigned bit-field at its declared type here, where C promotes it to `int`.
+        // The front end takes a bit-field at its declared type here, where C promotes it by its width.
         if let C::Member { base, field } = unit.tast[lhs].kind
             && let TypeKind::Record(record) = unit.kind(unit.tast[base].ty)
-            && op.is_some()
-            && unit.types.record_info(record).fields[field as usize].bits.is_some_and(|width| width < 32)
-            && let C::Convert { kind: Conversion::Arithmetic, operand } = unit.tast[rhs].kind
-            && matches!(unit.kind(unit.tast[operand].ty), TypeKind::Int(kind) if kind == IntKind::Int || kind.rank() < IntKind::Int.rank())
+            && let (Some(op), Some(width @ ..=32)) = (op, unit.types.record_info(record).fields[field as usize].bits)
+            && self.make().is_integer(within)
         {
-            (rhs, within) = (operand, self.make().int);
+            if let C::Convert { kind: Conversion::Arithmetic, operand } = unit.tast[rhs].kind {
+                rhs = operand;
+            }
+            let (own, right) = (self.type_of(lhs), self.type_of(rhs));
+            let is_unsigned = width == 32 && self.make().sign(own) == Sign::Unsigned;
+            within = if is_unsigned { self.unsigned(self.make().int) } else { self.make().int };
+            let rank = |ty| (self.make().width(ty), self.make().sign(ty) == Sign::Unsigned);
+            if !matches!(op, BinaryOp::Shl | BinaryOp::Shr) && rank(right) > rank(within) {
+                within = right;
+            }
         }
         let [place, mut value] = self.both(Operand::Place(lhs), Operand::Value(rhs), span);
         let place = Operand::into_place(place);

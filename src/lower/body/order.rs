@@ -16,6 +16,8 @@ const MOST_COPIES: usize = 36;
 #[derive(Debug, Clone, Copy)]
 pub enum Operand {
     Value(ExprId),
+    /// One that C evaluates wholly before or after the others, so that its value is taken at once.
+    Whole(ExprId),
     /// An integer that indexes or moves a pointer.
     Count(ExprId),
     /// An lvalue. It comes back wrapped, for [`Operand::into_place`].
@@ -26,7 +28,7 @@ type Values = SmallVec<[Expr; 2]>;
 
 impl Operand {
     fn expr(self) -> ExprId {
-        let (Self::Value(expr) | Self::Count(expr) | Self::Place(expr)) = self;
+        let (Self::Value(expr) | Self::Whole(expr) | Self::Count(expr) | Self::Place(expr)) = self;
         expr
     }
 
@@ -99,6 +101,10 @@ impl Builder<'_, '_> {
         match operand {
             Operand::Count(expr) if self.logic.is_some() => self.number(expr).expr,
             Operand::Value(expr) | Operand::Count(expr) => self.value(expr),
+            Operand::Whole(expr) => {
+                let value = self.value(expr);
+                self.save(value, self.unit.expr_span(expr))
+            }
             Operand::Place(expr) => Expr::new(ExprKind::AddressOf(self.place(expr)), TypeId::VOID_POINTER),
         }
     }

@@ -1,7 +1,7 @@
 //! Lvalues: where they are, and what reading and writing them means.
 
 use rucc_ast::UnaryOp;
-use rucc_sema::{Conversion, DeclId, ExprId, ExprKind as C, StorageDuration};
+use rucc_sema::{Conversion, DeclFlags, DeclId, Definition, ExprId, ExprKind as C, StorageDuration};
 use rucc_types::{ArrayLen, Qualifiers, TypeKind};
 
 use super::Builder;
@@ -9,6 +9,7 @@ use super::order::Operand;
 use crate::base::Span;
 use crate::ir::{Expr, ExprKind, InstructionKind, Place, PlaceKind, Type, TypeId};
 use crate::lower::acsl::Mark;
+use crate::lower::build;
 use crate::lower::front::tokens::Zone;
 
 pub const ONE_THREAD: &str = "no other thread runs, so atomic operations are plain accesses and locks have no effect";
@@ -82,11 +83,13 @@ impl Builder<'_, '_> {
         }
         if matches!(self.unit.tast[expr].kind, C::CompoundLiteral(_)) {
             let local = self.variables.get(&decl).copied().unwrap_or_else(|| self.named_local(decl));
-            if self.locals[local].in_memory {
-                self.emit(InstructionKind::Declare(local), span);
-            }
+            self.initialise_after(
+                self.locals[local].in_memory.then_some(InstructionKind::Declare(local)),
+                local,
+                decl,
+                span,
+            );
             self.add_to_scope(local, None, span);
-            self.initialise(local, decl, span);
         }
         match self.variables.get(&decl) {
             Some(&pointer) if self.unit.is_variable(declared.ty) => {
@@ -148,6 +151,10 @@ impl Builder<'_, '_> {
         {
             return self.unmodelled("the address of a value that has none", ty, span);
         }
+        let variable = self.unit.variable(lvalue).map(|decl| self.linker.symbols.resolve(self.declared(decl)));
+        if variable.is_some_and(|it| it.flags.contains(DeclFlags::WEAK) && it.state == Definition::Declared) {
+            return self.unmodelled("the address of a weak object, which may be NULL", ty, span);
+        }
         let own = match (self.make()[place.ty], &place.kind) {
             // An array of variable length is named through a pointer to its first element.
             (Type::Array(_, None), PlaceKind::Dereference(pointer, _)) => {
@@ -168,8 +175,15 @@ impl Builder<'_, '_> {
             return self.unmodelled("a value of no size", ty, span);
         }
         let bits = self.make().bits_of(&place);
+        let guard = self.ghost_guard(&place, lvalue).filter(|_| !self.make().is_aggregate(place.ty));
         let mut value = Expr::read(place);
-        if self.logic.is_none() && self.is_volatile(lvalue) {
+        if let Some(is_valid) = guard {
+            let unknown = build::unmodelled("a ghost read through a pointer that is not valid", value.ty, span);
+            value = build::choose(is_valid, value, unknown);
+        }
+        if self.logic.is_some() && self.is_volatile(lvalue) && !self.make().is_aggregate(ty) {
+            value = build::unmodelled("a volatile object in an annotation", value.ty, span);
+        } else if self.logic.is_none() && self.is_volatile(lvalue) {
             self.discard(value, span);
             value = self.arbitrary(ty, span);
             value = self.make().truncate(value, bits.unwrap_or(u32::MAX));
@@ -180,7 +194,17 @@ impl Builder<'_, '_> {
     pub(super) fn store(&mut self, place: Place, lvalue: ExprId, value: Expr, span: Span) {
         self.check_write(&place, lvalue);
         self.note_atomic(lvalue);
-        self.assign(place, value, span);
+        match self.ghost_guard(&place, lvalue) {
+            Some(is_valid) => self.when(is_valid, span, |this| this.assign(place, value, span)),
+            None => self.assign(place, value, span),
+        }
+    }
+
+    /// When ghost code may use the place. Where it may not, the real run must still go on.
+    fn ghost_guard(&self, place: &Place, lvalue: ExprId) -> Option<Expr> {
+        let PlaceKind::Dereference(pointer, _) = &place.root().kind else { return None };
+        let is_ghost = self.logic.is_none() && self.unit.zone(self.unit.tast.expr_span(lvalue)) == Zone::Ghost;
+        is_ghost.then(|| Expr::new(ExprKind::Valid(pointer.clone()), TypeId::BOOL))
     }
 
     /// Ghost code must leave real state alone, or what is proved with it would not hold without it.

@@ -213,7 +213,16 @@ impl Builder<'_, '_> {
             let common = left.pop().zip(entered.pop());
             self.current = Some(jump.from);
             left.into_iter().for_each(|position| self.leave(position, jump.span));
-            common.into_iter().for_each(|(from, to)| self.clean_up(from, to.declared));
+            if let Some((from, to)) = common {
+                self.clean_up(from, to.declared);
+                // A jump back over an array of variable length ends its life.
+                let passed =
+                    self.scopes.all[from.scope].objects.get(to.declared..from.declared).unwrap_or_default().to_vec();
+                let arrays = passed.into_iter().filter(|it| it.has_block && !self.locals[it.local].in_memory);
+                Vec::from_iter(arrays)
+                    .into_iter()
+                    .for_each(|it| self.emit(InstructionKind::Retire(it.local), jump.span));
+            }
             for position in entered.into_iter().rev() {
                 let scope = &self.scopes.all[position.scope];
                 let begun = if scope.is_hoisted { &scope.objects } else { &scope.objects[..position.declared] };

@@ -39,7 +39,11 @@ impl Builder<'_, '_> {
                 tast[body].iter().for_each(|&inner| self.statement(inner));
                 self.close_scope(self.unit.first_token(rucc_diag::Span::empty_at(whole.hi.saturating_sub(1))));
             }
-            Stmt::If { cond, then, otherwise } => self.conditional_statement(cond, then, otherwise, span),
+            Stmt::If { cond, then, otherwise } => {
+                self.open_scope(span);
+                self.conditional_statement(cond, then, otherwise, span);
+                self.close_scope(span);
+            }
             Stmt::While { cond, body } => {
                 self.repeat(Loop { test_before: Some(cond), body, step: None, test_after: None }, is_ghost, span);
             }
@@ -169,6 +173,9 @@ impl Builder<'_, '_> {
     }
 
     fn repeat(&mut self, parts: Loop, is_ghost: bool, span: Span) {
+        if is_ghost {
+            self.linker.assume("each loop in ghost code ends");
+        }
         let (on_break, on_continue) = (self.scopes.new_target(), self.scopes.new_target());
         let runs_once = parts.test_after.is_some_and(|test| self.unit.evaluator().integer(test) == Ok(0));
         let head = (!runs_once).then(|| self.enter_head(span));

@@ -48,15 +48,18 @@ pub struct Uses {
     pub addressed: FxHashSet<DeclId>,
     pub assigned: FxHashSet<DeclId>,
     pub labels_taken: FxHashSet<rucc_sema::LabelId>,
-    /// The lengths of the arrays in structs of variable size.
+    /// The variable lengths of arrays in the types of members.
     pub member_lengths: FxHashSet<ExprId>,
     pub has_errno: bool,
+    /// It calls a function that makes a stream work in the program's own memory.
+    pub lends_to_streams: bool,
 }
 
 impl Uses {
     pub fn of(tast: &Tast, types: &Types, names: &Interner) -> Self {
         let mut uses = Self::default();
         let (havoc, errno) = (names.find("havoc"), names.find("__errno_location"));
+        let lenders = ["open_memstream", "fmemopen", "fopencookie"].map(|it| names.find(it));
         for expr in (0..tast.counts().exprs).map(ExprId::from_usize) {
             match tast[expr].kind {
                 // The parts of a complex number or a vector are reached through its address.
@@ -76,6 +79,7 @@ impl Uses {
                         continue;
                     };
                     uses.has_errno |= Some(name) == errno;
+                    uses.lends_to_streams |= lenders.contains(&Some(name));
                     let changed = tast[args].iter().filter(|_| Some(name) == havoc);
                     uses.assigned.extend(changed.filter_map(|&it| variable(tast, unconverted(tast, it))));
                 }
@@ -90,15 +94,13 @@ impl Uses {
                 uses.addressed.extend(in_memory.filter_map(|it| variable(tast, unconverted(tast, it.value))));
             }
         }
-        for field in types.records().filter(|it| it.1.variable.is_some()).flat_map(|it| &it.1.fields) {
+        for field in types.records().flat_map(|it| &it.1.fields) {
             let mut ty = field.ty;
-            while let TypeKind::Array { elem, len } = types.kind(ty) {
-                uses.member_lengths.extend(if let ArrayLen::Variable(id) = len {
-                    Some(tast.vla_size(id))
-                } else {
-                    None
-                });
-                ty = elem;
+            while let TypeKind::Array { elem: inner, .. } | TypeKind::Pointer(inner) = types.kind(ty) {
+                if let TypeKind::Array { len: ArrayLen::Variable(id), .. } = types.kind(ty) {
+                    uses.member_lengths.insert(tast.vla_size(id));
+                }
+                ty = inner;
             }
         }
         uses

@@ -2,7 +2,7 @@
 
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Dfs, Reversed, Walker};
-use rucc_sema::Linkage;
+use rucc_sema::{Definition, Linkage};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Declared, Linker};
@@ -29,7 +29,9 @@ impl<'a> Linker<'a> {
             let is_required = match wanted.is_empty() {
                 false if wanted.iter().any(|name| name == declared.name()) => true,
                 true if !self.symbols.contracts(declared).is_empty() => true,
-                true if self.units.iter().any(|unit| unit.main == span.file) => is_public(declared),
+                true if self.units.iter().any(|unit| unit.main == span.file) => {
+                    is_public(declared) || declared.startup.after.is_some()
+                }
                 _ => continue,
             };
             // Each file that includes a header has its own copy of the header's static functions.
@@ -37,12 +39,25 @@ impl<'a> Linker<'a> {
                 candidates.push((self.function(declared), is_required));
             }
         }
+        if !self.axioms.axioms.is_empty() && candidates.iter().any(|it| self.program.functions[it.0].is_main()) {
+            self.lower_all_structs();
+        }
         self.lower_pending()?;
         self.program.entries = self.uncalled(candidates);
         if wanted.is_empty() {
             self.warn_of_idle_contracts();
         }
         Ok(())
+    }
+
+    /// A global that `main` never names must satisfy the axioms too when it returns.
+    fn lower_all_structs(&mut self) {
+        for object in self.symbols.objects().filter(|it| it.state != Definition::Declared && !it.is_system()) {
+            let ty = self.ty(object.unit, object.ty);
+            if self.make.record(self.make.element(ty)).is_some() {
+                self.global(object);
+            }
+        }
     }
 
     /// A misspelt redeclaration declares a new function, and would leave the one that was meant unchecked.

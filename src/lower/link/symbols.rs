@@ -166,6 +166,13 @@ impl<'a> Symbols<'a> {
         self.contracts.get(&resolved).map_or(&[], Vec::as_slice)
     }
 
+    pub fn objects(&self) -> impl Iterator<Item = Declared<'a>> + use<'a> {
+        self.units
+            .iter()
+            .flat_map(top_level)
+            .filter(|it| it.kind == DeclKind::Object && !it.name().starts_with("__kb_"))
+    }
+
     /// The functions that the user's files and their headers declare, in order.
     pub fn functions(&self) -> impl Iterator<Item = Declared<'a>> + use<'a> {
         let all = self.units.iter().flat_map(top_level);

@@ -6,6 +6,7 @@ use rucc_types::{ArrayLen, RecordId, RecordKind, TypeKind};
 use rustc_hash::FxHashMap;
 
 use super::Linker;
+use crate::base::Diagnostic;
 use crate::ir::{self, BitField, Field, FieldId, Record, Type, TypeId};
 use crate::logic::bits::Sign;
 use crate::lower::acsl::Mark;
@@ -104,6 +105,21 @@ impl<'a> TypeTable<'a> {
     }
 }
 
+/// A few lines of nested structs can have more members than memory holds. An array counts once.
+const MOST_MEMBERS: usize = 20_000;
+
+/// What is left of `most` after counting the members.
+fn members_left(unit: &Unit, record: RecordId, most: usize) -> Option<usize> {
+    unit.types.record_info(record).fields.iter().try_fold(most, |left, field| {
+        let mut ty = field.ty;
+        while let TypeKind::Array { elem, .. } = unit.kind(ty) {
+            ty = elem;
+        }
+        let left = left.checked_sub(1)?;
+        if let TypeKind::Record(inner) = unit.kind(ty) { members_left(unit, inner, left) } else { Some(left) }
+    })
+}
+
 impl<'a> Linker<'a> {
     pub fn ty(&mut self, unit: &'a Unit, ty: rucc_types::TypeId) -> TypeId {
         if let Some(&known) = self.table.known.get(&(unit.index, ty)) {
@@ -167,6 +183,12 @@ impl<'a> Linker<'a> {
         }
         let info = unit.types.record_info(record);
         let (size, align) = info.layout.map_or((0, 1), |layout| (layout.size, layout.align));
+        if members_left(unit, record, MOST_MEMBERS).is_none() {
+            let name = self.table.name(unit, record);
+            let message = format!("`{name}` has more than {MOST_MEMBERS} members, with those of the structs in it");
+            self.error.get_or_insert(Diagnostic::new(message));
+            return self.wrapped_bytes(size);
+        }
         let (name, is_union) = (self.table.name(unit, record), info.kind == RecordKind::Union);
         let id = self.make.records.push(Record { name, is_union, size, align, fields: Vec::new() });
         let ty = self.make.intern(Type::Record(id));

@@ -13,7 +13,7 @@ pub const MOST_EXPRESSIONS: usize = 4_000_000;
 const MOST_FIELDS: usize = 1_000;
 const MOST_LEVELS: usize = 100_000;
 
-/// Call this inside [`with_stack`](crate::sl::with_stack).
+/// Call this inside [`with_stack`](crate::base::with_stack).
 pub fn read_script(sources: &Sources, file: FileId) -> Result<Script, Diagnostic> {
     let text = &sources[file].text;
     let commands = sexp::parse(file, text).map_err(Fault::into_diagnostic)?;

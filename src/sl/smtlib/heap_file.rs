@@ -11,7 +11,7 @@ use crate::sl::expr::{Expr, Op, Sort};
 use crate::sl::model::{Cell, Model};
 use crate::sl::problem::{Meaning, Question, Signature, Type};
 
-/// Reads a model for the constants and symbols of `question`. Call this inside [`with_stack`](crate::sl::with_stack).
+/// Reads a model for the constants and symbols of `question`. Call this inside [`with_stack`](crate::base::with_stack).
 pub fn read_model(
     sources: &Sources,
     file: FileId,

@@ -81,7 +81,8 @@ impl Generator<'_> {
     fn element(&mut self, first: Term, index: Term, array: &Place) -> Term {
         let Type::Array(ty, length) = self.types[array.ty] else { unreachable!("only an array is indexed") };
         let address = self.advance(first, index, ty, Self::array_class_of(array));
-        if let Some(length) = length
+        // A pointer to an array may have been cast from one to a single element.
+        if let Some(length) = length.filter(|_| Self::array_class_of(array).is_some())
             && self.terms.value(index).is_none()
             && !self.terms.has_bound(address)
         {
@@ -111,11 +112,7 @@ impl Generator<'_> {
             PlaceKind::Index(array, index, span) => {
                 let (arrays, index) = (self.accesses(array), self.value(index));
                 self.note_index(index);
-                let Type::Array(_, length) = self.types[array.ty] else { unreachable!("only an array is indexed") };
-                // A struct's last array is often declared shorter than it is.
-                let is_last = |id: FieldId| self.types.records[self.types[id].record].fields.last() == Some(&id);
-                let is_stub = |length| length <= 1 && matches!(array.kind, PlaceKind::Field(_, id) if is_last(id));
-                let length = length.filter(|&length| !is_stub(length));
+                let length = self.types.checked_length(array);
                 if let Some(length) = length {
                     let (zero, length) = (self.long(0), self.long(length));
                     let (below, within) =
@@ -159,7 +156,7 @@ impl Generator<'_> {
                 let element = self.element(first, index, array);
                 vec![Access {
                     condition: whole.condition,
-                    is_checked: length.is_some(),
+                    is_checked: length.is_some() && Self::array_class_of(array).is_some(),
                     ..Access::through(element, place.ty)
                 }]
             }

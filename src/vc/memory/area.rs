@@ -49,7 +49,7 @@ impl Generator<'_> {
         let kind = kind_of(self.types, self.memory.regions[cell.region].ty);
         let mut offsets = Vec::new();
         let is_listed = self.cell_offsets((area.ty, area.class), 0, (kind, cell.class), &mut offsets);
-        self.lies_at(area, is_listed.then_some(offsets), 1, cell.address)
+        self.lies_at(area, is_listed.then_some(offsets), (1, false), cell.address)
     }
 
     /// Adds the offsets of the cells of a kind and class, and says whether that was all of them.
@@ -91,7 +91,7 @@ impl Generator<'_> {
         if kind == BYTE {
             let size = self.terms.value(area.size).filter(|&size| size <= MOST_LISTED as u128);
             let bytes = Area { ty: TypeId::BYTE, repeats: true, ..area };
-            let inside = self.lies_at(bytes, size.map(|_| vec![0]), 1, address);
+            let inside = self.lies_at(bytes, size.map(|_| vec![0]), (1, false), address);
             // Even an empty block can be freed.
             let at_start = self.same_cell(area.start, address);
             let at_start = self.terms.and(area.condition, at_start);
@@ -101,16 +101,27 @@ impl Generator<'_> {
         if !types.contains(area.ty, &test) {
             return Term::FALSE;
         }
-        let size = if let Type::Record(record) = kind { types.records[record].size } else { 1 };
+        let size = match kind {
+            Type::Record(record) => types.records[record].size,
+            Type::Int(width, _) => (width / 8).into(),
+            Type::Pointer(_) => 8,
+            _ => 1,
+        };
         let is_flexible =
             types.contains(area.ty, &|ty| matches!(types[ty], Type::Array(_, None)) && types.contains(ty, &test));
         let offsets = types.offsets_of(area.ty, &test, MOST_LISTED).filter(|_| !is_flexible);
-        self.lies_at(area, offsets, size, address)
+        self.lies_at(area, offsets, (size, matches!(kind, Type::Record(_))), address)
     }
 
     /// Whether something of `size` bytes at the address lies in the area, at one of these offsets in one of its objects.
-    /// Without offsets, any will do.
-    fn lies_at(&mut self, area: Area, offsets: Option<Vec<u64>>, size: u64, address: Term) -> Term {
+    /// Without offsets, any will do. In a long area that goes for a scalar too, to spare a division.
+    fn lies_at(
+        &mut self,
+        area: Area,
+        offsets: Option<Vec<u64>>,
+        (size, is_struct): (u64, bool),
+        address: Term,
+    ) -> Term {
         let stride = self.types.size(area.ty).max(1);
         let count =
             if area.repeats { self.terms.value(area.size).map(|size| (size as u64).div_ceil(stride)) } else { Some(1) };
@@ -123,7 +134,7 @@ impl Generator<'_> {
                 let is_placed = (distance as i64) >= 0 && offsets.is_none_or(|offsets| offsets.contains(&within));
                 if is_placed { self.fits(area, distance + size) } else { Term::FALSE }
             }
-            (offsets, ..) if let Some(inside) = self.element_lies_at(area, offsets.as_deref(), address) => inside,
+            (offsets, ..) if let Some(inside) = self.element_lies_at(area, offsets.as_deref(), size, address) => inside,
             (Some(offsets), Some(count), _) if count.saturating_mul(offsets.len() as u64) <= MOST_LISTED as u64 => {
                 let mut any = Term::FALSE;
                 for offset in (0..count).flat_map(|index| offsets.iter().map(move |offset| index * stride + offset)) {
@@ -137,7 +148,12 @@ impl Generator<'_> {
             (offsets, ..) => {
                 let distance = self.distance_within(address, area.start);
                 let mut inside = self.terms.less(Sign::Unsigned, distance, area.size);
-                if let Some(offsets) = offsets.filter(|_| size > 1) {
+                if size > 1 && (!self.is_multiple(area.size, area.ty) || self.is_flexible(area.ty)) {
+                    let (room, size) = (self.terms.binary(Operator::Subtract, area.size, distance), self.long(size));
+                    let overruns = self.terms.less(Sign::Unsigned, room, size);
+                    inside = self.terms.and(inside, !overruns);
+                }
+                if let Some(offsets) = offsets.filter(|_| is_struct && size > 1) {
                     let stride = self.long(stride);
                     let within = self.terms.binary(Operator::Remainder(Sign::Unsigned), distance, stride);
                     let offsets: Vec<Term> = offsets.into_iter().map(|offset| self.long(offset)).collect();
@@ -153,7 +169,7 @@ impl Generator<'_> {
     }
 
     /// [`Self::lies_at`] as bounds on the index, which normal forms decide, if the address is an element of the area.
-    fn element_lies_at(&mut self, area: Area, offsets: Option<&[u64]>, address: Term) -> Option<Term> {
+    fn element_lies_at(&mut self, area: Area, offsets: Option<&[u64]>, width: u64, address: Term) -> Option<Term> {
         let (base, offset) = self.terms.split_offset(address);
         let element = self.memory.pointers.elements.get(&base).copied().filter(|it| it.stride > 0)?;
         let distance = self.terms.binary(Operator::Subtract, element.first, area.start);
@@ -165,8 +181,8 @@ impl Generator<'_> {
             }
             None => true,
         };
-        let [lowest, highest] =
-            [-first.div_euclid(stride), (size - 1 - first).div_euclid(stride)].map(|it| self.long(it as u64));
+        let [lowest, highest] = [-first.div_euclid(stride), (size - width as i64 - first).div_euclid(stride)]
+            .map(|it| self.long(it as u64));
         let outside = [(element.index, lowest), (highest, element.index)].map(|(a, b)| self.less(Sign::Signed, a, b));
         Some(self.terms.all([Term::from_bool(is_placed), !outside[0], !outside[1]]))
     }

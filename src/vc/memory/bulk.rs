@@ -30,8 +30,31 @@ impl Generator<'_> {
         target: (&[Access], Option<Span>),
         source: (&[Access], Option<Span>),
     ) {
-        let source = self.resolve(source.0, source.1);
-        self.overwrite(target, &Contents::Copy(source));
+        let (types, sources) = (self.types, self.resolve(source.0, source.1));
+        let large =
+            target.0.first().filter(|it| types.size(it.ty) > MOST_BYTES_LISTED).and_then(|it| types.record(it.ty));
+        let Some(record) = large.filter(|it| {
+            !it.is_union
+                && source
+                    .0
+                    .iter()
+                    .chain(target.0)
+                    .all(|access| types.record(access.ty).is_some_and(|own| std::ptr::eq(own, *it)))
+        }) else {
+            return self.overwrite(target, &Contents::Copy(sources));
+        };
+        // Field by field, so that only its arrays need arithmetic.
+        self.resolve(target.0, target.1);
+        for &id in record.fields.iter().filter(|&&id| !matches!(types[types[id].ty], Type::Array(_, None))) {
+            let [to, from] =
+                [target.0, source.0].map(|side| Vec::from_iter(side.iter().map(|it| it.select(id, &types[id]))));
+            if types.is_aggregate(types[id].ty) {
+                self.assign_aggregate((&to, None), (&from, None));
+            } else {
+                let value = self.read(&from, None);
+                self.write(&to, None, value);
+            }
+        }
     }
 
     pub(in crate::vc) fn zero_aggregate(&mut self, target: (&[Access], Option<Span>)) {

@@ -9,7 +9,7 @@ use super::invariants::Standing;
 use crate::ir::{Claim, ClaimKind};
 use crate::prove::Evidence;
 use crate::report::{InferredInvariant, ProofLine};
-use crate::vc::Check;
+use crate::vc::{Check, Guess};
 
 /// A claim in an unrolled loop is met once for each turn, with much the same proof.
 const MOST_PROOFS_SHOWN: usize = 6;
@@ -53,6 +53,9 @@ pub fn claim(context: Context, attempt: &Attempt, claim: Claim) -> Vec<ProofLine
             Evidence::Z3 => lines.push(line(depth, "normal forms leave a case open, and Z3 finds it contradictory")),
         }
     }
+    if parts.iter().any(|part| part.0.starts_with('`') && matches!(part.2.evidence, Evidence::NormalForms(_))) {
+        lines.push(line(0, "the kernel has also checked that each pointer on the way is a member"));
+    }
     let more = parts.len().saturating_sub(MOST_PROOFS_SHOWN);
     lines.extend((more > 0).then(|| line(0, format!("and so on, {more} more times"))));
     lines
@@ -63,7 +66,9 @@ pub fn add_inferred(context: Context, attempt: &Attempt, proved: &[Claim], infer
     let used: std::collections::BTreeSet<usize> =
         proved.iter().flat_map(|&claim| attempt.guesses_behind(claim).into_keys()).collect();
     for guess in used.into_iter().map(|index| &attempt.conditions.findings.guesses[index]) {
-        let Some(text) = guess.text.as_ref().filter(|_| !guess.is_written) else { continue };
+        let Some(text) = guess.text.as_ref().filter(|_| !guess.is_written && holds_at_each_call(attempt, guess)) else {
+            continue;
+        };
         let position = inferred.iter().position(|it| it.site == guess.site).unwrap_or_else(|| {
             let function = context.program.functions[guess.function].name.clone();
             inferred.push(InferredInvariant { function, site: guess.site, conjuncts: Vec::new() });
@@ -73,4 +78,12 @@ pub fn add_inferred(context: Context, attempt: &Attempt, proved: &[Claim], infer
             inferred[position].conjuncts.push(text.clone());
         }
     }
+}
+
+/// A loop in a callee is met once for each call, and an invariant that is pasted there must hold each time.
+fn holds_at_each_call(attempt: &Attempt, guess: &Guess) -> bool {
+    let here = || attempt.conditions.findings.guesses.iter().enumerate().filter(|(_, it)| it.site == guess.site);
+    let standing = here().filter(|&(index, it)| it.text == guess.text && attempt.invariants.stands(index));
+    let standing: Vec<_> = standing.map(|(_, it)| it.on_entry.path).collect();
+    here().all(|(_, it)| standing.contains(&it.on_entry.path))
 }

@@ -6,7 +6,7 @@ use super::cases::{Case, Ground, Splitter};
 use super::line;
 use crate::base::Span;
 use crate::kernel::check::Proof;
-use crate::logic::derivation::{Because, Bound, Contradiction, Derivation, Rewrite, Rule, StepId};
+use crate::logic::derivation::{Because, Bound, Contradiction, Derivation, Rewrite, Rule, Step, StepId};
 use crate::logic::{Node, Origin, Sort, Term};
 use crate::report::ProofLine;
 use crate::vc::Check;
@@ -15,6 +15,7 @@ use crate::verify::attempt::Attempt;
 
 const MOST_LINES: usize = 240;
 const SUPPOSED: &str = "supposed";
+const BY_INVARIANT: &str = "by the invariant";
 
 /// Why a formula is true, and the source line or axiom that says so.
 type Source = (String, Option<Span>);
@@ -28,15 +29,17 @@ struct Writer<'a> {
     /// In the case at hand: why each formula is true, and the steps that have been written out in it or round it.
     grounds: FxHashMap<Term, Ground>,
     written: Vec<StepId>,
+    /// The sides of the splits that lead to it.
+    cases: Vec<Term>,
+    /// Whether routine cases are left out. They are most of a proof that an axiom is kept.
+    is_terse: bool,
 }
 
 pub fn write(context: Context, attempt: &Attempt, check: Check, proof: Proof, depth: usize) -> Vec<ProofLine> {
     let (conditions, derivation) = (&attempt.conditions, attempt.inquiry.prover.derivation());
     let mut assumed: FxHashMap<Term, Source> =
         conditions.paths.conditions(check.path).map(|it| (it.formula, (it.reason.into(), it.span))).collect();
-    assumed.extend(
-        conditions.findings.guesses.iter().map(|it| (it.selector, ("by the loop's invariant".into(), Some(it.site)))),
-    );
+    assumed.extend(conditions.findings.guesses.iter().map(|it| (it.selector, (BY_INVARIANT.into(), Some(it.site)))));
     assumed.insert(!check.formula, (SUPPOSED.into(), None));
     let mut writer = Writer {
         context,
@@ -46,6 +49,8 @@ pub fn write(context: Context, attempt: &Attempt, check: Check, proof: Proof, de
         lines: Vec::new(),
         grounds: FxHashMap::default(),
         written: Vec::new(),
+        cases: Vec::new(),
+        is_terse: conditions.findings.goals.iter().any(|goal| goal.axiom.is_some() && goal.check == check),
     };
 
     let last = &derivation[proof.last_step()];
@@ -73,18 +78,63 @@ pub fn write(context: Context, attempt: &Attempt, check: Check, proof: Proof, de
 }
 
 impl Writer<'_> {
-    /// A choice that the case at hand has made is shown as what it comes to.
     fn show(&self, term: Term) -> String {
-        let conditions = &self.attempt.conditions;
-        conditions.show_with(term, &|mut term| {
-            while let Node::Ite(condition, then, otherwise) = conditions.terms.node(term)
-                && let Some(holds) =
-                    [true, false].into_iter().find(|&it| self.grounds.contains_key(&condition.negated_if(!it)))
-            {
-                term = if holds { then } else { otherwise }.negated_if(term.is_negated());
+        self.attempt.conditions.show_with(term, &|term| self.resolve(term))
+    }
+
+    /// What a term comes to in the case at hand, without the guards that go without saying.
+    fn resolve(&self, term: Term) -> Term {
+        let holds = |formula: Term| self.grounds.contains_key(&formula) || self.cases.contains(&formula);
+        let is_given = |formula: Term| self.is_marker(formula) || self.is_about_members(formula) && holds(formula);
+        let simpler = match self.attempt.conditions.terms.node(term) {
+            Node::Ite(condition, then, _) if holds(condition) => then,
+            Node::Ite(condition, _, otherwise) if holds(!condition) => otherwise,
+            Node::And(a, b) if is_given(a) => b,
+            Node::And(a, b) if is_given(b) => a,
+            _ => return term,
+        };
+        self.resolve(simpler.negated_if(term.is_negated()))
+    }
+
+    /// Whether the formula only says that a point is reached, or that a guess stands.
+    fn is_marker(&self, formula: Term) -> bool {
+        match self.attempt.conditions.terms.node(formula) {
+            _ if formula.is_negated() => false,
+            Node::And(a, b) => self.is_marker(a) && self.is_marker(b),
+            Node::Variable(_) => {
+                self.assumed.get(&formula).is_some_and(|source| ["", BY_INVARIANT].contains(&&*source.0))
             }
-            term
-        })
+            _ => false,
+        }
+    }
+
+    /// Whether the formula only says which pointers are NULL or live.
+    fn is_about_members(&self, formula: Term) -> bool {
+        match self.attempt.conditions.terms.node(formula) {
+            Node::And(a, b) => self.is_about_members(a) && self.is_about_members(b),
+            node => matches!(node, Node::Apply(..) | Node::Equal(Term::NULL, _)),
+        }
+    }
+
+    /// Whether all of a case is about the pointers on the way to a field being members.
+    fn is_routine(&self, case: &Case) -> bool {
+        let terms = &self.attempt.conditions.terms;
+        match case {
+            Case::Omitted => false,
+            Case::Split(_, sides) => sides.iter().all(|side| self.is_routine(side)),
+            Case::Closed(_, conflict) => {
+                self.is_terse
+                    && match &self.derivation[*conflict] {
+                        Step { rule: Rule::Rewriting(_, Contradiction::Refutes(formula)), .. } => {
+                            self.is_about_members(*formula)
+                        }
+                        Step { rule: Rule::Rewriting(rewrites, _), .. } => {
+                            rewrites.last().is_some_and(|it| terms.sort(it.from) == Sort::Bool)
+                        }
+                        Step { clause, .. } => clause.iter().any(|&it| self.is_about_members(it)),
+                    }
+            }
+        }
     }
 
     fn say(&mut self, depth: usize, text: String, (reason, span): Source) {
@@ -96,12 +146,21 @@ impl Writer<'_> {
             Case::Omitted => {
                 self.lines.push(line(depth, "further cases, all checked by the kernel, each end in a contradiction"))
             }
+            _ if self.is_routine(case) => {
+                self.lines.push(line(depth, "then it holds at once, by the stores or as it did before"))
+            }
             Case::Split(formula, sides) => {
+                let is_minor = self.is_about_members(*formula) && sides.iter().any(|side| self.is_routine(side));
                 for (side, formula) in sides.iter().zip([*formula, !*formula]) {
+                    if is_minor && self.is_routine(side) {
+                        continue;
+                    }
                     self.grounds.clear();
-                    self.lines.push(line(depth, format!("case {}:", self.show(formula))));
+                    self.lines.extend((!is_minor).then(|| line(depth, format!("case {}:", self.show(formula)))));
                     let written = self.written.len();
-                    self.case(side, depth + 1);
+                    self.cases.push(formula);
+                    self.case(side, depth + usize::from(!is_minor));
+                    self.cases.pop();
                     self.written.truncate(written);
                 }
             }
@@ -157,7 +216,7 @@ impl Writer<'_> {
             }
             _ => Source::default(),
         };
-        let [from, to] = [from, to].map(|side| match terms.node(side) {
+        let [from, to] = [from, to].map(|side| match terms.node(self.resolve(side)) {
             Node::Ite(..) => format!("({})", self.show(side)),
             _ => self.show(side),
         });
@@ -182,9 +241,7 @@ impl Writer<'_> {
                 }
                 _ => (format!("which contradicts {}", self.show(*formula)), self.source(*formula)),
             },
-            Rule::Rewriting(_, Contradiction::Clash) => {
-                ("so one term has two different values".into(), Source::default())
-            }
+            Rule::Rewriting(_, Contradiction::Clash) => ("these cannot all hold".into(), Source::default()),
             Rule::Rewriting(_, Contradiction::Cycle(..)) => {
                 ("no numbers are ordered like that".into(), Source::default())
             }
@@ -194,7 +251,7 @@ impl Writer<'_> {
                 let whole = parts.pop().expect("only a resolution has no formula");
                 for part in parts {
                     let source = self.source(!part);
-                    if !source.0.ends_with("above") {
+                    if !source.0.ends_with("above") && !self.is_marker(!part) {
                         self.say(depth, self.show(!part), source);
                     }
                 }
@@ -240,6 +297,7 @@ impl Writer<'_> {
                 Origin::Definition => ("by the stores before".into(), None),
             },
             Rule::Limit(_) => ("what is allocated later is new".into(), None),
+            Rule::Fact(_) if let Some(selector) = self.guess_in(formula.positive()) => self.assumed[&selector].clone(),
             Rule::Fact(_) => ("true of every run".into(), None),
             _ => ("shown above".into(), None),
         }

@@ -34,7 +34,10 @@ fn moving_code_is_no_change() {
     write(
         &folder,
         "lists/ring.c",
-        &format!("\u{feff}{HEAD}\n\n{ALONE}// moved\n{BACK}").replace('\n', "\r\n").replace("    ", "\t"),
+        &format!("\u{feff}{HEAD}\n\n{ALONE}// moved\n{BACK}")
+            .replace('\n', "\r\n")
+            .replace("    ", "\t")
+            .replace(" == ", "=="),
     );
     for jobs in ["1", "3"] {
         assert_eq!(snapshot(&folder, &["-j", jobs]), (0, "no change in 1 file\n".into(), String::new()));

@@ -60,3 +60,18 @@ fn input_that_doubles_is_refused() {
         assert!(output.status.code() == Some(2) && said.contains(message), "{said}");
     }
 }
+
+#[test]
+fn a_struct_with_too_many_members_is_refused() {
+    let nested: String = (0..30).map(|level| format!("struct s{} {{ struct s{level} a, b; }};\n", level + 1)).collect();
+    let text = format!("struct s0 {{ int x; }};\n{nested}void f(struct s30 *p, struct s30 *q) {{ *p = *q; }}\n");
+    let project = Project::new(&[("deep.c", &text)]);
+    let output = kbprove().current_dir(project.path()).args(["none", "deep.c"]).assert().code(2);
+    assert!(String::from_utf8_lossy(&output.get_output().stderr).contains("more than 20000 members"));
+}
+
+#[test]
+fn many_threads_start_under_a_cap_on_memory() {
+    let script = format!("ulimit -v 1000000; exec '{}' dll examples/dll.c -j 8", env!("CARGO_BIN_EXE_kbprove"));
+    assert_cmd::Command::new("sh").current_dir(crate::support::ROOT).args(["-c", &script]).assert().success();
+}

@@ -4,6 +4,7 @@ use kbprove::ir::InstructionKind;
 use kbprove::lower::{Options, recorded_flags};
 
 use super::{NODE, Project};
+use crate::support::kbprove;
 
 #[test]
 fn flags_mean_what_they_do_to_gcc() {
@@ -94,4 +95,14 @@ fn a_contract_on_a_misspelt_name_is_pointed_out() {
                 /*@ ensures \\true; */ void used(void); void f(void) { used(); }";
     let warnings = Project::new(&[("a.c", text)]).lower("none @a.c").unwrap().warnings;
     assert!(matches!(&warnings[..], [only] if only.message.contains("`puhs` has no body")), "{warnings:?}");
+}
+
+#[test]
+fn each_copy_of_a_header_function_is_checked_with_its_own_macros() {
+    let user = |name, value| {
+        format!("#define VALUE {value}\n#include \"get.h\"\nvoid {name}(void) {{ assert(get() == 1); }}\n")
+    };
+    let header = "/*@ ensures \\result == 1; */\nstatic inline int get(void) { return VALUE; }\n";
+    let project = Project::new(&[("get.h", header), ("one.c", &user("one", 1)), ("two.c", &user("two", 2))]);
+    kbprove().current_dir(project.path()).args(["none", "one.c", "two.c"]).assert().code(1);
 }

@@ -178,12 +178,13 @@ impl Rules<'_> {
                 self.pointer(a, in_logic).and(self.pointer(b, in_logic)).map(|()| expr.ty == TypeId::LONG)?
             }
             At(_, a) => self.typed(a, expr.ty, in_logic).map(|()| in_logic)?,
-            Valid(a) | Member(a) => self.pointer(a, in_logic).map(|()| in_logic && is_test)?,
+            Valid(a) => self.pointer(a, in_logic).map(|()| is_test)?,
+            Member(a) => self.pointer(a, in_logic).map(|()| in_logic && is_test)?,
             Separated(a, b) => {
                 self.pointer(a, in_logic).and(self.pointer(b, in_logic)).map(|()| in_logic && is_test)?
             }
             Spatial(_) => in_logic && is_test,
-            ForAll(_, body) => self.condition(body, in_logic).map(|()| in_logic && is_test)?,
+            ForAll(_, body) => self.condition(body, true).map(|()| is_test)?,
         };
         require(fits, expr)
     }

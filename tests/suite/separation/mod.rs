@@ -62,5 +62,5 @@ impl Problem {
 }
 
 fn answers(text: &str) -> String {
-    sl::with_stack(|| Problem::read(text).answers(sl::DEFAULT_STEPS)).unwrap()
+    kbprove::base::with_stack(|| Problem::read(text).answers(sl::DEFAULT_STEPS)).unwrap()
 }

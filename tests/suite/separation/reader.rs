@@ -1,7 +1,6 @@
 //! The SMT-LIB reader: both dialects, errors, limits and fuzzing.
 
 use fastrand::Rng;
-use kbprove::sl;
 
 use super::{Problem, answers};
 use crate::support::seeds;
@@ -16,7 +15,7 @@ fn error(text: &str) -> String {
         let place = sources.locate(error.span.expect("an error has a place"));
         format!("{}:{}: {error}", place.line, place.column)
     };
-    sl::with_stack(work).unwrap()
+    kbprove::base::with_stack(work).unwrap()
 }
 
 fn expected(text: &str) -> String {
@@ -140,5 +139,5 @@ fn mutated_files_are_read_or_refused_with_a_place() {
         }
         accepted
     };
-    assert!(sl::with_stack(work).unwrap() > 0);
+    assert!(kbprove::base::with_stack(work).unwrap() > 0);
 }

@@ -40,7 +40,8 @@ pub fn functions(seed: u64, fields: &'static [&'static str], is_plain: bool) -> 
         );
         writer.callees.push(name);
     }
-    let (contract, body) = (writer.contract(false), writer.block(2, 2..6));
+    let contract = writer.contract(false);
+    let body = if !is_plain && seed % 16 == 0 { writer.operations() } else { writer.block(2, 2..6) };
     text + &format!("{contract}void case{seed}({PARAMETERS})\n{{\n{body}assert({});\n}}\n", writer.condition(1))
 }
 
@@ -164,6 +165,15 @@ impl Writer {
             stores.remove(self.rng.usize(..stores.len()));
         }
         format!("if ({a} != {b}) {{ {} }}", stores.join(" "))
+    }
+
+    /// So many list operations in a row that the prover needs waypoints.
+    fn operations(&mut self) -> String {
+        let operation = |_| {
+            let (pointer, other) = (self.pointer(), self.rng.choice(["x", "y"]).unwrap());
+            format!("z = {pointer}; {}\n", self.relink("z", other))
+        };
+        (0..5).map(operation).collect()
     }
 
     fn rich_statement(&mut self, depth: u32) -> String {

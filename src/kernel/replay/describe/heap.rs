@@ -157,6 +157,8 @@ impl<'a> Painter<'a> {
                 program.functions[function].locals[local].role == Role::Named
                     || memory.regions().flat_map(Region::words).any(|it| address::split(it.1).0 == region.start)
             }
+            // A string literal's name is its text.
+            Origin::Global(global) if program.globals[global].is_literal() => false,
             Origin::Passed => names.region(region.start, memory.births).is_some_and(|it| !it.1.starts_with('\\')),
             _ => relevant.contains(&region.start),
         };
