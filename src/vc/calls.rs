@@ -96,10 +96,7 @@ impl<'a> Generator<'a> {
             (Some(contract), body) if body.is_none() || !self.ignores_contracts => {
                 self.call_by_contract(function, contract, result, arguments)
             }
-            (_, Some(_)) if self.is_too_large(function) => {
-                self.skip(function, result, arguments);
-                Ok(())
-            }
+
             (_, Some(_)) => self.inline(function, result, arguments, false),
             (_, None) => {
                 self.call_unseen(format!("`{}`", callee.name), result, arguments);
@@ -113,7 +110,7 @@ impl<'a> Generator<'a> {
     }
 
     /// Takes a call to do anything, and leaves the claims in the callee open.
-    fn skip(&mut self, function: FunctionId, result: Option<LocalId>, arguments: &[Argument]) {
+    fn skip(&mut self, function: FunctionId, result: Option<LocalId>, arguments: &[Argument], is_quiet: bool) {
         if self.is_searching() {
             (self.findings.is_bounded, self.now.is_reached) = (true, false);
             return;
@@ -123,7 +120,7 @@ impl<'a> Generator<'a> {
         self.any_result(result);
         self.blur(BlurKind::Skipped(function), self.span, None);
         let memory = self.settings.memory_safety.then_some(Claim::new(ClaimKind::Memory, self.span));
-        for claim in self.outline.claims_within(function).into_iter().chain(memory) {
+        for claim in self.outline.claims_within(function).into_iter().filter(|_| !is_quiet).chain(memory) {
             self.claim(claim, Term::FALSE);
         }
     }
@@ -144,6 +141,7 @@ impl<'a> Generator<'a> {
         let tests: Vec<u64> = active().map(|frame| frame.open_branches).chain([self.open_branches]).collect();
         let open_levels = tests.windows(2).filter(|pair| pair[0] != pair[1]).count() as u32;
         match self.settings.mode {
+            _ if self.is_too_large(function) => self.skip(function, result, arguments, is_quiet),
             Mode::Search { turns } if open_levels > turns || tests.len() > DEEPEST => {
                 (self.findings.is_bounded, self.now.is_reached) = (true, false);
             }

@@ -102,8 +102,11 @@ impl<'a> Generator<'a> {
     fn establish(&mut self, contract: &Contract, arguments: &[Argument]) -> Vec<Area> {
         let site = self.span;
         let required = self.claim_clauses(ClaimKind::Requires, site, &contract.requires);
-        let loose = self.unseen_detached(arguments);
-        let unreachable = [self.hidden_objects(), loose.clone()].concat();
+        let mut loose = self.detached.clone();
+        loose.retain(|area| !self.has_escaped(area.start) && self.outline.has_axioms(area.ty));
+        // A pointer that was never initialised may point even at what is hidden.
+        let [hidden, loose] = [self.hidden_objects(), loose].map(|areas| self.unless_passed(areas, arguments));
+        let unreachable = [hidden, loose.clone()].concat();
         let exempt = [unreachable.clone(), self.detached_areas(&contract.detached_on_entry)].concat();
         let claim = Claim::new(ClaimKind::Requires, site);
         self.claim_axioms(claim, &exempt);
@@ -127,14 +130,13 @@ impl<'a> Generator<'a> {
         unreachable
     }
 
-    /// The objects that were detached on entry, in the runs in which they have been neither stored nor passed.
-    fn unseen_detached(&mut self, arguments: &[Argument]) -> Vec<Area> {
-        let mut areas = self.detached.clone();
-        areas.retain(|area| !self.has_escaped(area.start) && self.outline.has_axioms(area.ty));
+    /// The areas, in the runs in which no argument points at them.
+    fn unless_passed(&mut self, mut areas: Vec<Area>, arguments: &[Argument]) -> Vec<Area> {
         for area in &mut areas {
             for argument in arguments {
                 if let Argument::Scalar(value, ty) = *argument
                     && let Some(pointee) = self.types.pointee(ty)
+                    && (self.terms.value(area.start).is_none() || self.may_be_garbage(value))
                 {
                     let is_passed = self.touches(*area, value, pointee);
                     area.condition = self.terms.and(area.condition, !is_passed);

@@ -183,6 +183,10 @@ impl Generator<'_> {
         }
     }
 
+    pub(in crate::vc) fn may_be_garbage(&mut self, pointer: Term) -> bool {
+        self.reach(pointer) == Reach::Anywhere
+    }
+
     /// Whether two addresses of objects are the same.
     pub(in crate::vc) fn same_cell(&mut self, a: Term, b: Term) -> Term {
         if !self.reach(a).meets(self.reach(b)) {

@@ -6,7 +6,7 @@ use std::path::Path;
 use fastrand::Rng;
 use kbprove::base::Sources;
 use kbprove::ir::address::{ALLOCATIONS, BLOCK, ENTRY_OBJECTS};
-use kbprove::ir::{Claim, FieldId, FunctionId, Program, TypeId};
+use kbprove::ir::{Claim, ClaimKind, FieldId, FunctionId, Program, TypeId};
 use kbprove::kernel::replay::{self, Choice, Memory, Object, Question, Witness, Write};
 use kbprove::report::{Obligation, Report, Verdict};
 use kbprove::verify;
@@ -145,12 +145,14 @@ fn compare(
     for &entry in program.entries.iter().filter(|&&it| program.functions[it].name != "probe") {
         let failed = runner.failures(entry, heaps, memory_safety);
         let own: Vec<_> = report.obligations.iter().filter(|it| it.function == program.functions[entry].name).collect();
-        // The interpreter knows better than the prover when a callee cannot reach a detached node. Where the prover asks
-        // more of a call, and says so, what follows rests on that.
+        // The prover asks more of a call than the interpreter: that nothing dangles, and the axioms of a detached node
+        // that may be in reach. Where it says that this is open, what follows rests on it.
         let detaches = program.functions[entry].contract.as_ref().is_some_and(|it| !it.detached_on_entry.is_empty());
-        let is_open_call =
-            |it: &&Obligation| it.kind() == "requires" && it.claim.clause.is_none() && it.verdict() != Verdict::Proved;
-        let is_conditional = detaches && own.iter().any(is_open_call);
+        let asks_more = |it: &&Obligation| match it.kind() {
+            "requires" => detaches && it.claim.clause.is_none(),
+            kind => kind == "memory" && it.statement.starts_with("`helper"),
+        };
+        let is_conditional = own.iter().any(|it| asks_more(it) && it.verdict() != Verdict::Proved);
         for obligation in &own {
             let (claim, reason) = (obligation.claim, obligation.reason().unwrap_or_default());
             assert!(!reason.contains("fault of its own"), "{}", place(claim));
@@ -173,7 +175,11 @@ fn compare(
         // What fails inside a callee with a contract is reported once, when that callee is the entry.
         for &claim in failed.iter().filter(|&&claim| own.iter().all(|it| it.claim != claim)) {
             let is_reported = report.obligations.iter().any(|it| it.claim == claim && it.verdict() != Verdict::Proved);
-            let is_excused = own.iter().any(|it| it.kind() == "requires" && it.verdict() != Verdict::Proved);
+            // One obligation stands for all the accesses in what was too large to follow.
+            let stands_in =
+                |it: &&Obligation| it.kind() == "memory" && it.reason().is_some_and(|it| it.contains("too large"));
+            let is_excused = own.iter().any(|it| it.kind() == "requires" && it.verdict() != Verdict::Proved)
+                || claim.kind == ClaimKind::Memory && own.iter().any(stands_in);
             assert!(is_reported || is_excused, "a failure that is not reported: {}", place(claim));
         }
     }

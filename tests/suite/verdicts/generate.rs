@@ -41,7 +41,7 @@ pub fn functions(seed: u64, fields: &'static [&'static str], is_plain: bool) -> 
         writer.callees.push(name);
     }
     let contract = writer.contract(false);
-    let body = if !is_plain && seed % 16 == 0 { writer.operations() } else { writer.block(2, 2..6) };
+    let body = if !is_plain && seed.is_multiple_of(16) { writer.operations() } else { writer.block(2, 2..6) };
     text + &format!("{contract}void case{seed}({PARAMETERS})\n{{\n{body}assert({});\n}}\n", writer.condition(1))
 }
 
