@@ -28,10 +28,10 @@ import json, sys, time, libsemigroups_pybind11 as s
 quiet = s.ReportGuard(False)
 p = s.Presentation(list(range(int(sys.argv[1])))).contains_empty_word(True)
 p.rules = json.loads(sys.argv[2])
-start = time.process_time()
+start = time.perf_counter()
 system = s.KnuthBendix(s.congruence_kind.twosided, p)
 system.run()
-print(time.process_time() - start, system.number_of_active_rules())";
+print(time.perf_counter() - start, system.number_of_active_rules())";
 
 /// Words are ordered by length, and then by their letters.
 struct Presentation {
