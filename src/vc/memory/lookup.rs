@@ -9,6 +9,9 @@ use crate::logic::Term;
 use crate::logic::bits::Operator;
 use crate::vc::generator::Generator;
 
+/// The answer at a join is kept, which costs as much as passing so many events.
+const STEPS_PER_JOIN: u64 = 16;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 enum Question {
     Holds(Cell),
@@ -71,6 +74,7 @@ impl Generator<'_> {
                     if let Some(&answer) = self.memory.lookups.at_joins.get(&(version, question)) {
                         break answer;
                     }
+                    self.steps += STEPS_PER_JOIN;
                     // The older first, since the newer may go on from it.
                     let mut sides = [then.min(otherwise), then.max(otherwise)].map(|side| self.answer(side, question));
                     sides.rotate_left(usize::from(otherwise < then));

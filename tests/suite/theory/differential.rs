@@ -165,15 +165,11 @@ fn instance(axioms: &[(Option<Formula>, Formula)], at: &str) -> String {
 fn z3_says(problem: &str, member: &str) -> SatResult {
     let fields: String = "abck".chars().map(|field| format!("(declare-fun {field} (Int) Int)")).collect();
     let variables: String = "xyz".chars().map(|name| format!("(declare-const {name} Int)")).collect();
-    thread_local!(static SOLVER: z3::Solver = z3::Solver::new());
-    SOLVER.with(|solver| {
-        solver.push();
-        solver.from_string(format!("{fields}{variables}{member}(assert (not (member 0))){problem}"));
-        assert!(!solver.get_assertions().is_empty(), "Z3 could not read {problem}");
-        let result = solver.check();
-        solver.pop(1);
-        result
-    })
+    // A solver may remember declarations, so each problem has its own.
+    let solver = z3::Tactic::new("smt").solver();
+    solver.from_string(format!("{fields}{variables}{member}(assert (not (member 0))){problem}"));
+    assert!(!solver.get_assertions().is_empty(), "Z3 could not read {problem}");
+    solver.check()
 }
 
 #[test]
