@@ -22,7 +22,6 @@ const PROGRESS_DELAY: Duration = Duration::from_millis(200);
 const UNFINISHED_RULES_SHOWN: usize = 8;
 const SHAPES_SHOWN: usize = 6;
 
-/// Complete a set of axioms, and say what is guaranteed for it
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  kbprove compile dll\n  kbprove compile mesh.ax -o mesh.kbc")]
 pub struct Arguments {

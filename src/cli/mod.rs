@@ -44,17 +44,24 @@ struct Arguments {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
+    /// Complete a set of axioms, and say what is guaranteed for it
     Compile(compile::Arguments),
+    /// Decide alias queries, one a line: `x != y, a = x->next |- a != y->next`
     Query(query::Arguments),
+    /// Check that every behaviour of one function, its result and final heap, is a behaviour of another
     Refines(Box<refines::Arguments>),
+    /// Solve a separation-logic problem in SMT-LIB: sat, unsat or unknown for each check-sat
     Sl(sl::Arguments),
+    /// Compare the verdicts of a folder of C files with its stored snapshot
+    ///
+    /// Checks each C file under DIR whose first line is `// kbprove: AXIOMS FLAGS`, and exits with 1 if a verdict differs
+    /// from DIR/kbprove.snapshot. Moving code up or down a file is no change.
     Snapshot(snapshot::Arguments),
     /// Print the script with which a shell completes kbprove's arguments
     #[command(after_help = "Example:\n  kbprove completions bash > ~/.local/share/bash-completion/completions/kbprove")]
-    Completions {
-        shell: clap_complete::Shell,
-    },
+    Completions { shell: clap_complete::Shell },
     /// Print the manual page, in roff
     #[command(after_help = "Example:\n  kbprove man | man -l -")]
     Man {

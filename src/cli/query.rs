@@ -19,7 +19,6 @@ const BLOCK_BYTES: usize = 64 << 10;
 /// Fewer lines than this are answered before threads could start.
 const FEW_LINES: usize = 64;
 
-/// Decide alias queries, one a line: `x != y, a = x->next |- a != y->next`
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  echo 'x != y |- x->next != y->next' | kbprove query dll --explain")]
 pub struct Arguments {

@@ -7,7 +7,6 @@ use super::check::{Format, show};
 use crate::base::{Diagnostic, Sources};
 use crate::verify;
 
-/// Check that every behaviour of one function, its result and final heap, is a behaviour of another
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  kbprove refines dll list.c move_fast move_plain")]
 pub struct Arguments {

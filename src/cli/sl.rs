@@ -6,7 +6,6 @@ use super::{Status, print};
 use crate::base::{Diagnostic, Sources, Span};
 use crate::sl::{self, Model, Question, Script, Signature, Step, Verdict};
 
-/// Solve a separation-logic problem in SMT-LIB: sat, unsat or unknown for each check-sat
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The problem, in the dialect of SL-COMP or of cvc5

@@ -20,10 +20,6 @@ use crate::verify;
 
 const FILE_NAME: &str = "kbprove.snapshot";
 
-/// Compare the verdicts of a folder of C files with its stored snapshot
-///
-/// Checks each C file under DIR whose first line is `// kbprove: AXIOMS FLAGS`, and exits with 1 if a verdict differs
-/// from DIR/kbprove.snapshot. Moving code up or down a file is no change.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   kbprove snapshot --update src   Accept the present verdicts
