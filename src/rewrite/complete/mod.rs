@@ -22,7 +22,9 @@ use crate::base::{Budget, OutOfBudget};
 /// Derivations are given up once they hold this many steps and letters.
 const MAX_DERIVATION_SIZE: usize = 4 << 20;
 /// How many critical pairs are normalised before those that did not join become rules.
-const BATCH: usize = 64;
+const BATCH: usize = 32;
+/// A rule is delayed by at most this much more than the later of the two whose overlap gave it.
+const GENERATION_DELAY: u32 = 6;
 
 /// What completion found.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -105,8 +107,8 @@ struct State<'a> {
     budget: &'a mut Budget,
     /// A rule that has been retired stays until the next round, with empty sides.
     rewriter: Rewriter,
-    /// Equations that wait to become rules.
-    pending: Vec<Lemma>,
+    /// Equations that wait to become rules, each with the most delay that it may get.
+    pending: Vec<(Lemma, u32)>,
     derivations: Option<Derivations>,
     derivation_size: usize,
     right_inverses: Vec<Option<RightInverse>>,
@@ -123,7 +125,7 @@ impl State<'_> {
                 self.note_inverse(&left, &right, lemma);
                 self.rewriter.rules.push(Rule { left, right, lemma, resolved: UNLIMITED, delay: 0 });
             } else {
-                self.pending.push(self.restated(left, right, lemma));
+                self.pending.push((self.restated(left, right, lemma), UNLIMITED));
             }
         }
         if task.settled > 0 {
@@ -164,7 +166,7 @@ impl State<'_> {
             for index in 0..self.rewriter.rules.len() {
                 if self.rewriter.automaton.suffixes[index].is_none() {
                     let Rule { left, right, lemma, .. } = std::mem::take(&mut self.rewriter.rules[index]);
-                    self.pending.push(self.restated(left, right, lemma));
+                    self.pending.push((self.restated(left, right, lemma), UNLIMITED));
                 }
             }
             self.admit_pending()?;
@@ -234,19 +236,20 @@ impl State<'_> {
             }
         }
         (equation.left, equation.right) = self.sides.clone();
-        self.pending.push(equation);
+        let delay = |number: u32| self.rewriter.rules[number as usize].delay;
+        self.pending.push((equation, delay(overlap.first).max(delay(overlap.second)) + GENERATION_DELAY));
         Ok(())
     }
 
     /// Makes rules of the pending equations. Short ones go first, since they may dispose of the long ones.
     fn admit_pending(&mut self) -> Result<(), OutOfBudget> {
         let mut pending = std::mem::take(&mut self.pending);
-        pending.sort_by_key(|equation| equation.left.len() + equation.right.len());
-        for mut equation in pending.drain(..) {
+        pending.sort_by_key(|(equation, _)| equation.left.len() + equation.right.len());
+        for (mut equation, most_delay) in pending.drain(..) {
             self.budget.spend(40)?;
             if self.simplify(&mut equation)? {
                 // Twice as many rules before this one cost it as much as four more letters.
-                let delay = (self.rewriter.rules.len() as u128 + 2).pow(4).ilog2();
+                let delay = (self.rewriter.rules.len() as u128 + 2).pow(4).ilog2().min(most_delay);
                 let rule = Rule { delay, ..self.record(equation) };
                 self.note_inverse(&rule.left, &rule.right, rule.lemma);
                 self.rewriter.add(rule)?;

@@ -28,6 +28,14 @@ pub struct Rule {
     pub(super) delay: u32,
 }
 
+impl Rule {
+    /// Whether it is `a.b -> b.a`.
+    #[inline(always)]
+    fn swaps(&self) -> bool {
+        matches!((&self.left[..], &self.right[..]), ([a, b], [c, d]) if (a, b) == (d, c))
+    }
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Rewriter {
     pub rules: Vec<Rule>,
@@ -109,24 +117,35 @@ impl Rewriter {
         // The word is rewritten in place. Its letters before `read` are in normal form, and those from `unread` are next.
         let (mut read, mut unread, mut state) = (0, 0, 0);
         let (mut letters, mut states) = (&mut word[..], &mut self.states[..]);
-        while unread < letters.len() {
+        let next = |state, letter, so_far: &[Letter]| match self.automaton.next(state, letter) {
+            state if RECENT && state & MATCH == 0 => self.recent.ending(so_far).unwrap_or(state),
+            state => state,
+        };
+        'letters: while unread < letters.len() && steps <= allowed {
             let letter = letters[unread];
             (letters[read], states[read]) = (letter, state);
             (read, unread) = (read + 1, unread + 1);
-            state = self.automaton.next(state, letter);
-            if RECENT && state & MATCH == 0 {
-                state = self.recent.ending(&letters[..read]).unwrap_or(state);
-            }
-            if state & MATCH == 0 {
-                continue;
-            }
-            let rule = &self.rules[(state & !MATCH) as usize];
+            state = next(state, letter, &letters[..read]);
+            let rule = loop {
+                if state & MATCH == 0 {
+                    continue 'letters;
+                }
+                let rule = &self.rules[(state & !MATCH) as usize];
+                if !rule.swaps() {
+                    break rule;
+                }
+                // A letter often sinks past many with which it commutes. This way, no step waits for the one before.
+                on_step(&letters[..read - 2], rule);
+                (read, unread, steps) = (read - 1, unread - 1, steps + 2 * cost + 1);
+                letters[unread] = std::mem::replace(&mut letters[read - 1], letter);
+                state = next(states[read - 1], letter, &letters[..read]);
+            };
             read -= rule.left.len();
             state = states[read];
             on_step(&letters[..read], rule);
             steps += cost * rule.right.len() as u64 + 4;
-            if steps > allowed || letters.len() > MAX_WORD_LENGTH {
-                budget.spend(steps)?;
+            if letters.len() > MAX_WORD_LENGTH {
+                budget.charge(steps);
                 return Err(OutOfBudget);
             }
             if unread - read < rule.right.len() {
