@@ -84,6 +84,23 @@ impl Types {
         }
     }
 
+    /// The outermost union of several members that has the byte at this offset of an object of type `outer`.
+    pub fn union_at(&self, outer: TypeId, offset: u64) -> Option<TypeId> {
+        match self[outer] {
+            Type::Array(element, _) => self.union_at(element, offset % self.size(element).max(1)),
+            Type::Record(record) => {
+                let record = &self.records[record];
+                let mut fields = record.fields.iter().map(|&field| &self[field]).filter(|field| !field.is_ghost);
+                if record.is_union && fields.clone().count() > 1 {
+                    return (offset < record.size).then_some(outer);
+                }
+                let field = fields.rfind(|field| field.offset <= offset)?;
+                self.union_at(field.ty, offset - field.offset)
+            }
+            _ => None,
+        }
+    }
+
     /// Whether an object of type `outer` has or is an object whose type passes the test.
     pub fn contains(&self, outer: TypeId, test: &impl Fn(TypeId) -> bool) -> bool {
         test(outer)

@@ -324,6 +324,7 @@ impl Generator<'_> {
                 value
             }
             (Type::Pointer(_), _) => {
+                self.note_stray(value);
                 let number = self.pointer_to_integer(value);
                 self.terms.resize(Sign::Unsigned, number, sort)
             }

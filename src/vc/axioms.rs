@@ -262,7 +262,7 @@ impl Generator<'_> {
     /// That each cell that has been live since entry, and lies outside the footprint, holds what it did then.
     pub(super) fn frame_holds(&mut self, footprint: &[Area]) -> Vec<Term> {
         let mut written = std::collections::BTreeSet::new();
-        for event in self.memory.history.events_since(Version::default()).collect::<Vec<_>>() {
+        for event in self.memory.history.events_but_echoes().collect::<Vec<_>>() {
             match event {
                 Event::Store(cell, _) => _ = written.insert((cell.region, cell.class)),
                 Event::Fill(region, area, _)

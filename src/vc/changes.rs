@@ -22,6 +22,8 @@ pub struct Changes {
     pub grows: bool,
     /// How many of the older blocks had escaped. What was hidden has been left alone, so a rise calls for another run.
     escapes: usize,
+    /// How many strays there were. The next turn may meet a new one.
+    strays: (usize, usize),
 }
 
 /// What existed before the loop.
@@ -30,6 +32,7 @@ pub struct Horizon {
     symbols: usize,
     epoch: EpochId,
     pub blocks: usize,
+    strays: usize,
 }
 
 impl Generator<'_> {
@@ -38,11 +41,16 @@ impl Generator<'_> {
             symbols: self.terms.symbol_count(),
             epoch: self.memory.epochs.next_id(),
             blocks: self.memory.blocks.len(),
+            strays: self.memory.strays.count().0,
         }
     }
 
     pub(super) fn no_changes(&self, horizon: Horizon) -> Changes {
-        Changes { escapes: self.escaped_among(horizon.blocks), ..Changes::default() }
+        Changes {
+            escapes: self.escaped_among(horizon.blocks),
+            strays: self.memory.strays.count(),
+            ..Changes::default()
+        }
     }
 
     /// Makes the present state stand for any number of these changes.
@@ -116,6 +124,8 @@ impl Generator<'_> {
         if !changes.cells.is_empty() || !changes.regions.is_empty() || !changes.blocks.is_empty() {
             self.escape_all_held();
         }
+        self.sample_strays(horizon.strays, |this, stray| this.is_steady(stray, horizon));
+        changes.strays = self.memory.strays.count();
         let minds_escapes = changes.everything || changes.shrinks || !changes.regions.is_empty();
         Changes { escapes: if minds_escapes { self.escaped_among(horizon.blocks) } else { changes.escapes }, ..changes }
     }

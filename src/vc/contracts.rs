@@ -36,7 +36,7 @@ impl<'a> Generator<'a> {
         // The callee's own check takes each pointer to point at its type, which may not be so here.
         let is_covered = self.outline.is_checked_for_callers(function);
         let is_trusted =
-            is_covered && !self.settings.distrusted.contains(&function) && self.memory.aliasing.punned.is_empty();
+            is_covered && !self.settings.distrusted.contains(&function) && self.memory.aliasing.keeps_to_types();
         let (runs_body, here) = (self.runs_body(function, contract, is_trusted), (self.site, self.span));
         self.push_frame(function, arguments, false);
         let unreachable = self.establish(contract, arguments);

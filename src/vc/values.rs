@@ -142,6 +142,10 @@ impl Generator<'_> {
                 let mixes = left.ty != right.ty || is_cast(left) || is_cast(right) || left.ty == TypeId::VOID_POINTER;
                 self.constant_comparisons += u64::from(self.terms.value(a).and(self.terms.value(b)).is_some());
                 self.memory.mixes_types |= is_pointer && mixes && a != Term::NULL && b != Term::NULL;
+                // A `void *` that is found equal to a pointer points at that one's object.
+                if [left.ty, right.ty].contains(&TypeId::VOID_POINTER) && a != Term::NULL && b != Term::NULL {
+                    [a, b].into_iter().for_each(|pointer| self.note_stray(pointer));
+                }
                 match comparison {
                     Comparison::Equal => self.equal(a, b),
                     Comparison::Less if is_pointer => self.pointer_less(a, b),

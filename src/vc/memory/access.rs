@@ -219,9 +219,11 @@ impl Generator<'_> {
         let is_choice = matches!(self.terms.node(self.terms.split_offset(pointer).0), Node::Ite(..));
         let splits = is_choice && !self.types.is_aggregate(ty)
             || self.constant_count(pointer).is_some_and(|count| count > 1)
-            || self.fit(pointer, 0, ty) > Fit::Conjured;
+            || self.fit(pointer, 0, ty) > Fit::Conjured
+            || is_choice && self.may_stray(pointer, ty);
         let cases = if splits { self.alternatives(pointer, MOST_CASES) } else { None };
         let cases = cases.unwrap_or_else(|| vec![(Term::TRUE, pointer)]);
+        let cases = Vec::from_iter(cases.into_iter().flat_map(|(case, pointer)| self.stray_cases(case, pointer, ty)));
         cases.into_iter().flat_map(|(condition, pointer)| self.positions(condition, pointer, ty)).collect()
     }
 

@@ -81,7 +81,7 @@ impl Generator<'_> {
         let (reuses, old) =
             (self.coin("an address is reused"), self.any_value("old address", TypeId::VOID_POINTER, Provenance::Run));
         let origin = Origin::Object { ty: shape.ty, class: Class::Alone, fit: super::origin::Fit::Exact };
-        self.memory.pointers.origins.insert(old, origin);
+        self.settle_origin(old, origin);
         let mut is_free = !self.is_null(old);
         let mut parts = self.roles(shape.ty);
         parts.retain(|part| {
@@ -126,6 +126,7 @@ impl Generator<'_> {
 
     pub(in crate::vc) fn free(&mut self, pointer: Term, hint: TypeId) {
         let cases = self.alternatives(pointer, 32).unwrap_or_else(|| vec![(Term::TRUE, pointer)]);
+        let cases = Vec::from_iter(cases.into_iter().flat_map(|(case, pointer)| self.stray_cases(case, pointer, hint)));
         let (mut all_valid, mut deaths, mut is_unknown) = (Term::TRUE, Vec::new(), Term::FALSE);
         for (case, pointer) in cases {
             let is_null = self.is_null(pointer);

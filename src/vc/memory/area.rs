@@ -53,7 +53,7 @@ impl Generator<'_> {
     }
 
     /// Adds the offsets of the cells of a kind and class, and says whether that was all of them.
-    fn cell_offsets(
+    pub(super) fn cell_offsets(
         &self,
         (ty, class): (TypeId, Class),
         at: u64,

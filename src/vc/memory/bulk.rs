@@ -115,6 +115,7 @@ impl Generator<'_> {
             return self.resolve(&[Access::through(pointer, hint)], Some(self.span));
         }
         let cases = self.alternatives(pointer, 16).unwrap_or_else(|| vec![(Term::TRUE, pointer)]);
+        let cases = Vec::from_iter(cases.into_iter().flat_map(|(case, pointer)| self.stray_cases(case, pointer, hint)));
         let (mut targets, mut all_valid) = (Targets::new(), Term::TRUE);
         for (condition, pointer) in cases {
             let (base, offset) = self.terms.split_offset(pointer);
@@ -162,8 +163,8 @@ impl Generator<'_> {
 
     /// Gives a run of objects any contents, whatever is really there.
     pub(in crate::vc) fn scramble_range(&mut self, area: Area, epoch: EpochId) {
-        if self.fit(area.start, 0, area.ty) <= Fit::Conjured {
-            return self.fill(area, |_, _| Source::Anything(epoch));
+        if self.fit(area.start, 0, area.ty) <= Fit::Conjured && !self.may_stray(area.start, area.ty) {
+            return self.fill_and_echo(area, |_, _| Source::Anything(epoch));
         }
         self.only_if(area.condition, |this| {
             _ = this.as_annotation(|this| this.set_bytes((area.start, area.ty), None, area.size))
@@ -224,7 +225,8 @@ impl Generator<'_> {
         for &(condition, target) in targets {
             match (target, listed) {
                 (Target::Known(within), Some(count)) if self.is_listable(within, count) => {
-                    stores.extend(self.new_cells(within, count, contents).into_iter().map(|store| (condition, store)));
+                    let cells = self.new_cells(within, count, contents);
+                    stores.extend(cells.into_iter().map(|store| (condition, within.ty, store)));
                 }
                 (Target::Known(within), _) => self.fill_bytes(condition, within, count, contents, by),
                 (Target::Unknown(pointer), _) => {
@@ -233,7 +235,9 @@ impl Generator<'_> {
                 }
             }
         }
-        stores.into_iter().for_each(|(condition, (cell, value))| self.store(condition, cell, value));
+        for (condition, outer, (cell, value)) in stores {
+            self.store_and_echo(condition, outer, cell, value);
+        }
     }
 
     pub(in crate::vc) fn is_flexible(&self, ty: TypeId) -> bool {
@@ -350,7 +354,7 @@ impl Generator<'_> {
         let is_whole = self.is_multiple(size, ty) || self.is_flexible(ty) && self.terms.value(size).is_some();
         match contents {
             Contents::Byte(byte) if is_whole && self.terms.value(*byte) == Some(0) => {
-                self.fill(area, |_, _| Source::Zero)
+                self.fill_and_echo(area, |_, _| Source::Zero)
             }
             Contents::Copy(sources)
                 if let [(_, Target::Known(from))] = sources[..]
@@ -359,12 +363,12 @@ impl Generator<'_> {
                     && (from.class == class || self.types.is_aggregate(ty)) =>
             {
                 self.escape_all_held();
-                self.fill(area, |this, region| Source::Copy(from.start, this.version(region)));
+                self.fill_and_echo(area, |this, region| Source::Copy(from.start, this.version(region)));
             }
             _ => {
                 self.escape_contents(contents);
                 let epoch = self.memory.new_epoch();
-                self.fill(area, |_, _| Source::Anything(epoch));
+                self.fill_and_echo(area, |_, _| Source::Anything(epoch));
                 self.blur(
                     BlurKind::Unmodelled("the contents that a long or variable write leaves".into()),
                     self.span,

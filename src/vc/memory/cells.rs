@@ -143,7 +143,7 @@ impl Generator<'_> {
         symbol
     }
 
-    fn record(&mut self, region: RegionId, event: Event, reach: Reach) {
+    pub(super) fn record(&mut self, region: RegionId, event: Event, reach: Reach) {
         let version = self.memory.history.push(self.version(region), event, reach);
         self.now.heap.regions.set(region.index(), Some(version));
     }

@@ -1,6 +1,6 @@
 //! What has happened to memory, as a graph of versions that grows by events and by the joins of branches.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::{Area, Cell, Class, EpochId, RegionId};
@@ -82,11 +82,14 @@ pub struct History {
     changes: IdVec<Version, (Change, Option<RunId>)>,
     runs: IdVec<RunId, Run>,
     by_block: FxHashMap<(RunId, u64), SmallVec<[Version; 4]>>,
+    /// The events that only repeat a write in the other members of a union.
+    echoes: FxHashSet<Version>,
 }
 
 impl Default for History {
     fn default() -> Self {
-        Self { changes: vec![(Change::Start, None)].into(), runs: IdVec::default(), by_block: FxHashMap::default() }
+        let (runs, by_block, echoes) = Default::default();
+        Self { changes: vec![(Change::Start, None)].into(), runs, by_block, echoes }
     }
 }
 
@@ -103,6 +106,17 @@ impl History {
     pub fn events_since(&self, first: Version) -> impl Iterator<Item = Event> {
         self.changes.iter().skip(first.index()).filter_map(|(change, _)| match change {
             Change::Event(event, _) => Some(*event),
+            _ => None,
+        })
+    }
+
+    pub fn mark_echoes(&mut self, first: Version) {
+        self.echoes.extend((first.index()..self.changes.len()).map(Version::new));
+    }
+
+    pub fn events_but_echoes(&self) -> impl Iterator<Item = Event> {
+        self.changes.entries().filter_map(|(version, (change, _))| match change {
+            Change::Event(event, _) if !self.echoes.contains(&version) => Some(*event),
             _ => None,
         })
     }

@@ -35,7 +35,7 @@ impl Generator<'_> {
     }
 
     /// The object's own scalars that share a bit with a leaf, whose offset is from the start of the object.
-    fn overlapping(&self, within: Within, leaf: Leaf) -> Vec<Leaf> {
+    pub(super) fn overlapping(&self, within: Within, leaf: Leaf) -> Vec<Leaf> {
         if leaf.field.is_some_and(|field| self.types[field].is_ghost) {
             return vec![leaf];
         }
@@ -52,8 +52,11 @@ impl Generator<'_> {
         }
         let leaf = Leaf { offset: within.offset + leaf.offset, ..leaf };
         let mut parts = self.overlapping(within, leaf);
-        // A write through a union updates all its members, so reads agree by taking the first that is like the leaf. A
-        // write through a pointer to a member updates only that one, so a member that may have one is read itself.
+        if parts.len() > 1 {
+            self.note_union(within.ty, leaf.offset);
+        }
+        // Nothing relates the members of a union on entry, so reads agree by taking the first that is like the leaf. A
+        // member that a pointer may lead to is read itself, to agree with reads through that pointer.
         let has_pointers =
             |field: FieldId| !self.types.records[self.types[field].record].is_union || self.is_shared(field);
         let is_own = |other: &Leaf| other.field == leaf.field && other.field.is_some_and(has_pointers);
@@ -75,7 +78,7 @@ impl Generator<'_> {
 
     pub(super) fn write_leaf(&mut self, condition: Term, within: Within, leaf: Leaf, value: Term) {
         if let Some(cell) = self.own_cell(within, leaf) {
-            return self.store(condition, cell, value);
+            return self.store_and_echo(condition, within.ty, cell, value);
         }
         let leaf = Leaf { offset: within.offset + leaf.offset, ..leaf };
         let parts = self.overlapping(within, leaf);
@@ -86,7 +89,7 @@ impl Generator<'_> {
             let cell = self.cell_of(within, part);
             let old = self.load(cell);
             let new = self.assemble(part, Some(old), &[(leaf, value)]);
-            self.store(condition, cell, new);
+            self.store_and_echo(condition, within.ty, cell, new);
         }
     }
 

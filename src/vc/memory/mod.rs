@@ -6,6 +6,7 @@
 //! becomes a chain of choices over that history. Which objects are live has a history of the same kind.
 //!
 //! `origin` keeps track of what each pointer really points at, so `access` can follow casts, unions and `container_of`.
+//! `strays` and `unions` cover what an opaque pointer hides of those.
 
 mod access;
 mod allocation;
@@ -18,6 +19,8 @@ mod laws;
 mod layout;
 mod lookup;
 mod origin;
+mod strays;
+mod unions;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -55,6 +58,10 @@ pub struct Aliasing {
     pub conjured: FxHashSet<TypeId>,
     /// Pointers to these types have been made to point at something else.
     pub punned: FxHashSet<Kind>,
+    /// The unions that are read, or to whose members pointers are made.
+    pub unions: std::collections::BTreeSet<TypeId>,
+    /// Pointers to these types have been made to point at members of unions, and then lost track of.
+    pub overlaid: FxHashSet<Kind>,
     /// Opaque pointers to these types have been moved from one object to the next.
     pub stepped: FxHashSet<TypeId>,
     /// The types that untyped allocations take later, by the chain of calls that makes them.
@@ -65,6 +72,11 @@ pub struct Aliasing {
 }
 
 impl Aliasing {
+    /// Whether each pointer that the run has let go of points at its type, and at nothing that one to another type does.
+    pub fn keeps_to_types(&self) -> bool {
+        self.punned.is_empty() && self.overlaid.len() < 2
+    }
+
     pub fn for_next_run(mut self) -> Self {
         // While a block had no type, every pointer into it looked like a cast from another.
         if self.has_typed_block {
@@ -97,7 +109,10 @@ pub struct Memory {
     /// What the run has freed.
     freed: Vec<(Term, Kind)>,
     pointers: origin::Pointers,
+    pub strays: strays::Strays,
     lookups: lookup::Lookups,
+    /// Something has been written at an address that is not constant.
+    has_opaque_write: bool,
     /// Pointers to different types have been compared.
     pub mixes_types: bool,
     /// The run is that of `main`.

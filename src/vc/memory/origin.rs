@@ -67,6 +67,8 @@ pub struct Pointers {
     /// The structs that `container_of` has put round an opaque pointer, with their offsets from it.
     pub(super) containers: FxHashMap<Term, Vec<(TypeId, i64)>>,
     indexed: FxHashSet<Term>,
+    /// The opaque pointers of [`Provenance::Run`].
+    made: FxHashSet<Term>,
     /// The opaque pointers that have a type only because of a cast.
     retyped: FxHashSet<Term>,
     /// The objects with structs in them whose addresses have been cast to pointers to bytes.
@@ -120,7 +122,7 @@ impl Generator<'_> {
         let Some(ty) = self.types.pointee(ty) else { return };
         let (aliasing, is_ours) = (&self.memory.aliasing, provenance == Provenance::Run);
         let origin = match self.types[ty] {
-            _ if ty == TypeId::VOID || self.types.record(ty).is_some_and(|it| it.fields.is_empty()) => Origin::Untyped,
+            _ if self.says_nothing(ty) => Origin::Untyped,
             Type::Int(8, _) if provenance == Provenance::Parameter && !self.is_searching() => {
                 Origin::Bytes("a `char *` parameter")
             }
@@ -132,21 +134,53 @@ impl Generator<'_> {
             }
             _ => Origin::Object { ty, class: Class::Any, fit: Fit::Exact },
         };
+        if is_ours && self.memory.pointers.made.insert(value) && matches!(origin, Origin::Untyped) {
+            self.memory.strays.suspects.insert(value);
+        }
         self.memory.pointers.origins.entry(value).or_insert(origin);
+    }
+
+    /// Says what a new opaque `void *` points at.
+    pub(super) fn settle_origin(&mut self, pointer: Term, origin: Origin) {
+        self.memory.strays.suspects.remove(&pointer);
+        self.memory.pointers.origins.insert(pointer, origin);
+    }
+
+    /// Whether a pointer to this type may point at anything: `void`, or a struct that is not defined.
+    fn says_nothing(&self, pointee: TypeId) -> bool {
+        pointee == TypeId::VOID || self.types.record(pointee).is_some_and(|it| it.fields.is_empty())
+    }
+
+    /// Whether an opaque pointer may stand for one that the run has made, as opposed to one from outside.
+    pub(super) fn is_ours(&self, base: Term) -> bool {
+        self.terms.limit(base) != Some(Memory::limit(0)) || self.memory.pointers.made.contains(&base)
     }
 
     /// Notes that a pointer of this type is about to be stood for by an opaque one.
     pub(in crate::vc) fn lose_track(&mut self, pointer: Term, pointee: TypeId) {
-        let fit = if pointee == TypeId::VOID { Fit::Exact } else { self.fit(pointer, 0, pointee) };
+        if self.says_nothing(pointee) {
+            self.note_stray(pointer);
+        }
+        let fit = if pointee == TypeId::VOID { Fit::Exact } else { self.fit_of_any_case(pointer, pointee) };
         let aliasing = &mut self.memory.aliasing;
         let is_new = match fit {
-            Fit::Exact | Fit::Overlaid => false,
+            Fit::Exact => false,
+            Fit::Overlaid => {
+                aliasing.overlaid.insert(kind_of(self.types, pointee));
+                false
+            }
             Fit::Conjured if self.types.record(pointee).is_some() => aliasing.conjured.insert(pointee),
             Fit::Conjured => false,
             Fit::Other => aliasing.punned.insert(kind_of(self.types, pointee)),
         };
         // With no opaque pointer of the run's own, nothing has been misjudged, and nothing will be from now on.
         aliasing.has_grown |= is_new && !self.findings.blurs.is_empty();
+    }
+
+    /// [`Self::fit`], counting the cases in which the pointer is a stray.
+    fn fit_of_any_case(&mut self, pointer: Term, ty: TypeId) -> Fit {
+        let fit = self.fit(pointer, 0, ty);
+        if self.may_stray(pointer, ty) { Fit::Other } else { fit }
     }
 
     /// The pointers from which this one is directly made.
@@ -239,7 +273,7 @@ impl Generator<'_> {
                 self.memory.pointers.indexed.insert(start);
             }
             let class = array.or_else(|| self.array_class(pointer, ty)).unwrap_or(Class::Any);
-            let origin = match self.fit(pointer, 0, ty) {
+            let origin = match self.fit_of_any_case(pointer, ty) {
                 Fit::Other | Fit::Overlaid if self.types.is_raw(ty) => Origin::Untyped,
                 _ if ty == TypeId::VOID => Origin::Untyped,
                 Fit::Other | Fit::Overlaid => Origin::Bytes("an index into memory of another type"),
@@ -379,7 +413,8 @@ impl Generator<'_> {
     }
 
     fn fit_opaque(&mut self, base: Term, offset: i64, ty: TypeId) -> Fit {
-        let (types, is_ours) = (self.types, self.terms.limit(base) != Some(Memory::limit(0)));
+        let (types, is_ours) = (self.types, self.is_ours(base));
+        self.memory.strays.is_suspect_cast |= self.memory.strays.suspects.contains(&base);
         let (root, fit) = match self.memory.pointers.origins.get(&base).copied().unwrap_or(Origin::Untyped) {
             Origin::Object { ty, fit, .. } => (ty, fit),
             Origin::Bytes(_) | Origin::Untyped if types.is_raw(ty) => return Fit::Other,
@@ -435,10 +470,15 @@ impl Generator<'_> {
     }
 
     /// Whether the part of an `outer` at this offset is a member of a union that is not itself part of it.
-    fn overlay(&self, outer: TypeId, offset: u64, ty: TypeId) -> Fit {
-        let count = |ty, from: u64| self.types.leaves(ty, from..from + 1).len();
-        let is_overlaid = outer != ty && self.outline.has_union(outer) && count(outer, offset) > count(ty, 0);
-        if is_overlaid { Fit::Overlaid } else { Fit::Exact }
+    fn overlay(&mut self, outer: TypeId, offset: u64, ty: TypeId) -> Fit {
+        let union =
+            if outer != ty && self.outline.has_union(outer) { self.types.union_at(outer, offset) } else { None };
+        let types = self.types;
+        if union.is_none_or(|union| types.contains(ty, &|part| part == union)) {
+            return Fit::Exact;
+        }
+        self.note_union(outer, offset);
+        Fit::Overlaid
     }
 
     /// The ways in which a pointer can be made, each with its condition. Nothing if there are more than `most`.
