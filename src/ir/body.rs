@@ -127,6 +127,15 @@ pub struct Site {
 }
 
 impl Terminator {
+    pub fn redirect(&mut self, from: BlockId, to: BlockId) {
+        let targets = match self {
+            Terminator::Jump(target) => vec![target],
+            Terminator::Branch(_, then, otherwise) => vec![then, otherwise],
+            Terminator::Return | Terminator::Halt => Vec::new(),
+        };
+        targets.into_iter().filter(|target| **target == from).for_each(|target| *target = to);
+    }
+
     pub fn successors(&self) -> impl Iterator<Item = BlockId> + use<> {
         let targets = match *self {
             Terminator::Jump(target) => [Some(target), None],

@@ -42,6 +42,9 @@ pub enum ExprKind {
     Distance(Box<Expr>, Box<Expr>),
     /// A value that the program determines and we do not, such as a floating-point sum. It names the construct.
     Unmodelled(Arc<str>, Span),
+    /// Whether ghost code would keep the run here for ever, or end it. It is the whole condition of a branch that leads
+    /// past that code, as the real program does. A counterexample never takes that branch.
+    Stalls(Stall),
 
     // The rest occur only in annotations and axioms, but for `Valid` in ghost code and in what `main` assumes.
     /// The value in an earlier state. Quantified variables keep their present values.
@@ -66,6 +69,13 @@ pub enum ExprKind {
 pub enum Comparison {
     Equal,
     Less,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Stall {
+    /// In the innermost loop that the branch lies in.
+    Loop,
+    Call,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -133,7 +143,7 @@ impl Expr {
         use ExprKind::*;
         visit(self);
         match &self.kind {
-            Constant(_) | Function(_) | Unmodelled(..) | Subject => {}
+            Constant(_) | Function(_) | Unmodelled(..) | Stalls(_) | Subject => {}
             Read(place) | AddressOf(place) => place.walk(visit),
             Convert(a) | Not(a) | At(_, a) | Valid(a) | ForAll(_, a) | Member(a) => a.walk(visit),
             Binary(_, a, b) | Compare(_, a, b) | And(a, b) | Or(a, b) => [a, b].iter().for_each(|it| it.walk(visit)),

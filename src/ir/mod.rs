@@ -15,7 +15,7 @@ mod types;
 pub use body::{Allocation, Block, BlockId, Body, Instruction, InstructionKind, Site, Terminator};
 pub use claim::{Claim, ClaimKind};
 pub use contract::{Clause, Contract, Detached, Footprint};
-pub use expression::{Comparison, Expr, ExprKind, Moment, Place, PlaceKind};
+pub use expression::{Comparison, Expr, ExprKind, Moment, Place, PlaceKind, Stall};
 pub use layout::Leaf;
 pub use spatial::{Capability, Formula, Separation, Spatial, Usage};
 pub use types::{BitField, Field, FieldId, Record, RecordId, Type, TypeId, Types};

@@ -47,6 +47,7 @@ impl Printer<'_> {
             ExprKind::Advance(pointer, count) => infix(pointer, "+", count),
             ExprKind::Distance(a, b) => format!("(char *){} - (char *){}", self.operand(a), self.operand(b)),
             ExprKind::Unmodelled(what, _) => format!("<{what}>"),
+            ExprKind::Stalls(_) => "<the ghost code stalls>".into(),
             ExprKind::At(Moment::Call, inner) => format!("\\at({}, Pre)", self.show(inner)),
             ExprKind::At(Moment::LoopEntry, inner) => format!("\\at({}, LoopEntry)", self.show(inner)),
             ExprKind::Valid(pointer) | ExprKind::Member(pointer) => format!("\\valid({})", self.show(pointer)),

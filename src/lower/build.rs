@@ -82,6 +82,10 @@ pub fn unmodelled(construct: &str, ty: TypeId, span: Span) -> Expr {
     Expr::new(ExprKind::Unmodelled(construct.into(), span), ty)
 }
 
+pub fn stalls(stall: crate::ir::Stall) -> Expr {
+    Expr::new(ExprKind::Stalls(stall), TypeId::BOOL)
+}
+
 /// Whether the expression or one inside it passes the test.
 pub fn any_part(expr: &Expr, test: impl Fn(&ExprKind) -> bool) -> bool {
     let mut found = false;

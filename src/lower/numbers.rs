@@ -100,6 +100,15 @@ impl Factory {
         self.relate(left, relation, right)
     }
 
+    /// Whether the type can hold the number.
+    pub fn is_in_range(&self, number: Number, ty: TypeId) -> Expr {
+        let (low, high) = self.bounds(ty).unwrap_or((0, i128::MAX));
+        let sides =
+            [(number.low < low, Relation::GreaterOrEqual, low), (number.high > high, Relation::LessOrEqual, high)];
+        let open = sides.into_iter().filter(|side| side.0);
+        build::all(open.map(|(_, relation, end)| self.relate_numbers(number.clone(), relation, self.exactly(end))))
+    }
+
     pub fn choose_number(&self, condition: Expr, then: Number, otherwise: Number) -> Number {
         let (low, high) = (then.low.min(otherwise.low), then.high.max(otherwise.high));
         let (then, otherwise) = self.widen(then, otherwise, (0, 0));

@@ -10,17 +10,9 @@ use super::translate::Purpose;
 use super::values::Reading;
 use crate::ir::{BlockId, Capability, Claim, ClaimKind, Clause, InstructionKind, Moment, Spatial, Usage};
 use crate::sl::symbolic::{Atom, AtomId};
-use crate::vc::{Loop, Unit};
+use crate::vc::{Loop, innermost};
 
 const STATE_CAPABILITIES: &str = "mark each part of the invariant with the capability that it is held with";
-
-fn loop_at(units: &[Unit], head: BlockId) -> Option<&Loop> {
-    units.iter().find_map(|unit| match unit {
-        Unit::Loop(cycle) if cycle.head == head => Some(cycle),
-        Unit::Loop(cycle) if cycle.blocks.contains(&head) => loop_at(&cycle.rest, head),
-        _ => None,
-    })
-}
 
 impl<'a> Executor<'a> {
     pub fn jump(&mut self, mut path: Path<'a>, target: BlockId) -> Vec<Path<'a>> {
@@ -35,7 +27,8 @@ impl<'a> Executor<'a> {
                 path.state.relabel(id, Hold { depth: hold.depth.min(depth), ..hold }.label());
             }
         }
-        let Some(cycle) = loop_at(self.outline.units(path.function()), target) else { return vec![path] };
+        let cycle = innermost(self.outline.units(path.function()), target);
+        let Some(cycle) = cycle.filter(|cycle| cycle.head == target) else { return vec![path] };
         if self.search.is_some() {
             path.history.unrolled += 1;
             return vec![path];

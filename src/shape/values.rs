@@ -158,6 +158,8 @@ impl<'a> Executor<'a> {
             }
             Subject => Value::BOUND,
             Unmodelled(construct, _) => self.vague(path, expr, construct),
+            Stalls(_) if self.search.is_some() => Value::FALSE,
+            Stalls(_) => self.vague(path, expr, "ghost code that may never finish"),
             Valid(_) => self.vague(path, expr, "`\\valid`"),
             Separated(..) => self.vague(path, expr, "`\\separated`"),
             ForAll(..) => self.vague(path, expr, "a quantifier"),

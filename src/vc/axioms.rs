@@ -130,7 +130,7 @@ impl Generator<'_> {
     }
 
     /// For each pointer field whose target passes the filter: its cell in the bound object, and whether that is a member.
-    fn pointer_fields(
+    pub(super) fn pointer_fields(
         &mut self,
         exempt: &[Area],
         mut wanted: impl FnMut(&mut Self, FieldId, TypeId) -> bool,
@@ -139,7 +139,7 @@ impl Generator<'_> {
         for (id, field) in self.types.fields.entries() {
             let ty = self.types.element(field.ty);
             let Some(pointee) = self.types.pointee(ty).filter(|&it| self.types[it] != Type::Function) else { continue };
-            if self.outline.is_in_union_record(field.record) || !wanted(self, id, pointee) {
+            if !wanted(self, id, pointee) {
                 continue;
             }
             let count = self.types.size(field.ty) / 8;
@@ -161,7 +161,7 @@ impl Generator<'_> {
     }
 
     /// The pointers in the globals, with their types.
-    fn global_pointers(&mut self) -> Vec<(Term, TypeId)> {
+    pub(super) fn global_pointers(&mut self) -> Vec<(Term, TypeId)> {
         let mut found = Vec::new();
         for (id, global) in self.program.globals.entries().filter(|(_, global)| !global.is_constant) {
             let ty = self.types.element(global.ty);
@@ -175,15 +175,16 @@ impl Generator<'_> {
         found
     }
 
-    /// That no member's field and no global dangles, without the parts that cannot have changed since entry.
+    /// That no member's field outside unions and no global dangles, without the parts that cannot have changed since entry.
     pub(super) fn nothing_dangles(&mut self, exempt: &[Area]) -> Vec<Term> {
         let (life, was_detached) = (self.now.heap.life, !self.detached.is_empty());
         let may_have_changed = |this: &mut Self, field: FieldId, pointee: TypeId| {
             let (owner, target) = (Type::Record(this.types[field].record), kind_of(this.types, pointee));
             let holds_owner = |area: &Area| this.types.contains(area.ty, &|ty| this.types[ty] == owner);
-            was_detached && this.detached.iter().any(holds_owner)
-                || this.is_written(field)
-                || this.may_have_died(target)
+            !this.outline.is_in_union_record(this.types[field].record)
+                && (was_detached && this.detached.iter().any(holds_owner)
+                    || this.is_written(field)
+                    || this.may_have_died(target))
         };
         let mut formulas = Vec::new();
         for (is_member, value, ty) in self.pointer_fields(exempt, may_have_changed) {
@@ -195,13 +196,6 @@ impl Generator<'_> {
             globals.into_iter().map(|(value, ty)| self.is_sound_pointer(life, value, ty)).collect();
         formulas.push(self.terms.all(globals));
         formulas
-    }
-
-    fn may_have_died(&self, kind: Type) -> bool {
-        self.memory.history.events_since(Version::default()).any(|event| match event {
-            Event::Died(area) => kind == BYTE || self.types.contains(area.ty, &|ty| kind_of(self.types, ty) == kind),
-            event => matches!(event, Event::Shrink(_)),
-        })
     }
 
     /// That no member's field and no global points into the area, or at something round it that the callee can use.

@@ -48,7 +48,22 @@ impl<'a> Generator<'a> {
         let was_quiet = self.frame().is_quiet;
         self.frame_mut().is_quiet &= matches!(callee.kind, ExprKind::Function(_));
         let (before, here, mut after) = (self.now.clone(), (self.site, self.span), Vec::new());
-        for (condition, pointer) in cases.into_iter().filter(|&(_, pointer)| pointer != Term::NULL) {
+        for (mut condition, pointer) in cases.into_iter().filter(|&(_, pointer)| pointer != Term::NULL) {
+            let (run, left_open) = self.possible_callees(pointer, result, &arguments);
+            for function in run {
+                (self.now, (self.site, self.span)) = (before.clone(), here);
+                let address = self.function_address(function);
+                let is_it = self.terms.equal(pointer, address);
+                let case = self.terms.and(condition, is_it);
+                self.take(case);
+                if self.now.is_reached {
+                    self.is_in_possible_callee = true;
+                    self.call_function(function, result, &arguments)?;
+                    self.is_in_possible_callee = false;
+                }
+                after.push(self.now.clone());
+                condition = self.terms.and(condition, !is_it);
+            }
             (self.now, (self.site, self.span)) = (before.clone(), here);
             self.take(condition);
             match self.function_at(pointer) {
@@ -56,8 +71,14 @@ impl<'a> Generator<'a> {
                 Some(function) if self.suits(function, result, &arguments) => {
                     self.call_function(function, result, &arguments)?
                 }
-                Some(_) => self.call_blindly("a call through a pointer of the wrong type", result, &arguments),
-                None => self.call_blindly("a call through a pointer whose target is not known", result, &arguments),
+                Some(function) => {
+                    self.call_blindly("a call through a pointer of the wrong type", result, &arguments);
+                    self.leave_open(&[function]);
+                }
+                None => {
+                    self.call_blindly("a call through a pointer whose target is not known", result, &arguments);
+                    self.leave_open(&left_open);
+                }
             }
             after.push(self.now.clone());
         }
@@ -67,7 +88,7 @@ impl<'a> Generator<'a> {
         Ok(())
     }
 
-    fn suits(&self, function: FunctionId, result: Option<LocalId>, arguments: &[Argument]) -> bool {
+    pub(super) fn suits(&self, function: FunctionId, result: Option<LocalId>, arguments: &[Argument]) -> bool {
         let callee = &self.program.functions[function];
         let agree =
             |a, b| a == b || !self.types.is_aggregate(a) && !self.types.is_aggregate(b) && self.sort(a) == self.sort(b);
@@ -119,10 +140,18 @@ impl<'a> Generator<'a> {
         self.havoc_everything(true);
         self.any_result(result);
         self.blur(BlurKind::Skipped(function), self.span, None);
-        let memory = self.settings.memory_safety.then_some(Claim::new(ClaimKind::Memory, self.span));
-        for claim in self.outline.claims_within(function).into_iter().filter(|_| !is_quiet).chain(memory) {
+        let memory = self.pass_over(&[function]);
+        for claim in self.outline.claims_within(&[function]).into_iter().filter(|_| !is_quiet).chain(memory) {
             self.claim(claim, Term::FALSE);
         }
+    }
+
+    /// Notes that these callees are not run. With memory safety, returns the claim that stands for all their accesses.
+    pub(super) fn pass_over(&mut self, callees: &[FunctionId]) -> Option<Claim> {
+        let stand_in = self.settings.memory_safety.then_some(Claim::new(ClaimKind::Memory, self.span));
+        self.findings.passed_over.extend(callees);
+        self.findings.stand_ins.extend(stand_in);
+        stand_in
     }
 
     /// Runs the body, or if that would recurse without end, stands in for it.
@@ -185,6 +214,7 @@ impl<'a> Generator<'a> {
         self.hand_over(arguments);
         self.unmodelled(what, true);
         self.any_result(result);
+        self.allow_callbacks(arguments, Vec::new());
     }
 
     pub(super) fn call_unseen(&mut self, name: String, result: Option<LocalId>, arguments: &[Argument]) {
@@ -194,18 +224,11 @@ impl<'a> Generator<'a> {
         let value = self.any_result(result);
         self.decide_effects(value, first, None);
         self.blur(BlurKind::Unseen(name), self.span, None);
-        // It may call back what it is given, in any state. Only a check of that function as an entry covers that.
-        for argument in if self.is_searching() { &[] } else { arguments } {
-            if let Argument::Scalar(value, _) = *argument
-                && let Some(function) = self.function_at(value)
-                && !self.program.entries.contains(&function)
-            {
-                self.outline.claims_within(function).into_iter().for_each(|claim| _ = self.claim(claim, Term::FALSE));
-            }
-        }
+        let stored = self.stored_statics(arguments.iter().any(|it| matches!(it, Argument::Aggregate(..))));
+        self.allow_callbacks(arguments, stored);
     }
 
-    fn function_at(&self, pointer: Term) -> Option<FunctionId> {
+    pub(super) fn function_at(&self, pointer: Term) -> Option<FunctionId> {
         let address = self.terms.value(pointer).filter(|_| self.terms.sort(pointer) == Sort::Pointer)? as u64;
         let index = address::index_in(address::FUNCTIONS, self.program.functions.len(), address);
         index.filter(|_| address.is_multiple_of(address::BLOCK)).map(FunctionId::new)

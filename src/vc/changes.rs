@@ -20,7 +20,7 @@ pub struct Changes {
     everything: bool,
     shrinks: bool,
     pub grows: bool,
-    /// How many of the older blocks had escaped. What was hidden has been left alone, so a rise calls for another run.
+    /// How many of the older blocks had escaped. What was hidden has been left alone and exempted, so a rise calls for another run.
     escapes: usize,
     /// How many strays there were. The next turn may meet a new one.
     strays: (usize, usize),
@@ -126,8 +126,7 @@ impl Generator<'_> {
         }
         self.sample_strays(horizon.strays, |this, stray| this.is_steady(stray, horizon));
         changes.strays = self.memory.strays.count();
-        let minds_escapes = changes.everything || changes.shrinks || !changes.regions.is_empty();
-        Changes { escapes: if minds_escapes { self.escaped_among(horizon.blocks) } else { changes.escapes }, ..changes }
+        Changes { escapes: self.escaped_among(horizon.blocks), ..changes }
     }
 
     fn change_region(&mut self, changes: &mut Changes, address: Term, region: RegionId, class: Class) {

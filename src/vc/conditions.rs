@@ -54,6 +54,9 @@ pub struct Findings {
     pub dereferences: Vec<Dereference>,
     /// The functions whose contracts were taken for true.
     pub trusted: Vec<FunctionId>,
+    /// The callees whose bodies were not run, and the claims on memory that stand for all those in them.
+    pub passed_over: Vec<FunctionId>,
+    pub stand_ins: Vec<Claim>,
     /// The functions whose bodies were run with their claims checked.
     pub visited: Vec<FunctionId>,
     /// The axioms in each state in which they were assumed.

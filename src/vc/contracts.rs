@@ -38,14 +38,19 @@ impl<'a> Generator<'a> {
         let is_trusted =
             is_covered && !self.settings.distrusted.contains(&function) && self.memory.aliasing.keeps_to_types();
         let (runs_body, here) = (self.runs_body(function, contract, is_trusted), (self.site, self.span));
+        let is_recursive = self.is_running(function);
         self.push_frame(function, arguments, false);
-        let unreachable = self.establish(contract, arguments);
+        let (unreachable, exempt) = self.establish(contract, arguments);
+        // It also takes nothing to dangle, which only memory safety makes the call show.
+        let minds = !self.settings.memory_safety && !self.is_searching() && self.outline.minds_dangling(function);
+        let is_as_checked = if minds { self.passes_nothing_dead(&exempt, arguments) } else { Term::TRUE };
+        let runs_body = runs_body || is_as_checked != Term::TRUE && !is_recursive;
 
         if runs_body && self.now.is_reached {
             // A frame of its own, which recursion counts. This one stays to read the contract in.
             let frame = self.frames.len() - 1;
             self.frames[frame].is_contract = true;
-            self.inline(function, self.function().result, arguments, is_covered)?;
+            self.inline(function, self.function().result, arguments, is_covered && is_as_checked == Term::TRUE)?;
             (self.site, self.span) = here;
         } else if self.now.is_reached {
             self.stand_in(function, contract);
@@ -63,9 +68,10 @@ impl<'a> Generator<'a> {
             // A quantifier in the callee's own check met none of the objects that are hidden from it.
             let holds_here =
                 |it: &&Clause| callee.body.is_none() || !ranges_over(self.types, &it.condition, &unreachable, callee);
-            for clause in Vec::from_iter(contract.ensures.iter().filter(holds_here)) {
-                self.assume_annotation(&clause.condition, "the callee ensures it");
-            }
+            let clauses = Vec::from_iter(contract.ensures.iter().filter(holds_here));
+            self.only_if(is_as_checked, |this| {
+                clauses.iter().for_each(|clause| this.assume_annotation(&clause.condition, "the callee ensures it"));
+            });
             let exempt = [unreachable, self.detached_areas(&contract.detached_on_exit)].concat();
             self.assume_consistent(&exempt);
         }
@@ -76,13 +82,17 @@ impl<'a> Generator<'a> {
         Ok(())
     }
 
+    fn is_running(&self, function: FunctionId) -> bool {
+        self.frames.iter().any(|frame| frame.function == function)
+    }
+
     fn runs_body(&self, function: FunctionId, contract: &Contract, is_trusted: bool) -> bool {
         // Its own check assumes that these do not dangle, but a caller may rightly pass one that it only writes.
         let (types, callee) = (self.types, &self.program.functions[function]);
         let has_pointer = |ty| types.contains(ty, &|part| types.pointee(part).is_some());
         let hides_pointers = |ty| types.pointee(ty).map_or(has_pointer(ty), |it| types.pointee(it).is_some());
         let takes_cells = callee.parameters.iter().any(|&it| hides_pointers(callee.locals[it].ty));
-        let is_recursive = self.frames.iter().any(|frame| frame.function == function);
+        let is_recursive = self.is_running(function);
         self.program.functions[function].body.is_some()
             && match self.settings.mode {
                 Mode::Search { .. } => true,
@@ -92,18 +102,20 @@ impl<'a> Generator<'a> {
                 Mode::Prove(it) => {
                     it.opens_contracts
                         || contract.assigns.is_none()
-                        || self.settings.memory_safety && takes_cells
+                        || self.settings.memory_safety && (takes_cells || self.outline.reads_pointer_cells(function))
                         || self.outline.manages_memory(function)
                 }
             }
     }
 
-    /// Claims, and then assumes, all that the callee needs. Returns the objects that it cannot reach.
-    fn establish(&mut self, contract: &Contract, arguments: &[Argument]) -> Vec<Area> {
+    /// Claims, and then assumes, all that the callee needs. Returns the objects that it cannot reach, and all those
+    /// that are exempt from the axioms.
+    fn establish(&mut self, contract: &Contract, arguments: &[Argument]) -> (Vec<Area>, Vec<Area>) {
         let site = self.span;
         let required = self.claim_clauses(ClaimKind::Requires, site, &contract.requires);
         let mut loose = self.detached.clone();
         loose.retain(|area| !self.has_escaped(area.start) && self.outline.has_axioms(area.ty));
+        let loose = self.unless_known(loose);
         // A pointer that was never initialised may point even at what is hidden.
         let [hidden, loose] = [self.hidden_objects(), loose].map(|areas| self.unless_passed(areas, arguments));
         let unreachable = [hidden, loose.clone()].concat();
@@ -127,7 +139,28 @@ impl<'a> Generator<'a> {
         }
         self.assume(required, "the call requires it");
         self.assume_consistent(&exempt);
-        unreachable
+        (unreachable, exempt)
+    }
+
+    /// The areas, in the runs in which the callee cannot find them in a global or by stepping through an array.
+    fn unless_known(&mut self, mut areas: Vec<Area>) -> Vec<Area> {
+        let (types, callee) = (self.types, self.frame().function);
+        areas.retain(|area| {
+            let is_element =
+                |ty| types.contains(ty, &|part| part == area.ty) || types.contains(area.ty, &|it| it == ty);
+            !self.outline.mentions(callee, |it| {
+                matches!(it.kind, ExprKind::Advance(..))
+                    && types.pointee(it.ty).is_some_and(|ty| types.is_aggregate(ty) && is_element(ty))
+            })
+        });
+        for global in if areas.is_empty() { Vec::new() } else { self.outline.globals_known_to(callee) } {
+            let global = self.global_area(global);
+            for area in &mut areas {
+                let is_in_it = self.touches(*area, global.start, global.ty);
+                area.condition = self.terms.and(area.condition, !is_in_it);
+            }
+        }
+        areas
     }
 
     /// The areas, in the runs in which no argument points at them.
@@ -193,6 +226,7 @@ impl<'a> Generator<'a> {
             .filter_map(|it| if let Footprint::Place(place) = it { Some(place) } else { None });
         let places: Vec<_> = places.map(|place| self.as_annotation(|this| this.accesses(place)).0).collect();
         let ranges: Vec<Area> = self.footprint(contract.assigns.as_deref().unwrap_or(&[]));
+        self.demand_assignable(&ranges);
         let created =
             returned.and_then(|ty| self.types.pointee(ty)).filter(|&ty| self.is_searching() && self.types.size(ty) > 0);
         let created = created.map(|ty| {

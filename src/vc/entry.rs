@@ -84,18 +84,17 @@ impl Generator<'_> {
         }
     }
 
-    /// The pointers that a local holds, outside unions, with their types.
-    pub(super) fn pointers_in(&mut self, local: LocalId) -> Vec<(Term, TypeId)> {
+    /// The pointers that a local holds, either in unions or outside them, with their types.
+    fn pointers_in(&mut self, local: LocalId, in_unions: bool) -> Vec<(Term, TypeId)> {
         let (declared, Some(value)) = (&self.function().locals[local], self.now.variables.get(self.slot(local))) else {
             return Vec::new();
         };
         if !declared.in_memory {
-            return vec![(value, declared.ty)];
+            return Vec::from_iter((!in_unions).then_some((value, declared.ty)));
         }
         let mut leaves = self.types.leaves(declared.ty, 0..self.types.size(declared.ty));
         leaves.retain(|it| {
-            self.types.pointee(it.ty).is_some()
-                && it.field.is_none_or(|it| !self.outline.is_in_union_record(self.types[it].record))
+            self.types.pointee(it.ty).is_some() && self.types.union_at(declared.ty, it.offset).is_some() == in_unions
         });
         let read = |leaf: Leaf| {
             let address = self.terms.offset(value, leaf.offset);
@@ -110,8 +109,9 @@ impl Generator<'_> {
         self.retire_locals(false);
         self.claim_clauses(ClaimKind::Ensures, site, &contract.ensures);
         let exempt = self.detached_areas(&contract.detached_on_exit);
-        let result =
-            function.result.filter(|_| self.settings.memory_safety).map_or(Vec::new(), |it| self.pointers_in(it));
+        let returned = function.result.filter(|_| self.settings.memory_safety);
+        let [result, in_unions] =
+            [false, true].map(|side| returned.map_or(Vec::new(), |it| self.pointers_in(it, side)));
         self.retire_locals(true);
 
         self.claim_axioms(Claim::new(ClaimKind::Preserves, site), &exempt);
@@ -124,6 +124,7 @@ impl Generator<'_> {
         if self.settings.memory_safety {
             let mut formulas = self.nothing_dangles(&exempt);
             formulas.extend(result.into_iter().map(|(value, ty)| self.is_sound_pointer(self.now.heap.life, value, ty)));
+            formulas.extend(self.no_union_dangles(&exempt, in_unions));
             for body in formulas {
                 let holds = self.anywhere(body);
                 self.claim(Claim::new(ClaimKind::Memory, site), holds);

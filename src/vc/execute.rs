@@ -38,7 +38,7 @@ impl<'a> Generator<'a> {
         })
     }
 
-    fn send(&mut self, block: BlockId) {
+    pub(super) fn send(&mut self, block: BlockId) {
         if self.now.is_reached {
             let state = self.now.clone();
             self.frame_mut().waiting.entry(block).or_default().push(state);
@@ -73,6 +73,9 @@ impl<'a> Generator<'a> {
         self.span = block.span;
         match block.terminator {
             Terminator::Jump(target) => self.send(target),
+            Terminator::Branch(Expr { kind: ExprKind::Stalls(stall), .. }, past, on) => {
+                self.stall(stall, id, [past, on])
+            }
             Terminator::Branch(ref condition, then, otherwise) => self.branch(condition, then, otherwise),
             Terminator::Return => {
                 // Only the result outlives the call, so the joins of the returns need not choose among the others.
@@ -126,8 +129,10 @@ impl<'a> Generator<'a> {
     /// Acts in just the runs that satisfy the condition.
     pub(super) fn only_if(&mut self, condition: Term, act: impl FnOnce(&mut Self)) {
         let condition = self.refine(condition);
-        if condition == Term::FALSE {
-            return;
+        match condition {
+            Term::FALSE => return,
+            Term::TRUE => return act(self),
+            _ => {}
         }
         let before = self.now.clone();
         self.take(condition);
@@ -201,7 +206,7 @@ impl<'a> Generator<'a> {
             InstructionKind::Assert(condition) => self.assert(condition, true),
             InstructionKind::AssertAnnotation(condition) => self.assert(condition, false),
             InstructionKind::Invariant { clauses, .. } => {
-                self.reading.loop_entry = Some(self.entry_of_loop(self.site.block));
+                self.reading.loop_entry = self.entry_of_loop(self.site.block);
                 self.claim_clauses(ClaimKind::Invariant, self.span, clauses);
                 self.reading.loop_entry = None;
             }

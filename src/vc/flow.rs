@@ -25,6 +25,15 @@ pub struct Loop {
     /// The blocks outside to which it can jump.
     pub exits: Vec<BlockId>,
     pub assigned: Vec<LocalId>,
+    pub has_one_way_in: bool,
+}
+
+/// The smallest loop that has the block.
+pub fn innermost(units: &[Unit], block: BlockId) -> Option<&Loop> {
+    units.iter().find_map(|unit| match unit {
+        Unit::Loop(cycle) if cycle.blocks.contains(&block) => innermost(&cycle.rest, block).or(Some(cycle)),
+        _ => None,
+    })
 }
 
 pub fn units(body: &Body) -> Vec<Unit> {
@@ -80,6 +89,7 @@ impl Nesting<'_> {
             dominator.is_none_or(|node| !blocks.contains(&BlockId::new(node.index())))
         };
         let head = members.iter().copied().find(is_way_in).unwrap_or(members[0]);
+        let has_one_way_in = members.iter().copied().filter(is_way_in).count() <= 1;
 
         let contents = members.iter().map(|&block| &self.body.blocks[block]);
         let targets = contents.clone().flat_map(|block| block.terminator.successors());
@@ -87,7 +97,7 @@ impl Nesting<'_> {
         let assigned =
             sorted(contents.flat_map(|block| &block.instructions).filter_map(|it| target(&it.kind)).collect());
         members.retain(|&block| block != head);
-        Loop { head, rest: self.units(&members), blocks, exits, assigned }
+        Loop { head, rest: self.units(&members), blocks, exits, assigned, has_one_way_in }
     }
 }
 

@@ -51,6 +51,10 @@ pub struct Generator<'a> {
     pub last_waypoint: Version,
     /// The loops that unrolling did not finish.
     pub endless: FxHashSet<(FunctionId, BlockId)>,
+    /// For each loop in ghost code that is being cut: whether it never ends.
+    pub stalls: FxHashMap<(FunctionId, BlockId), Term>,
+    /// A function is running only because a pointer of unknown value may lead to it.
+    pub is_in_possible_callee: bool,
     /// How many events gave the entry's aggregate parameters their contents.
     pub parameter_events: usize,
     /// The events that lookups have passed, and how much work the budget has been charged.
@@ -130,6 +134,8 @@ impl<'a> Generator<'a> {
             descents: Vec::new(),
             last_waypoint: Version::default(),
             endless: FxHashSet::default(),
+            stalls: FxHashMap::default(),
+            is_in_possible_callee: false,
             parameter_events: 0,
             ignores_contracts: false,
             specifying: None,

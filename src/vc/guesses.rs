@@ -7,7 +7,7 @@ use super::memory::Area;
 use super::state::State;
 use super::{Check, Guess, Guessing, Mode};
 use crate::base::Span;
-use crate::ir::{Claim, ClaimKind, InstructionKind};
+use crate::ir::{Claim, ClaimKind, InstructionKind, LocalId, Type};
 use crate::logic::{Origin, Term};
 
 /// A term's value on entry to the loop, at its head, and after a turn.
@@ -50,6 +50,25 @@ impl<'a> Generator<'a> {
             guesser.templates(level);
         }
         self.reading.loop_entry = None;
+    }
+
+    /// Guesses that a variable moves one way in every turn. It has finitely many values, so the loop then ends.
+    pub(super) fn guess_counters(&mut self, turn: &Turn<'a>, variables: &[LocalId], never_ends: Term) {
+        let mut steps = Vec::from_iter((!turn.states[2].is_reached).then_some(Term::TRUE));
+        for &id in variables {
+            let (ty, slot) = (self.function().locals[id].ty, self.slot(id));
+            if let (Type::Int(_, sign), Some(before), Some(after)) =
+                (self.types[ty], turn.states[1].variables.get(slot), turn.states[2].variables.get(slot))
+                && !self.function().locals[id].in_memory
+            {
+                steps.extend([self.less(sign, before, after), self.less(sign, after, before)]);
+            }
+        }
+        let selectors = &mut Selectors::default();
+        let mut guesser = Guesser { generator: self, turn, made: FxHashSet::default(), selectors };
+        for step in steps {
+            guesser.add([Term::TRUE, !never_ends, step], None, None, Origin::Memory("a counter ends the loop"));
+        }
     }
 
     pub(super) fn guess_universals(&mut self, turn: Turn<'a>, selectors: &mut Selectors) {

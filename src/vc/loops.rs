@@ -1,6 +1,6 @@
 //! Loops: unrolled where that is exact or a bound is asked for, and otherwise cut at their invariants.
 
-use super::flow::Loop;
+use super::flow::{self, Loop};
 use super::generator::Generator;
 use super::guesses::{Selectors, Turn};
 use super::memory::Provenance;
@@ -117,9 +117,17 @@ impl<'a> Generator<'a> {
     }
 
     /// The state in which the loop with this head was entered. A block that is on no cycle is entered just now.
-    pub(super) fn entry_of_loop(&self, head: BlockId) -> State {
-        let unrolling = self.unrollings.last().filter(|it| it.depth == self.frames.len() && it.cycle.head == head);
-        unrolling.map_or(&self.now, |it| &it.on_entry).clone()
+    /// Nothing if a jump into the loop has made another block the head.
+    pub(super) fn entry_of_loop(&self, head: BlockId) -> Option<State> {
+        if let Some(unrolling) = self.unrolling_of(head) {
+            return Some(unrolling.on_entry.clone());
+        }
+        let cycle = flow::innermost(self.outline.units(self.frame().function), head);
+        cycle.is_none_or(|cycle| cycle.has_one_way_in).then(|| self.now.clone())
+    }
+
+    pub(super) fn unrolling_of(&self, head: BlockId) -> Option<&Unrolling<'a>> {
+        self.unrollings.last().filter(|it| it.depth == self.frames.len() && it.cycle.head == head)
     }
 
     /// Runs one turn from a state that stands for all of them.
@@ -154,10 +162,11 @@ impl<'a> Generator<'a> {
             if observed == changes {
                 self.span = site;
                 let states = [on_entry, at_head, self.now.clone()];
-                self.guess(
-                    Turn { site, landmark, states, written: written.map(|it| &it.kind), is_loop: true },
-                    &mut Selectors::default(),
-                );
+                let turn = Turn { site, landmark, states, written: written.map(|it| &it.kind), is_loop: true };
+                if let Some(never_ends) = self.stalls.remove(&(self.frame().function, cycle.head)) {
+                    self.guess_counters(&turn, &cycle.assigned, never_ends);
+                }
+                self.guess(turn, &mut Selectors::default());
                 return Ok(());
             }
             changes = observed;

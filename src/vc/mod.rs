@@ -6,10 +6,12 @@
 
 mod arithmetic;
 mod axioms;
+mod callbacks;
 mod calls;
 mod changes;
 mod conditions;
 mod contracts;
+mod dangling;
 mod entry;
 mod execute;
 mod finite;
@@ -23,6 +25,7 @@ mod paths;
 mod recursion;
 mod refinement;
 mod script;
+mod stalls;
 mod state;
 mod templates;
 mod values;
@@ -30,7 +33,7 @@ mod waypoints;
 
 pub use conditions::{AssumedAxioms, Blur, BlurKind, Check, Conditions, Findings, Goal, Guess};
 pub use finite::FiniteHeap;
-pub(crate) use flow::{Loop, Unit};
+pub(crate) use flow::{Loop, innermost};
 pub use outline::Outline;
 pub use paths::{Condition, PathId, Paths};
 pub use refinement::{Behaviour, Comparison, compare};

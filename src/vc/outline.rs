@@ -7,7 +7,8 @@ use rustc_hash::FxHashSet;
 use super::flow::{self, Unit};
 use crate::base::{IdVec, Span};
 use crate::ir::{
-    Claim, ClaimKind, Clause, Expr, ExprKind, Function, FunctionId, Instruction, InstructionKind, Program, Type, TypeId,
+    Claim, ClaimKind, Clause, Contract, Expr, ExprKind, Function, FunctionId, GlobalId, Instruction, InstructionKind,
+    Place, PlaceKind, Program, Terminator, Type, TypeId,
 };
 
 pub struct Outline<'a> {
@@ -19,6 +20,9 @@ pub struct Outline<'a> {
     imports_members: OnceLock<bool>,
     targets: OnceLock<Vec<FunctionId>>,
     is_light: IdVec<FunctionId, OnceLock<bool>>,
+    has_claims: IdVec<FunctionId, OnceLock<bool>>,
+    minds_dangling: IdVec<FunctionId, OnceLock<bool>>,
+    reads_cells: IdVec<FunctionId, OnceLock<bool>>,
 }
 
 fn unset<I, T>(count: usize) -> IdVec<I, OnceLock<T>> {
@@ -31,6 +35,30 @@ pub(super) fn instructions(function: &Function) -> impl Iterator<Item = &Instruc
 
 fn clauses(kind: ClaimKind, site: Span, clauses: &[Clause]) -> impl Iterator<Item = Claim> {
     clauses.iter().enumerate().map(move |(position, clause)| Claim::of_clause(kind, site, clause, position))
+}
+
+/// [`Expr::walk`] on each expression of the body.
+fn walk_body<'a>(function: &'a Function, visit: &mut impl FnMut(&'a Expr)) {
+    for block in function.body.iter().flat_map(|body| body.blocks.iter()) {
+        block.instructions.iter().for_each(|instruction| instruction.kind.walk(visit));
+        if let Terminator::Branch(condition, ..) = &block.terminator {
+            condition.walk(visit);
+        }
+    }
+}
+
+/// The global that the expression reads or takes the address of.
+fn named_global(expression: &Expr) -> Option<GlobalId> {
+    let (ExprKind::Read(place) | ExprKind::AddressOf(place)) = &expression.kind else { return None };
+    if let PlaceKind::Global(global) = place.root().kind { Some(global) } else { None }
+}
+
+/// Whether the place is reached through a pointer, and lies in no struct as far as that shows.
+fn is_plain_cell(place: &Place) -> bool {
+    match &place.kind {
+        PlaceKind::Index(array, ..) => is_plain_cell(array),
+        kind => matches!(kind, PlaceKind::Dereference(..)),
+    }
 }
 
 fn direct_callee(instruction: &Instruction) -> Option<FunctionId> {
@@ -50,6 +78,9 @@ impl<'a> Outline<'a> {
             manages_memory,
             has_union,
             is_light: unset(functions),
+            has_claims: unset(functions),
+            minds_dangling: unset(functions),
+            reads_cells: unset(functions),
             in_unions: OnceLock::new(),
             imports_members: OnceLock::new(),
             targets: OnceLock::new(),
@@ -120,35 +151,103 @@ impl<'a> Outline<'a> {
     }
 
     /// Whether an expression in the function, in what it calls, or in their contracts passes the test.
-    pub(super) fn mentions(&self, function: FunctionId, test: impl Fn(&Expr) -> bool) -> bool {
+    pub(super) fn mentions(&self, function: FunctionId, mut test: impl FnMut(&Expr) -> bool) -> bool {
         let mut is_found = false;
         let mut visit = |expression: &Expr| is_found |= test(expression);
         for function in self.reach(&[function], |_| true).into_iter().map(|it| &self.program.functions[it]) {
-            instructions(function).for_each(|instruction| instruction.kind.walk(&mut visit));
+            walk_body(function, &mut visit);
             let clauses = function.contract.iter().flat_map(|it| it.requires.iter().chain(&it.ensures));
             clauses.for_each(|clause| clause.condition.walk(&mut visit));
         }
         is_found
     }
 
-    /// Whether a run of the entry could meet no claim at all, apart from those on memory.
-    pub fn has_no_claims(&self, entry: FunctionId) -> bool {
-        self.written_claims(entry, &[]).is_empty() && self.claims_within(entry).is_empty()
+    /// The globals that a call can reach without being handed a pointer to them.
+    pub(super) fn globals_known_to(&self, function: FunctionId) -> Vec<GlobalId> {
+        let mut named = Vec::new();
+        self.mentions(function, |expression| {
+            named.extend(named_global(expression));
+            false
+        });
+        self.behind_globals(named).0
     }
 
-    /// The claims that a run of the body may meet, through pointers to functions too.
-    pub(super) fn claims_within(&self, function: FunctionId) -> Vec<Claim> {
+    /// These globals, and all the globals and functions that their initialisers lead to.
+    pub(super) fn behind_globals(&self, roots: impl IntoIterator<Item = GlobalId>) -> (Vec<GlobalId>, Vec<FunctionId>) {
+        let (mut globals, mut functions) = (indexmap::IndexSet::<GlobalId>::from_iter(roots), Vec::new());
+        let mut next = 0;
+        while let Some(&global) = globals.get_index(next) {
+            next += 1;
+            for initial in self.program.globals[global].initial.iter().flatten() {
+                initial.value.walk(&mut |part| match part.kind {
+                    ExprKind::Function(function) => functions.push(function),
+                    _ => globals.extend(named_global(part)),
+                });
+            }
+        }
+        (globals.into_iter().collect(), functions)
+    }
+
+    /// Whether a pointer to this type may be one to a function of the program, or to a table of them.
+    pub(super) fn leads_to_function(&self, pointee: TypeId) -> bool {
+        let types = &self.program.types;
+        let is_function = |ty| types[ty] == Type::Function;
+        !self.targets().is_empty()
+            && (pointee == TypeId::VOID
+                || is_function(pointee)
+                || types.contains(pointee, &|part| types.pointee(part).is_some_and(is_function)))
+    }
+
+    /// Whether the proof of the function may rest on there being no dangling pointer on entry. Otherwise it could only
+    /// use one, which ends the run.
+    pub(super) fn minds_dangling(&self, id: FunctionId) -> bool {
+        let find = || {
+            let mut asks = false;
+            let mut visit = |it: &Expr| asks |= matches!(it.kind, ExprKind::Valid(_));
+            for function in self.reach(&[id], |_| true).into_iter().map(|it| &self.program.functions[it]) {
+                walk_body(function, &mut visit);
+                function.contract.iter().flat_map(|it| &it.ensures).for_each(|it| it.condition.walk(&mut visit));
+            }
+            asks || self.manages_memory(id)
+        };
+        self.program.functions[id].body.is_some() && *self.minds_dangling[id].get_or_init(find)
+    }
+
+    /// Whether a call may read a pointer that is no field and no global, such as an element of an array on the heap.
+    pub(super) fn reads_pointer_cells(&self, function: FunctionId) -> bool {
+        let is_one = |it: &Expr| {
+            self.program.types.pointee(it.ty).is_some()
+                && matches!(&it.kind, ExprKind::Read(place) if is_plain_cell(place))
+        };
+        *self.reads_cells[function].get_or_init(|| self.mentions(function, is_one))
+    }
+
+    /// Whether a run of the entry could meet no claim at all, apart from those on memory.
+    pub fn has_no_claims(&self, entry: FunctionId) -> bool {
+        self.written_claims(entry, &[]).is_empty() && !self.has_claims_within(entry)
+    }
+
+    pub(super) fn has_claims_within(&self, function: FunctionId) -> bool {
+        *self.has_claims[function].get_or_init(|| !self.claims_within(&[function]).is_empty())
+    }
+
+    /// The claims that a run of these bodies may meet, through pointers to functions too.
+    pub(super) fn claims_within(&self, roots: &[FunctionId]) -> Vec<Claim> {
+        self.inner_claims(&self.with_targets(roots))
+    }
+
+    /// These functions, and if they can come to a call through a pointer, all that it may lead to.
+    fn with_targets(&self, roots: &[FunctionId]) -> Vec<FunctionId> {
         let functions = &self.program.functions;
         let is_indirect =
             |it: &Instruction| matches!(it.kind, InstructionKind::Call { .. }) && direct_callee(it).is_none();
-        let calls_any =
-            self.reach(&[function], |_| true).into_iter().any(|it| instructions(&functions[it]).any(is_indirect));
+        let calls_any = self.reach(roots, |_| true).into_iter().any(|it| instructions(&functions[it]).any(is_indirect));
         let targets = if calls_any { self.targets() } else { &[] };
-        self.inner_claims(&[&[function], targets].concat())
+        [roots, targets].concat()
     }
 
     /// The functions that are named other than to be called.
-    fn targets(&self) -> &[FunctionId] {
+    pub(super) fn targets(&self) -> &[FunctionId] {
         self.targets.get_or_init(|| {
             let mut uses: IdVec<FunctionId, i64> = vec![0; self.program.functions.len()].into();
             let all = || self.program.functions.iter().flat_map(instructions);
@@ -181,6 +280,38 @@ impl<'a> Outline<'a> {
         claims
     }
 
+    /// What a call owes a contract: its `requires`, and the axioms.
+    pub(super) fn claims_of_call(&self, contract: &Contract, site: Span) -> impl Iterator<Item = Claim> {
+        let axioms = (!self.program.axioms.is_empty()).then_some(Claim::new(ClaimKind::Requires, site));
+        clauses(ClaimKind::Requires, site, &contract.requires).chain(axioms)
+    }
+
+    /// Every place in these functions, and in what they may call, at which a claim can stand.
+    pub fn sites_within(&self, roots: &[FunctionId]) -> FxHashSet<Span> {
+        let mut sites = FxHashSet::default();
+        for id in self.reach(&self.with_targets(roots), |_| true) {
+            let function = &self.program.functions[id];
+            sites.extend(function.body.iter().flat_map(|body| body.blocks.iter()).map(|block| block.span));
+            let mut places = Vec::new();
+            for instruction in instructions(function) {
+                sites.insert(instruction.span);
+                if let InstructionKind::Assign(place, _) | InstructionKind::Zero(place) = &instruction.kind {
+                    places.push(place);
+                }
+            }
+            walk_body(function, &mut |it| {
+                places.extend(if let ExprKind::Read(place) = &it.kind { Some(place) } else { None })
+            });
+            while let Some(place) = places.pop() {
+                sites.extend(place.fault_site());
+                if let PlaceKind::Field(outer, _) | PlaceKind::Index(outer, ..) = &place.kind {
+                    places.push(outer);
+                }
+            }
+        }
+        sites
+    }
+
     /// The claims in the bodies of these functions, and of what they inline.
     fn inner_claims(&self, functions: &[FunctionId]) -> Vec<Claim> {
         let mut claims = Vec::new();
@@ -197,9 +328,7 @@ impl<'a> Outline<'a> {
                 }
                 let callee =
                     direct_callee(instruction).and_then(|callee| self.program.functions[callee].contract.as_ref());
-                claims.extend(
-                    callee.into_iter().flat_map(|it| clauses(ClaimKind::Requires, instruction.span, &it.requires)),
-                );
+                claims.extend(callee.into_iter().flat_map(|it| self.claims_of_call(it, instruction.span)));
             }
         }
         claims

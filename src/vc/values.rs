@@ -7,7 +7,7 @@ use super::memory::{Area, Provenance, kind_of};
 use super::state::State;
 use crate::base::Span;
 use crate::ir::{
-    Claim, ClaimKind, Clause, Comparison, Expr, ExprKind, LocalId, Moment, Place, PlaceKind, Role, TypeId, address,
+    Claim, ClaimKind, Clause, Comparison, Expr, ExprKind, LocalId, Moment, Place, PlaceKind, Role, TypeId,
 };
 use crate::logic::bits::Sign;
 use crate::logic::{Declaration, Node, Origin, Sort, Term, UniversalId};
@@ -20,6 +20,8 @@ pub struct Reading {
     /// When the short circuits round it let it be evaluated.
     pub guard: Term,
     pub defined: Term,
+    /// Of an annotation that is being claimed: when it reads what the run has freed.
+    pub stale: Option<Term>,
     /// Of an axiom: what it speaks of, and the objects that are no members.
     pub subject: Term,
     pub exempt: Vec<Area>,
@@ -40,6 +42,7 @@ impl Default for Reading {
             is_code: true,
             guard,
             defined,
+            stale: None,
             subject,
             exempt,
             loop_entry,
@@ -74,9 +77,12 @@ impl Generator<'_> {
 
     /// Claims an annotation. It may be without a value in the runs that are `excused`. Returns whether it holds.
     pub(super) fn claim_annotation(&mut self, claim: Claim, expression: &Expr, excused: Term) -> Term {
+        self.reading.stale = self.now.has_freed.then_some(Term::FALSE);
         let (holds, defined) = self.as_annotation(|this| this.value(expression));
+        let stale = self.reading.stale.take().unwrap_or(Term::FALSE);
         let is_spared = self.terms.and(!defined, if self.is_searching() { Term::TRUE } else { excused });
-        let formula = self.terms.or(holds, is_spared);
+        let is_true = self.terms.and(holds, !stale);
+        let formula = self.terms.or(is_true, is_spared);
         if let Some(goal) = self.claim(claim, formula) {
             goal.defined = defined;
         }
@@ -122,7 +128,7 @@ impl Generator<'_> {
             ExprKind::Read(place) => self.read_place(place),
             ExprKind::AddressOf(place) => self.address_of(place),
             ExprKind::Function(function) => {
-                let pointer = self.pointer(address::of_function(*function));
+                let pointer = self.function_address(*function);
                 self.names.entry(pointer).or_insert_with(|| self.program.functions[*function].name.clone());
                 pointer
             }
@@ -208,6 +214,8 @@ impl Generator<'_> {
                 self.terms.and(known, rest)
             }
             ExprKind::Subject => self.reading.subject,
+            // Only a guess reads it as a value. A run goes by `stall`.
+            ExprKind::Stalls(_) => Term::FALSE,
         }
     }
 
@@ -267,7 +275,15 @@ impl Generator<'_> {
     fn value_at(&mut self, moment: Moment, expression: &Expr) -> Term {
         let then = match (moment, &self.reading.loop_entry) {
             (Moment::LoopEntry, Some(state)) => State { path: self.now.path, ..state.clone() },
-            (Moment::LoopEntry, None) => return self.unknown_value("an earlier value", expression.ty),
+            (Moment::LoopEntry, None) => {
+                let value = self.unknown_value("an earlier value", expression.ty);
+                self.blur(
+                    BlurKind::Unmodelled("`LoopEntry` of a loop with two ways in".into()),
+                    self.span,
+                    Some(value),
+                );
+                return value;
+            }
             (Moment::Call, _) => State { heap: self.frame().on_entry.heap.clone(), ..self.now.clone() },
         };
         let now = std::mem::replace(&mut self.now, then);

@@ -133,15 +133,26 @@ struct Schedule<'a> {
     exhausting: Vec<Claim>,
     /// Those of them that no further search can refute.
     irrefutable: Vec<Claim>,
+    /// Those of them that stand for the claims in a callee that the first try passed over. No other try asks about those.
+    stand_ins: Vec<Claim>,
     factor: u64,
     budget: Budget,
 }
 
 impl<'a> Schedule<'a> {
     fn new(context: Context<'a>, entry: FunctionId) -> Self {
-        let (factor, (open, exhausting, irrefutable)) =
+        let (factor, (open, exhausting, irrefutable, stand_ins)) =
             (context.options.effort.map_or(1, u32::from).into(), Default::default());
-        Self { context, checked: Checked::new(entry), open, exhausting, irrefutable, factor, budget: Budget::new(0) }
+        Self {
+            context,
+            checked: Checked::new(entry),
+            open,
+            exhausting,
+            irrefutable,
+            stand_ins,
+            factor,
+            budget: Budget::new(0),
+        }
     }
 
     fn run(&mut self) -> Result<(), Doubt> {
@@ -169,7 +180,9 @@ impl<'a> Schedule<'a> {
         written.dedup();
         self.open = written;
         self.checked.vacuity.look_at_paths(self.context, self.checked.entry, &mut first);
+        let stand_ins = std::mem::take(&mut first.conditions.findings.stand_ins);
         self.record(first);
+        self.stand_ins = stand_ins;
 
         let was_exhausted = !self.exhausting.is_empty();
         let unrolling = Strategy { constant_turns: 1024, open_turns: 12, ..plain };
@@ -263,7 +276,15 @@ impl<'a> Schedule<'a> {
         let (context, checked) = (self.context, &mut self.checked);
         let mut proved = Vec::new();
         self.exhausting.clear();
+        let unvisited = context.outline.sites_within(&attempt.conditions.findings.passed_over);
         for claim in std::mem::take(&mut self.open) {
+            // A try that does not come to a claim says nothing of it, if an earlier one did.
+            if checked.claims.contains_key(&claim)
+                && (unvisited.contains(&claim.site) || self.stand_ins.contains(&claim))
+            {
+                self.open.push(claim);
+                continue;
+            }
             let (finding, engine) = match attempt.failure(claim) {
                 Some((failure, stage)) => {
                     self.open.push(claim);

@@ -116,6 +116,7 @@ impl<'p> Machine<'p, '_> {
             }
             Distance(a, b) => both(self.eval(a)?, self.eval(b)?).map(|(a, b)| a.wrapping_sub(b) & ones(64)),
             Unmodelled(construct, span) => Err(self.unmodelled(construct, *span)?),
+            Stalls(_) => Ok(0),
             &At(moment, ref inner) => {
                 self.at(moment, |machine| machine.eval(inner))?.unwrap_or(Err(Unknown::UNSPECIFIED))
             }

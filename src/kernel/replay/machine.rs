@@ -381,9 +381,10 @@ impl<'p, 'c> Machine<'p, 'c> {
             _ => None,
         };
         match self.memory.holding(address, size) {
-            Some(_) if manner == Access::Write && global.is_some_and(|it| it.is_constant) => {
-                self.undefined("a write to a constant")
-            }
+            Some(_) if manner == Access::Write && global.is_some_and(|it| it.is_constant) => match self.memory_safety {
+                true => self.memory_error(address, manner, place),
+                false => self.undefined("a write to a constant"),
+            },
             Some(_) => self.permit(address, size, manner, place),
             None if global.is_some_and(|it| self.types.size(it.ty) == 0) => {
                 let construct = "a global of unknown size".into();

@@ -7,6 +7,7 @@
 mod clauses;
 mod comments;
 mod grammar;
+mod macros;
 mod placement;
 mod spatial;
 

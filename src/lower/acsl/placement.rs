@@ -58,7 +58,7 @@ pub fn translate(
             let length = tokens[at..].iter().position(|token| token.name() == close);
             let end = at + 1 + length.ok_or_else(|| token.fault("a macro's arguments cut this annotation short"))?;
             let body: Code = tokens[at + 1..end].iter().map(|&it| Token { zone: Zone::Annotation, ..it }).collect();
-            let result = Some(result.as_str());
+            let (body, result) = (super::macros::respell(&body, writer), Some(result.as_str()));
             let mut parser = Parser {
                 writer,
                 logic: &mut logic,

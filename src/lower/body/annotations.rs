@@ -17,6 +17,8 @@ use crate::lower::numbers::{self, Number};
 
 /// How many uses of predicates and logic functions one annotation may unfold. Each may double it.
 const MOST_UNFOLDINGS: usize = 1000;
+/// `\separated` makes a test for each pair of its arguments.
+const MOST_SEPARATED: usize = 256;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Setting {
@@ -328,6 +330,9 @@ impl Builder<'_, '_> {
         if *mark == Mark::Separated && arguments.len() < 2 {
             self.linker.fail(span, "`\\separated` needs at least two pointers");
         }
+        if arguments.len() > MOST_SEPARATED {
+            return build::unmodelled("a predicate of so many pointers", TypeId::BOOL, span);
+        }
         let sets: Vec<_> = arguments.iter().map(|&it| self.with_ranges(|this| this.pointer_argument(it))).collect();
         let make = self.make();
         let throughout = |body, range: &Range| {
@@ -382,30 +387,31 @@ impl Builder<'_, '_> {
 
     fn quantifier(&mut self, decls: &[DeclId], body: ExprId, is_universal: bool) -> Result<Expr, &'static str> {
         let (unit, make) = (self.unit, self.make());
-        let is_unbounded = |decl: &DeclId| matches!(unit.types.kind(unit.tast[*decl].ty), TypeKind::Typedef { name, .. } if unit.names.resolve(name) == "__kb_integer");
         let placeholder = Expr::new(ExprKind::Subject, make.wide);
         let mut integers = Vec::new();
         for &decl in decls {
             let ty = self.ty(unit.tast[decl].ty);
-            let binding = match is_unbounded(&decl) {
+            let binding = match self.is_mathematical(decl) {
                 true => Binding { value: placeholder.clone(), bounds: Some((i128::MIN, i128::MAX)), moment: None },
                 false if !self.make().is_modelled(ty) => return Err("a quantifier over what is no integer or pointer"),
                 false => Binding { value: self.bound_variable(unit.name(decl), ty), bounds: None, moment: None },
             };
-            integers.extend(is_unbounded(&decl).then_some(decl));
+            integers.extend(self.is_mathematical(decl).then_some(decl));
             self.logic().bound.insert(decl, binding);
         }
-        // An `integer` needs a machine type, so its guard must bound it. Each round carries a bound one variable further.
+        // An `integer` needs a machine type, which its guard must bound it by. Each round carries a bound further.
         for _ in &integers {
             self.tighten(body, !is_universal, &integers);
         }
+        let mut is_bounded = true;
         for &decl in &integers {
             let bounds = self.logic().bound[&decl].bounds.filter(|it| it.0 > i128::MIN / 2 && it.1 < i128::MAX / 2);
-            let (low, high) = bounds.ok_or("a quantifier over integers that its guard does not bound")?;
-            let value = self.bound_variable(unit.name(decl), self.make().type_for(low, high.max(low), &[]));
+            is_bounded &= bounds.is_some();
+            let (low, high) = bounds.unwrap_or_default();
+            let value = self.bound_variable(unit.name(decl), self.make().type_for(low, high.max(low), &[TypeId::LONG]));
             self.logic().bound.insert(decl, Binding { value, bounds: None, moment: None });
         }
-        let body = self.truth(body);
+        let (span, body) = (unit.expr_span(body), self.truth(body));
         let mut body = if is_universal { body } else { build::not(body) };
         for decl in decls.iter().rev() {
             let variable = self.logic().bound[decl].value.clone();
@@ -416,7 +422,19 @@ impl Builder<'_, '_> {
             }
             body = for_all(&variable, body);
         }
+        if !is_bounded {
+            // What holds of all integers holds of those of 64 bits, but that is not enough to prove it.
+            let rest =
+                build::unmodelled("a quantifier over integers that its guard does not bound", TypeId::BOOL, span);
+            body = build::and(body, rest);
+        }
         Ok(if is_universal { body } else { build::not(body) })
+    }
+
+    /// Whether the variable is declared as an `integer`.
+    pub(super) fn is_mathematical(&self, decl: DeclId) -> bool {
+        let (types, names) = (&self.unit.types, &self.unit.names);
+        matches!(types.kind(self.unit.tast[decl].ty), TypeKind::Typedef { name, .. } if names.resolve(name) == "__kb_integer")
     }
 
     /// Narrows the bounds of the variables by what follows from the formula's having this truth value.

@@ -9,7 +9,7 @@ use super::Builder;
 use super::library::{Builtin, Call, Shape};
 use super::order::Operand;
 use crate::base::Span;
-use crate::ir::{Expr, ExprKind, InstructionKind, Terminator, Type, TypeId};
+use crate::ir::{Expr, ExprKind, InstructionKind, Stall, Terminator, Type, TypeId};
 use crate::lower::build;
 use crate::lower::front::tokens::Zone;
 
@@ -52,7 +52,25 @@ impl<'a> Builder<'_, 'a> {
         };
         let allocates = builtin.is_some_and(Builtin::allocates);
         let shape = if allocates { self.shape(written, wanted.or(self.make().pointee(ty))) } else { Shape::default() };
-        self.call_declared(&Call { function, ty, shape, span }, arguments)
+        let call = Call { function, ty, shape, span };
+        let is_ghost = unit.zone(unit.tast.expr_span(expr)) == Zone::Ghost;
+        if is_ghost && builtin.is_none() && self.may_stall(function, &mut Vec::new()) {
+            return self.stalling_call(&call, arguments);
+        }
+        self.call_declared(&call, arguments)
+    }
+
+    /// A call by ghost code that may not return. Its result then holds anything.
+    fn stalling_call(&mut self, call: &Call<'a>, arguments: Vec<Expr>) -> Expr {
+        let result = (call.ty != TypeId::VOID).then(|| self.temporary(call.ty, call.span));
+        if let Some(local) = result.filter(|&it| !self.locals[it].in_memory) {
+            self.emit(InstructionKind::Declare(local), call.span);
+        }
+        self.unless_stalled(Stall::Call, call.span, |this| {
+            let value = this.call_declared(call, arguments);
+            result.into_iter().for_each(|local| this.set(local, value.clone(), call.span));
+        });
+        result.map_or_else(build::nothing, |local| self.read(local))
     }
 
     pub(super) fn call_declared(&mut self, call: &Call<'a>, mut arguments: Vec<Expr>) -> Expr {

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::Builder;
 use crate::lower::acsl::Mark;
+use crate::lower::front::tokens::Zone;
 use crate::lower::front::{Node, Unit};
 use crate::lower::link::Declared;
 
@@ -156,6 +157,34 @@ impl<'a> Builder<'_, 'a> {
         }
         self.linker.call_effects.extend(visited.into_iter().map(|it| (it, Effects::CALL_READS)));
         Effects::CALL_READS
+    }
+
+    /// Whether a call may recurse, or run real code that loops or follows a pointer. Ghost code has its own ways round
+    /// those. `callers` are the functions on the way here.
+    pub(super) fn may_stall(&self, function: Declared<'a>, callers: &mut Vec<Declared<'a>>) -> bool {
+        const DEEPEST: usize = 6;
+        let function = self.linker.symbols.resolve(function);
+        if callers.contains(&function) || callers.len() == DEEPEST {
+            return true;
+        }
+        let tast = &function.unit.tast;
+        let is_real = function.unit.zone(tast.decl_span(function.id)) != Zone::Ghost;
+        let (mut nodes, mut stalls) = (Vec::from_iter(function.body.map(Node::Stmt)), false);
+        callers.push(function);
+        while let Some(node) = nodes.pop().filter(|_| !stalls) {
+            let is_risky = match node {
+                Node::Stmt(it) => {
+                    use Stmt::*;
+                    matches!(tast[it], While { .. } | DoWhile { .. } | For { .. } | Goto(_) | IndirectGoto(_))
+                }
+                Node::Expr(it) => matches!(tast[it].kind, C::Unary { op: UnaryOp::Deref, .. } | C::Subscript { .. }),
+            };
+            let callee = self.own_effects(function.unit, node).1;
+            stalls = is_real && is_risky || callee.is_some_and(|callee| self.may_stall(callee, callers));
+            function.unit.children(node, &mut |child| nodes.push(child));
+        }
+        callers.pop();
+        stalls
     }
 
     /// A "no" is final only for the function that the search began with, since a cycle may lead back to that.

@@ -1,7 +1,7 @@
 //! The values of expressions, and the operators that evaluate an operand only sometimes.
 
 use rucc_ast::{BinaryOp, UnaryOp};
-use rucc_sema::{Category, Const, Conversion, DeclFlags, ExprId, ExprKind as C, Stmt, StmtId};
+use rucc_sema::{Category, Const, Conversion, ExprId, ExprKind as C, Stmt, StmtId};
 use rucc_types::TypeKind;
 
 use super::Builder;
@@ -56,6 +56,7 @@ impl<'a> Builder<'_, 'a> {
             }
             C::Convert { operand, .. } => self.conversion(operand, expr, span),
             C::Cast(operand) => {
+                self.evaluate_typeofs(unit.tast.expr_span(expr).lo..unit.tast.expr_span(operand).lo);
                 self.measure(unit.tast[expr].ty);
                 self.conversion(operand, expr, span)
             }
@@ -72,7 +73,10 @@ impl<'a> Builder<'_, 'a> {
             C::Binary { op: op @ (BinaryOp::LogAnd | BinaryOp::LogOr), lhs, rhs } => {
                 self.short_circuit(op, lhs, rhs, span)
             }
-            C::Binary { op, lhs, rhs } => self.binary(op, lhs, rhs, expr),
+            C::Binary { op, lhs, rhs } => {
+                unit.evaluated.measured.get(&expr).into_iter().for_each(|&operand| self.evaluate_operand(operand));
+                self.binary(op, lhs, rhs, expr)
+            }
             C::Assign { .. } => self.assignment(expr, true),
             C::Cond { cond, then, otherwise } => self.conditional(cond, then, otherwise, ty, span),
             C::Comma { lhs, rhs } => {
@@ -113,10 +117,27 @@ impl<'a> Builder<'_, 'a> {
         self.discard(value, self.unit.expr_span(expr));
     }
 
+    /// The side effects of an operand of `sizeof` or `typeof`, whose value is not wanted.
+    fn evaluate_operand(&mut self, operand: ExprId) {
+        if self.effects(operand).emits() {
+            match self.unit.tast[operand].category {
+                Category::Lvalue => _ = self.place(operand),
+                _ => self.evaluate(operand),
+            }
+        }
+    }
+
+    /// Evaluates the operands of each `typeof` among these tokens, where C does.
+    pub(super) fn evaluate_typeofs(&mut self, tokens: std::ops::Range<u32>) {
+        if !tokens.is_empty() {
+            self.unit.evaluated.typed.range(tokens).for_each(|(_, &operand)| self.evaluate_operand(operand));
+        }
+    }
+
     fn function_pointer(&mut self, function: Declared<'a>, span: Span) -> Expr {
         let ty = self.linker.make.intern(crate::ir::Type::Function);
         let ty = self.linker.make.pointer_to(ty);
-        if function.flags.contains(DeclFlags::WEAK) && self.linker.symbols.resolve(function).body.is_none() {
+        if self.linker.symbols.may_be_absent(function) {
             return build::unmodelled("the address of a weak function, which may be NULL", ty, span);
         }
         Expr::new(ExprKind::Function(self.linker.function(function)), ty)

@@ -53,7 +53,7 @@ pub struct Builder<'l, 'a> {
     /// The first blocks of loops, whose spans are kept.
     heads: Vec<BlockId>,
     scopes: Scopes,
-    /// Aggregates that live until the end of their statement.
+    /// Aggregates that live until the end of their full expression.
     temporaries: Vec<LocalId>,
     /// Values that the tree mentions twice and C computes once: the `a` of `a ?: b`, and the length of an array.
     shared: FxHashMap<ExprId, Expr>,
@@ -305,7 +305,7 @@ impl<'l, 'a> Builder<'l, 'a> {
         local
     }
 
-    /// An aggregate one holds anything, and lives until the end of the statement.
+    /// An aggregate one holds anything, and lives until the end of the full expression.
     fn temporary(&mut self, ty: TypeId, span: Span) -> LocalId {
         let (name, in_memory) = (format!("tmp{}", self.locals.next_id().index()), self.make().is_aggregate(ty));
         let local = self.locals.push(Local { name, ty, role: Role::Temporary, in_memory });

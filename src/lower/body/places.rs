@@ -1,7 +1,7 @@
 //! Lvalues: where they are, and what reading and writing them means.
 
 use rucc_ast::UnaryOp;
-use rucc_sema::{Conversion, DeclFlags, DeclId, Definition, ExprId, ExprKind as C, StorageDuration};
+use rucc_sema::{Conversion, DeclId, ExprId, ExprKind as C, StorageDuration};
 use rucc_types::{ArrayLen, Qualifiers, TypeKind};
 
 use super::Builder;
@@ -151,8 +151,7 @@ impl Builder<'_, '_> {
         {
             return self.unmodelled("the address of a value that has none", ty, span);
         }
-        let variable = self.unit.variable(lvalue).map(|decl| self.linker.symbols.resolve(self.declared(decl)));
-        if variable.is_some_and(|it| it.flags.contains(DeclFlags::WEAK) && it.state == Definition::Declared) {
+        if self.unit.variable(lvalue).is_some_and(|decl| self.linker.symbols.may_be_absent(self.declared(decl))) {
             return self.unmodelled("the address of a weak object, which may be NULL", ty, span);
         }
         let own = match (self.make()[place.ty], &place.kind) {

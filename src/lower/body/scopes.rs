@@ -94,6 +94,11 @@ impl Scopes {
         self.targets.push(Target::default())
     }
 
+    /// Whether a jump to the target goes back.
+    pub fn is_placed(&self, target: TargetId) -> bool {
+        self.targets[target].place.is_some()
+    }
+
     pub fn label(&mut self, label: LabelId) -> TargetId {
         *self.labels.entry(label).or_insert_with(|| self.targets.push(Target::default()))
     }

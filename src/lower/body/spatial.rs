@@ -7,7 +7,8 @@ use rucc_sema::{Category, DeclId, ExprId, ExprKind as C, Stmt};
 use super::Builder;
 use super::annotations::{Range, Setting};
 use crate::ir::{
-    Capability, Clause, Expr, ExprKind, Footprint, Formula, Place, PlaceKind, Spatial, Type, TypeId, Usage,
+    Capability, Clause, Comparison, Expr, ExprKind, Footprint, Formula, LocalId, Place, PlaceKind, Spatial, Type,
+    TypeId, Usage,
 };
 use crate::logic::axiom::Relation;
 use crate::lower::acsl::{Mark, SpatialMark};
@@ -117,6 +118,10 @@ impl Builder<'_, '_> {
                     return self.unmodelled_formula("a quantifier over what is no integer or pointer", expr);
                 };
                 let body = self.formula(body, within);
+                if decls.iter().zip(&variables).any(|(&decl, &it)| self.is_mathematical(decl) && !confines(&body, it)) {
+                    let construct = "an `integer` that no cell, equation or predicate gives a value";
+                    return self.unmodelled_formula(construct, expr);
+                }
                 variables.into_iter().rfold(body, |body, variable| Formula::Exists(variable, body.into()))
             }
         }
@@ -215,10 +220,11 @@ impl Builder<'_, '_> {
             self.linker.fail(span, format!("`{name}` has {}", crate::base::counted(types.len(), "parameter")));
             return Formula::Emp;
         }
-        let mut values = Vec::new();
+        let (mut values, mut in_range) = (Vec::new(), Vec::new());
         for (&argument, ty) in arguments.iter().zip(types) {
             let is_number = unit.is_integer(unit.tast[argument].ty);
-            let value = if is_number { self.number(argument).expr } else { self.value(argument) };
+            let number = is_number.then(|| self.number(argument));
+            let value = number.as_ref().map_or_else(|| self.value(argument), |number| number.expr.clone());
             let make = self.make();
             let fits = match make.is_pointer(ty) {
                 true if is_number => build::constant(&value) == Some(0),
@@ -231,9 +237,14 @@ impl Builder<'_, '_> {
                 self.linker.fail(unit.expr_span(argument), message);
                 return Formula::Emp;
             }
+            in_range.extend(number.filter(|_| !make.is_pointer(ty)).map(|number| make.is_in_range(number, ty)));
             values.push(make.convert(value, ty));
         }
-        Formula::Call(id, values)
+        // An argument never wraps: the predicate is false of a number that its parameter cannot hold.
+        match build::all(in_range) {
+            always if build::constant(&always) == Some(1) => Formula::Call(id, values),
+            in_range => Formula::Call(id, values).and(Formula::Pure(in_range)),
+        }
     }
 
     /// What the formula says in ordinary terms: its conditions, that its structs are live, and that its cells differ
@@ -280,6 +291,36 @@ impl Builder<'_, '_> {
             apart.push(place.clone());
         }
         build::all(facts)
+    }
+}
+
+/// Whether the formula, in each case that uses the variable, equates it with or passes it as a number of its own type.
+/// An `integer` can then be given that type.
+fn confines(formula: &Formula, variable: LocalId) -> bool {
+    fn is_it(expr: &Expr, variable: LocalId) -> bool {
+        matches!(expr.kind, ExprKind::Read(Place { kind: PlaceKind::Local(it), .. }) if it == variable)
+    }
+    fn equates(condition: &Expr, variable: LocalId) -> bool {
+        match &condition.kind {
+            ExprKind::And(a, b) => equates(a, variable) || equates(b, variable),
+            ExprKind::Compare(Comparison::Equal, a, b) => is_it(a, variable) != is_it(b, variable),
+            _ => false,
+        }
+    }
+    let is_used = |part: &Formula| {
+        let mut is_used = false;
+        part.walk(&mut |expr| is_used |= is_it(expr, variable));
+        is_used
+    };
+    match formula {
+        _ if !is_used(formula) => true,
+        Formula::Pure(condition) => equates(condition, variable),
+        Formula::Call(_, arguments) => arguments.iter().any(|it| is_it(it, variable)),
+        // No range of cells is as long as a `long` can count.
+        Formula::Cells { .. } => true,
+        Formula::Or(a, b) => confines(a, variable) && confines(b, variable),
+        Formula::Wand(..) => false,
+        _ => formula.operands().any(|part| is_used(part) && confines(part, variable)),
     }
 }
 

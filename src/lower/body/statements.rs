@@ -8,8 +8,8 @@ use rucc_types::{ArrayLen, TypeKind};
 
 use super::Builder;
 use super::scopes::TargetId;
-use crate::base::Span;
-use crate::ir::{Allocation, BlockId, Expr, InstructionKind, Local, Role, Terminator, TypeId};
+use crate::base::{Id, Span};
+use crate::ir::{Allocation, BlockId, Expr, InstructionKind, Local, Role, Stall, Terminator, TypeId};
 use crate::logic::axiom::Relation;
 use crate::logic::bits::Operator;
 use crate::lower::build;
@@ -33,7 +33,10 @@ impl Builder<'_, '_> {
         match tast[statement] {
             Stmt::Error | Stmt::Empty => {}
             Stmt::Expr(expr) => self.evaluate(expr),
-            Stmt::Decls(decls) => tast[decls].iter().for_each(|&decl| self.declaration(decl)),
+            Stmt::Decls(decls) => {
+                self.evaluate_typeofs(whole.lo..tast[decls].first().map_or(whole.hi, |&it| tast.decl_span(it).lo));
+                tast[decls].iter().for_each(|&decl| self.full_expression(span, |this| this.declaration(decl)));
+            }
             Stmt::Block(body) => {
                 self.open_scope(span);
                 tast[body].iter().for_each(|&inner| self.statement(inner));
@@ -76,10 +79,39 @@ impl Builder<'_, '_> {
                 self.return_value(value, self.unit.span(whole));
             }
         }
-        for local in self.temporaries.split_off(temporaries).into_iter().rev() {
+        self.retire_temporaries(temporaries, span);
+    }
+
+    /// Ends the lives of all but the first few temporaries.
+    fn retire_temporaries(&mut self, kept: usize, span: Span) {
+        for local in self.temporaries.split_off(kept).into_iter().rev() {
             if self.current.is_some() {
                 self.emit(InstructionKind::Retire(local), span);
             }
+        }
+    }
+
+    /// Lowers a part of a statement at whose end the structs that calls have returned die.
+    fn full_expression<T>(&mut self, span: Span, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let kept = self.temporaries.len();
+        let result = lower(self);
+        self.retire_temporaries(kept, span);
+        result
+    }
+
+    /// [`Self::branch_on`] a full expression. Its temporaries die on the way to either target.
+    fn test(&mut self, cond: ExprId, yes: BlockId, no: BlockId) {
+        let span = self.unit.expr_span(cond);
+        let (kept, start, first_new) = (self.temporaries.len(), self.block(span), self.blocks.len());
+        self.branch_on(cond, yes, no);
+        let dying = self.temporaries.split_off(kept);
+        let blocks = Vec::from_iter([start].into_iter().chain((first_new..self.blocks.len()).map(BlockId::new)));
+        for target in [yes, no].into_iter().filter(|_| !dying.is_empty()) {
+            let detour = self.new_block(span);
+            blocks.iter().for_each(|&block| self.blocks[block].terminator.redirect(target, detour));
+            self.current = Some(detour);
+            dying.iter().rev().for_each(|&local| self.emit(InstructionKind::Retire(local), span));
+            self.go_to(target, span);
         }
     }
 
@@ -104,7 +136,20 @@ impl Builder<'_, '_> {
 
     pub(super) fn go_to_label(&mut self, label: LabelId, is_ghost: bool, span: Span) {
         let target = self.scopes.label(label);
-        self.jump(target, is_ghost, span);
+        if is_ghost && self.scopes.is_placed(target) {
+            self.unless_stalled(Stall::Loop, span, |this| this.jump(target, is_ghost, span));
+        } else {
+            self.jump(target, is_ghost, span);
+        }
+    }
+
+    /// Emits ghost code that may never finish, with a way round it.
+    pub(super) fn unless_stalled(&mut self, stall: Stall, span: Span, action: impl FnOnce(&mut Self)) {
+        let (past, on) = (self.new_block(span), self.new_block(span));
+        self.branch(build::stalls(stall), past, on, span);
+        self.current = Some(on);
+        action(self);
+        self.enter(past, span);
     }
 
     pub(super) fn return_value(&mut self, value: Option<Expr>, span: Span) {
@@ -129,7 +174,7 @@ impl Builder<'_, '_> {
 
     fn conditional_statement(&mut self, cond: ExprId, then: StmtId, otherwise: Option<StmtId>, span: Span) {
         let (yes, no) = (self.new_block(span), self.new_block(span));
-        self.branch_on(cond, yes, no);
+        self.test(cond, yes, no);
         self.current = Some(yes);
         self.substatement(then, span);
         let Some(otherwise) = otherwise else { return self.enter(no, span) };
@@ -173,16 +218,13 @@ impl Builder<'_, '_> {
     }
 
     fn repeat(&mut self, parts: Loop, is_ghost: bool, span: Span) {
-        if is_ghost {
-            self.linker.assume("each loop in ghost code ends");
-        }
         let (on_break, on_continue) = (self.scopes.new_target(), self.scopes.new_target());
         let runs_once = parts.test_after.is_some_and(|test| self.unit.evaluator().integer(test) == Ok(0));
         let head = (!runs_once).then(|| self.enter_head(span));
         let mut exit = None;
         if let Some(test) = parts.test_before {
             let (body, after) = (self.new_block(span), self.new_block(span));
-            self.branch_on(test, body, after);
+            self.test(test, body, after);
             (self.current, exit) = (Some(body), Some(after));
         }
         self.scopes.breaks.push(on_break);
@@ -191,11 +233,14 @@ impl Builder<'_, '_> {
         self.scopes.breaks.pop();
         self.scopes.continues.pop();
         self.land(on_continue, is_ghost, span);
-        parts.step.into_iter().for_each(|step| self.evaluate(step));
+        parts.step.into_iter().for_each(|step| self.full_expression(span, |this| this.evaluate(step)));
+        if is_ghost && head.is_some() && self.current.is_some() {
+            self.jump_if(build::stalls(Stall::Loop), on_break, is_ghost, span);
+        }
         match (head, parts.test_after) {
             (Some(head), Some(test)) => {
                 let after = *exit.insert(self.new_block(span));
-                self.branch_on(test, head, after);
+                self.test(test, head, after);
             }
             (Some(head), None) => self.go_to(head, span),
             (None, _) => exit = self.current,
@@ -205,8 +250,10 @@ impl Builder<'_, '_> {
     }
 
     fn switch(&mut self, cond: ExprId, cases: CaseList, has_default: bool, body: StmtId, is_ghost: bool, span: Span) {
-        let value = self.value(cond);
-        let value = self.stable(value, span);
+        let value = self.full_expression(span, |this| {
+            let value = this.value(cond);
+            this.stable(value, span)
+        });
         for id in cases.iter() {
             let (case, make) = (self.unit.tast[id], self.make());
             let relate = |relation, bound| make.relate(value.clone(), relation, make.integer(bound, value.ty));

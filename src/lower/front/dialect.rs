@@ -35,7 +35,9 @@ const NONDETERMINISTIC: [(&str, &str); 24] = [
 
 /// Standard C for the same program. `start` is where declarations that the user did not write are said to be.
 pub fn standardise(tokens: &[Token], start: Token, writer: &mut Writer) -> Code {
-    let mut prelude = format!("int {}(int, ...); void __kb_assert(_Bool); typedef long __kb_integer;", Mark::CARRIER);
+    let mut prelude = format!("int {}(int, ...); void __kb_assert(_Bool);", Mark::CARRIER);
+    // The type checker keeps the name of a typedef only if it has such an attribute.
+    prelude += "typedef long __attribute__((__may_alias__)) __kb_integer;";
     for (suffix, ty) in NONDETERMINISTIC {
         let name = format!("__VERIFIER_nondet_{suffix}");
         if is_undeclared(&name, tokens, writer) {

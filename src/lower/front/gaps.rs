@@ -15,8 +15,8 @@ const HARMLESS: [&str; 3] = [
     "pointer type mismatch in conditional",
     "target specific option mismatch",
 ];
-/// Directives that only leave a note in the object file.
-const NOTES: [&str; 2] = ["ident", "sccs"];
+/// Directives that only leave a note: in the object file, or for a test that is an error of its own.
+const NOTES: [&str; 4] = ["ident", "sccs", "assert", "unassert"];
 /// Parts of the messages about what the front end lacks, and what the report calls it.
 const LACKING: [(&str, &str); 6] = [
     ("nested function", NESTED),
@@ -86,6 +86,12 @@ fn edit(tokens: &[Token], error: &Diagnostic, writer: &mut Writer) -> Option<Edi
     let is_in_struct = open.last().is_some_and(|&brace| starts_members(&tokens[..brace], writer));
     if message == "expected `;`, found `}`" && is_in_struct && !tokens[at - 1].is(Punct::Semi) {
         return Some(Edit { start: at, end: at, with: writer.write(token, ";", []) });
+    }
+    if message == "braces around scalar initializer" && token.is(Punct::LBrace) {
+        let end = skip(tokens, at);
+        let inside = tokens.get(at + 1..end - 1).filter(|inside| !inside.is_empty())?;
+        let length = inside.len() - usize::from(inside[inside.len() - 1].is(Punct::Comma));
+        return Some(Edit { start: at, end, with: inside[..length].to_vec() });
     }
     if message.contains("is a global register variable") {
         let start = tokens[..at].iter().rposition(|&token| writer.word(token) == "register")?;

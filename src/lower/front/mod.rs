@@ -10,6 +10,7 @@ mod predicates;
 pub mod tokens;
 mod unit;
 mod unused;
+mod varying;
 
 use std::path::{Path, PathBuf};
 
@@ -63,6 +64,7 @@ pub fn read(
             main: positions.file(main),
             warnings: warnings.into_iter().map(diagnostic).collect(),
             uses: unit::Uses::of(&tast, &types, &names),
+            evaluated: varying::Evaluated::of(&tast, &types, &tokens, &names),
             wraps: plan[index].1.wraps,
             names,
             marks,
@@ -209,6 +211,8 @@ impl<'a> Compiler<'a> {
         };
         let mut checker = Checker::new(&parsed.ast, context);
         checker.check_unit();
+        parsed.weak_pragmas.iter().for_each(|it| checker.pragma_weak(it.name, it.target, it.span));
+        parsed.extname_pragmas.iter().for_each(|it| checker.pragma_extname(it.old, it.new, it.span));
         Ok(checker.finish())
     }
 }

@@ -11,6 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::files::Positions;
 use super::tokens::{Token, Zone};
+use super::varying::Evaluated;
 use crate::base::{Diagnostic, FileId, Span};
 use crate::lower::acsl::Mark;
 
@@ -27,6 +28,7 @@ pub struct Unit {
     pub target: TargetInfo,
     pub marks: Vec<Mark>,
     pub uses: Uses,
+    pub evaluated: Evaluated,
     /// Signed arithmetic wraps.
     pub wraps: bool,
     pub warnings: Vec<Diagnostic>,
@@ -274,7 +276,11 @@ impl Unit {
             Node::Expr(expr) => match tast[expr].kind {
                 ExprKind::StmtExpr(body) => [Some(body), None],
                 ExprKind::CompoundLiteral(decl) => return exprs(&mut initialiser(decl)),
-                _ => return exprs(&mut self.operands(expr).into_iter()),
+                _ => {
+                    return exprs(
+                        &mut self.evaluated.measured.get(&expr).copied().into_iter().chain(self.operands(expr)),
+                    );
+                }
             },
             Node::Stmt(statement) => match tast[statement] {
                 Stmt::Block(body) => return tast[body].iter().for_each(|&it| visit(Node::Stmt(it))),

@@ -44,11 +44,11 @@ impl<'a> Declared<'a> {
     /// How much of a definition it is.
     fn rank(self) -> u8 {
         match self.state {
-            Definition::Declared => 0,
+            Definition::Declared if self.alias.is_none() => 0,
             _ if !self.inline.emits() => 1,
             _ if self.flags.contains(DeclFlags::WEAK) => 2,
             Definition::Tentative => 3,
-            Definition::Defined => 4,
+            Definition::Declared | Definition::Defined => 4,
         }
     }
 }
@@ -138,12 +138,21 @@ impl<'a> Symbols<'a> {
     pub fn resolve(&self, declared: Declared<'a>) -> Declared<'a> {
         // An alias may be of an alias. The bound ends a cycle.
         (0..8).fold(self.by_linkage(declared), |declared, _| {
-            let is_renamed = declared.state == Definition::Declared && !declared.is_system();
+            let is_renamed = declared.flags.contains(DeclFlags::WEAKREF)
+                || declared.state == Definition::Declared && !declared.is_system();
             let Some(other) = declared.alias.or(declared.asm_label.filter(|_| is_renamed)) else { return declared };
             let name = declared.unit.string(other);
             let own = top_level(declared.unit).find(|it| it.name() == name).map(|it| self.by_linkage(it));
             own.or_else(|| self.external.get(name.as_str()).map(|best| best[0])).unwrap_or(declared)
         })
+    }
+
+    /// Whether it is a weak reference to something that no file of the run defines, so that its address may be NULL.
+    pub fn may_be_absent(&self, declared: Declared<'a>) -> bool {
+        let is_weak = |it: Declared| it.flags.contains(DeclFlags::WEAK) || it.flags.contains(DeclFlags::WEAKREF);
+        let resolved = self.resolve(declared);
+        let is_defined = resolved.state != Definition::Declared && !resolved.flags.contains(DeclFlags::WEAKREF);
+        (is_weak(declared) || is_weak(resolved)) && !is_defined && resolved.body.is_none()
     }
 
     fn by_linkage(&self, declared: Declared<'a>) -> Declared<'a> {

@@ -72,7 +72,7 @@ impl<'s, 'a> Checker<'s, 'a> {
             Choose(a, b, c) => format!("({} ? {} : {})", self.expr(a), self.expr(b), self.expr(c)),
             Advance(a, b) => format!("({} + {} * {})", self.expr(a), self.expr(b), types.size(pointee(a))),
             // The claim is false whatever this is.
-            Unmodelled(..) | Spatial(_) => format!("({ty})0"),
+            Unmodelled(..) | Stalls(_) | Spatial(_) => format!("({ty})0"),
             &At(moment, ref inner) => {
                 if moment == Moment::LoopEntry {
                     self.stage.caveats.insert("values on entry to a loop are taken on entry to the function".into());

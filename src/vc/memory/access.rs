@@ -179,6 +179,7 @@ impl Generator<'_> {
                 targets.extend(target.filter(|_| condition != Term::FALSE).map(|target| (condition, target)));
             }
         }
+        self.note_stale_read(accesses, all_valid);
         self.demand(all_valid, site);
         // Where code goes on, the one target that is left must be the one.
         if let [(condition, _)] = &mut targets[..]
@@ -187,6 +188,21 @@ impl Generator<'_> {
             *condition = Term::TRUE;
         }
         targets
+    }
+
+    /// A cell keeps its contents when it is freed, but no claim may rest on them.
+    fn note_stale_read(&mut self, accesses: &[Access], is_valid: Term) {
+        let Some(mut stale) = self.reading.stale.filter(|_| is_valid != Term::TRUE) else { return };
+        for access in accesses.iter().filter(|it| !self.terms.has_bound(it.pointer)).collect::<Vec<_>>() {
+            for (freed, _) in self.memory.freed.clone() {
+                let reach = self.reach(freed);
+                let is_in_block = matches!(reach, Reach::Block(_)) && self.reach(access.pointer) == reach;
+                let is_it = if is_in_block { Term::TRUE } else { self.same_cell(access.pointer, freed) };
+                let is_stale = self.terms.all([self.reading.guard, access.condition, is_it, !is_valid]);
+                stale = self.terms.or(stale, is_stale);
+            }
+        }
+        self.reading.stale = Some(stale);
     }
 
     /// An opaque pointer that is cast to an unrelated struct may really point at one, as with `struct sockaddr`. Returns
@@ -385,7 +401,9 @@ impl Generator<'_> {
         let Some(&Access { ty, field, .. }) = accesses.first() else { return };
         let leaf = Leaf { offset: 0, ty, field };
         let value = self.terms.resize(Sign::Unsigned, value, self.leaf_sort(leaf));
-        for (condition, target) in self.resolve(accesses, site) {
+        let targets = self.resolve(accesses, site);
+        self.demand_writable(&targets, site);
+        for (condition, target) in targets {
             match target {
                 Target::Known(within) => self.write_leaf(condition, within, leaf, value),
                 Target::Unknown(pointer) => {
@@ -394,6 +412,50 @@ impl Generator<'_> {
                 }
             }
         }
+    }
+
+    /// With memory safety: that no target lies in a constant global or a string literal.
+    pub(super) fn demand_writable(&mut self, targets: &[(Term, Target)], site: Option<Span>) {
+        if !self.settings.memory_safety || !self.reading.is_code {
+            return;
+        }
+        let mut any = Term::FALSE;
+        for &(condition, target) in targets {
+            let Target::Known(Within { start, ty, .. }) = target else { continue };
+            for (source, offset) in self.sources(start) {
+                let (reach, address) = (self.reach(source), self.terms.offset(source, offset));
+                let is_constant = match self.global_at(reach) {
+                    Some(global) => Term::from_bool(self.program.globals[global].is_constant),
+                    None if self.is_ours(source) => self.is_in_escaped_constant(address, ty),
+                    None => Term::FALSE,
+                };
+                if is_constant != Term::FALSE {
+                    let is_it = self.terms.equal(start, address);
+                    let is_written = self.terms.all([condition, is_it, is_constant]);
+                    any = self.terms.or(any, is_written);
+                }
+            }
+        }
+        if any != Term::FALSE {
+            self.demand(!any, site.or(Some(self.span)));
+        }
+    }
+
+    /// The same of the footprint of a call.
+    pub(in crate::vc) fn demand_assignable(&mut self, areas: &[super::Area]) {
+        let within = |area: &super::Area| Within { start: area.start, ty: area.ty, class: area.class, offset: 0 };
+        self.demand_writable(&Vec::from_iter(areas.iter().map(|it| (it.condition, Target::Known(within(it))))), None);
+    }
+
+    fn is_in_escaped_constant(&mut self, address: Term, ty: TypeId) -> Term {
+        let mut any = Term::FALSE;
+        let globals = &self.program.globals;
+        for global in self.memory.escapes.globals.clone().into_iter().filter(|&it| globals[it].is_constant) {
+            let area = self.global_area(global);
+            let is_there = self.holds_object(area, kind_of(self.types, ty), address);
+            any = self.terms.or(any, is_there);
+        }
+        any
     }
 
     pub(super) fn write_unknown(&mut self, condition: Term, accesses: &[Access], pointer: &str) {

@@ -7,7 +7,7 @@ use super::origin::{Origin, Within};
 use super::{Access, Area, BYTE, Class, EpochId, Event, Kind, Memory, Provenance, Source, Storage, kind_of};
 use crate::ir::{Allocation, Site, Type, TypeId};
 use crate::logic::bits::Sign;
-use crate::logic::{Node, Term};
+use crate::logic::{Node, Sort, Term};
 use crate::vc::BlurKind;
 use crate::vc::generator::Generator;
 
@@ -82,6 +82,7 @@ impl Generator<'_> {
             (self.coin("an address is reused"), self.any_value("old address", TypeId::VOID_POINTER, Provenance::Run));
         let origin = Origin::Object { ty: shape.ty, class: Class::Alone, fit: super::origin::Fit::Exact };
         self.settle_origin(old, origin);
+        self.memory.reused.insert(old, Area { start: old, ..shape });
         let mut is_free = !self.is_null(old);
         let mut parts = self.roles(shape.ty);
         parts.retain(|part| {
@@ -131,12 +132,11 @@ impl Generator<'_> {
         for (case, pointer) in cases {
             let is_null = self.is_null(pointer);
             let condition = self.terms.and(case, !is_null);
+            self.assume_outside_freed_tails(condition, pointer);
             let (valid, area) = self.freed_area(pointer, hint);
             let valid = self.terms.implies(condition, valid);
             all_valid = self.terms.and(all_valid, valid);
-            if area
-                .is_none_or(|it| self.terms.value(pointer).is_none() && self.memory.aliasing.stepped.contains(&it.ty))
-            {
+            if area.is_none_or(|it| !self.is_whole_block(it) && self.may_start_array(pointer, it.ty)) {
                 is_unknown = self.terms.or(is_unknown, condition);
             }
             deaths.extend(area.map(|area| Area { condition, ..area }));
@@ -146,7 +146,8 @@ impl Generator<'_> {
             self.memory.freed.push((area.start, kind_of(self.types, area.ty)));
             self.now.has_freed = true;
             let outer = self.outer_objects(area);
-            outer.into_iter().chain([area]).for_each(|area| self.record_life(Event::Died(area)));
+            let tail = self.tail(area);
+            outer.into_iter().chain([area]).chain(tail).for_each(|area| self.record_life(Event::Died(area)));
         }
         if !self.is_searching() {
             self.only_if(is_unknown, |this| {
@@ -157,16 +158,94 @@ impl Generator<'_> {
         }
     }
 
+    /// Whether the run knows how far the block goes that this freed area starts.
+    fn is_whole_block(&self, area: Area) -> bool {
+        self.terms.value(area.start).is_some() || self.memory.reused.contains_key(&area.start)
+    }
+
+    /// With memory safety: the rest of the array that a freed scalar of unknown origin may start.
+    fn tail(&mut self, first: Area) -> Option<Area> {
+        let is_scalar = !self.types.is_aggregate(first.ty) && !self.is_whole_block(first);
+        (is_scalar && self.settings.memory_safety && !self.is_searching()).then(|| {
+            let size = self.terms.fresh("size", Sort::Int(64), None);
+            self.blur(BlurKind::Unmodelled("the length of the block that is freed".into()), self.span, Some(size));
+            let tail = Area { size, repeats: true, ..first };
+            self.memory.freed_tails.push(tail);
+            tail
+        })
+    }
+
+    /// A pointer from outside that is freed is taken to start its block, so it does not lie further on in another.
+    fn assume_outside_freed_tails(&mut self, condition: Term, pointer: Term) {
+        if self.is_ours(pointer) {
+            return;
+        }
+        for tail in self.memory.freed_tails.clone() {
+            let is_inside = self.holds_object(tail, kind_of(self.types, tail.ty), pointer);
+            let is_first = self.terms.equal(pointer, tail.start);
+            let is_further_on = self.terms.all([condition, is_inside, !is_first]);
+            self.assume(!is_further_on, "what is freed starts its block");
+        }
+    }
+
+    /// Whether freeing an opaque pointer to this type may end more objects than one.
+    fn may_start_array(&mut self, pointer: Term, ty: TypeId) -> bool {
+        let blocks = self.heap_blocks_within_reach(pointer);
+        self.memory.aliasing.stepped.contains(&ty)
+            || blocks.into_iter().any(|block| self.is_array_block(block) && self.types.has_at(block.ty, 0, ty))
+    }
+
+    fn is_array_block(&self, block: Area) -> bool {
+        block.repeats
+            && self.terms.value(block.size).is_none_or(|size| size >= 2 * u128::from(self.types.size(block.ty)))
+    }
+
+    /// The run's own heap blocks that a pointer may lead into. One that a loop makes stands for those of all its turns.
+    fn heap_blocks_within_reach(&self, pointer: Term) -> Vec<Area> {
+        let is_ours = self.is_ours(self.terms.split_offset(pointer).0);
+        let blocks = self.memory.blocks.iter().filter(|block| is_ours && block.storage == Storage::Heap);
+        blocks.map(|block| block.area).collect()
+    }
+
+    /// Whether an opaque pointer to this type lies in the middle of an object, or an array, of a sort that the run makes.
+    /// A struct may also lie in any other that the run uses.
+    fn is_inside_a_block(&mut self, pointer: Term, ty: TypeId) -> Term {
+        const MOST_PLACES: usize = 64;
+        let (types, mut places) = (self.types, std::collections::BTreeSet::new());
+        let is_it = |part| kind_of(types, part) == kind_of(types, ty) && !matches!(types[part], Type::Array(..));
+        let mut blocks = if self.is_searching() { Vec::new() } else { self.heap_blocks_within_reach(pointer) };
+        if types.record(ty).is_some() {
+            let used = Vec::from_iter(self.memory.lives.keys().filter_map(|&(_, kind, _)| types.find(kind)));
+            blocks.extend(used.into_iter().map(|outer| self.area(Term::NULL, outer, Class::Any)));
+        }
+        for block in blocks {
+            let Some(offsets) = types.offsets_of(block.ty, &is_it, MOST_PLACES) else {
+                return self.coin("it is inside");
+            };
+            let next = self.is_array_block(block).then_some(types.size(block.ty));
+            places.extend(offsets.into_iter().filter_map(|at| Some((block.ty, if at == 0 { next? } else { at }))));
+        }
+        let is_there = |(outer, offset): (TypeId, u64)| {
+            let start = self.terms.offset(pointer, offset.wrapping_neg());
+            self.is_live(kind_of(types, outer), start)
+        };
+        let cases = Vec::from_iter(places.into_iter().map(is_there));
+        self.terms.any(cases)
+    }
+
     /// When a pointer that is not NULL may be freed, and what then dies.
     fn freed_area(&mut self, pointer: Term, hint: TypeId) -> (Term, Option<Area>) {
         let reach = self.reach(pointer);
-        if let (Some(address), Reach::Block(start)) = (self.terms.value(pointer), reach) {
-            let block =
-                self.block_at(reach).filter(|_| self.storage(reach) == Some(Storage::Heap) && address == start.into());
-            let Some(block) = block else {
+        if let Reach::Block(start) = reach {
+            let block = self.block_at(reach).filter(|_| self.storage(reach) == Some(Storage::Heap));
+            let Some(area) = block.map(|block| self.memory.blocks[block].area) else {
                 return (Term::FALSE, Some(Area { condition: Term::FALSE, ..self.area(pointer, hint, Class::Any) }));
             };
-            return (self.is_in_live_block(start, 0).unwrap_or(Term::FALSE), Some(self.memory.blocks[block].area));
+            let (is_start, is_live) = (self.same_cell(pointer, area.start), self.is_in_live_block(start, 0));
+            return (self.terms.and(is_start, is_live.unwrap_or(Term::FALSE)), Some(area));
+        }
+        if let Some(&area) = self.memory.reused.get(&pointer) {
+            return (self.is_live(kind_of(self.types, area.ty), pointer), Some(area));
         }
         let (base, offset) = self.terms.split_offset(pointer);
         let container =
@@ -183,16 +262,22 @@ impl Generator<'_> {
         let mut valid = self.is_live(kind, pointer);
         let stack = self.memory.blocks.iter().filter(|block| block.storage == Storage::Stack).map(|block| block.area);
         let mut others: Vec<Area> = stack.collect();
-        others.extend(
-            self.program
-                .globals
-                .ids()
-                .filter(|_| ty.is_some_and(|ty| !self.types.is_raw(ty)))
-                .map(|it| self.global_area(it)),
-        );
+        let globals = match ty {
+            Some(ty) if !self.types.is_raw(ty) => Vec::from_iter(self.program.globals.ids()),
+            // Every global has bytes, so only those count that the run itself may have put behind the pointer.
+            _ if self.settings.memory_safety && self.is_ours(base) => {
+                self.memory.escapes.globals.iter().copied().collect()
+            }
+            _ => Vec::new(),
+        };
+        others.extend(globals.into_iter().map(|it| self.global_area(it)));
         for area in others {
             let is_there = self.holds_object(Area { condition: Term::TRUE, ..area }, kind, pointer);
             valid = self.terms.and(valid, !is_there);
+        }
+        if self.settings.memory_safety {
+            let is_inside = self.is_inside_a_block(pointer, ty.unwrap_or(hint));
+            valid = self.terms.and(valid, !is_inside);
         }
         (valid, ty.map(|ty| self.area(pointer, ty, Class::Any)))
     }

@@ -1,6 +1,7 @@
 //! The objects whose addresses are known, and which of them unseen code could know of.
 
-use rustc_hash::FxHashSet;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::history::Reach;
 use super::{Area, Cell, Class, EpochId};
@@ -41,6 +42,9 @@ pub struct Escapes {
     seen: FxHashSet<Term>,
     /// The hidden blocks that hold pointers.
     holders: Vec<usize>,
+    /// The pointers to functions and globals that have been stored, each with its block if that is known.
+    statics: IndexSet<(Term, Option<usize>), FxBuildHasher>,
+    pub(super) globals: IndexSet<GlobalId, FxBuildHasher>,
 }
 
 impl Generator<'_> {
@@ -107,9 +111,13 @@ impl Generator<'_> {
             return;
         }
         self.parts(pointer).into_iter().for_each(|part| self.escape(part));
-        if self.terms.value(pointer).is_some()
-            && let reach = self.reach(pointer)
-            && let Some(index) = self.block_at(reach)
+        if self.terms.value(pointer).is_none() {
+            return;
+        }
+        let reach = self.reach(pointer);
+        let global = self.global_at(reach);
+        self.memory.escapes.globals.extend(global);
+        if let Some(index) = self.block_at(reach)
             && self.memory.blocks[index].escaped.is_none()
         {
             self.memory.blocks[index].escaped = Some(self.memory.escapes.count);
@@ -137,8 +145,28 @@ impl Generator<'_> {
         self.memory.escapes.seen.contains(&self.terms.split_offset(pointer).0)
     }
 
-    pub(super) fn note_stored(&mut self, pointer: Term, address: Term) {
+    /// Whether the address lies in a block that no unseen code knows of.
+    pub(in crate::vc) fn is_hidden(&mut self, address: Term) -> bool {
         let reach = self.reach(address);
+        self.block_at(reach).is_some_and(|index| self.memory.blocks[index].escaped.is_none())
+    }
+
+    /// The pointers to functions and globals that have been stored where unseen code can find them, or `anywhere`.
+    pub(in crate::vc) fn stored_statics(&self, anywhere: bool) -> Vec<Term> {
+        let is_found =
+            |block: Option<usize>| anywhere || block.is_none_or(|it| self.memory.blocks[it].escaped.is_some());
+        self.memory.escapes.statics.iter().filter(|it| is_found(it.1)).map(|it| it.0).collect()
+    }
+
+    /// `may_call` says that the pointer's type can lead to a function.
+    pub(super) fn note_stored(&mut self, pointer: Term, may_call: bool, address: Term) {
+        let reach = self.reach(address);
+        for (source, _) in if may_call { self.sources(pointer) } else { Vec::new() } {
+            let statics = u128::from(address::FUNCTIONS)..u128::from(address::ENTRY_OBJECTS);
+            if self.terms.value(source).is_some_and(|it| statics.contains(&it)) {
+                self.memory.escapes.statics.insert((source, self.block_at(reach)));
+            }
+        }
         match self.block_at(reach).filter(|&index| self.memory.blocks[index].escaped.is_none()) {
             Some(index) => {
                 self.memory.escapes.holders.extend(self.memory.blocks[index].held.is_empty().then_some(index));

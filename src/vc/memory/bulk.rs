@@ -89,12 +89,13 @@ impl Generator<'_> {
     fn overwrite(&mut self, (accesses, site): (&[Access], Option<Span>), contents: &Contents) {
         let Some(access) = accesses.first() else { return };
         let (targets, size) = (self.resolve(accesses, site), self.long(self.types.size(access.ty)));
+        self.demand_writable(&targets, site);
         self.write_bytes(&targets, size, contents, accesses);
     }
 
     /// `memset`, or with no byte a write of unknown bytes. `hint` is the type that the pointer had before it was cast.
     pub(in crate::vc) fn set_bytes(&mut self, (pointer, hint): (Term, TypeId), byte: Option<Term>, count: Term) {
-        let targets = self.byte_targets(pointer, hint, count);
+        let targets = self.writable_bytes(pointer, hint, count);
         self.write_bytes(
             &targets,
             count,
@@ -105,8 +106,16 @@ impl Generator<'_> {
 
     pub(in crate::vc) fn copy_bytes(&mut self, target: (Term, TypeId), source: (Term, TypeId), count: Term) {
         let (sources, targets) =
-            (self.byte_targets(source.0, source.1, count), self.byte_targets(target.0, target.1, count));
+            (self.byte_targets(source.0, source.1, count), self.writable_bytes(target.0, target.1, count));
         self.write_bytes(&targets, count, &Contents::Copy(sources), &[Access::through(target.0, target.1)]);
+    }
+
+    fn writable_bytes(&mut self, pointer: Term, hint: TypeId, count: Term) -> Targets {
+        let (targets, zero) = (self.byte_targets(pointer, hint, count), self.long(0));
+        let is_empty = self.terms.equal(count, zero);
+        let written = Vec::from_iter(targets.iter().map(|&(case, target)| (self.terms.and(case, !is_empty), target)));
+        self.demand_writable(&written, None);
+        targets
     }
 
     /// Where `count` bytes from the pointer start. It demands that they are all live.

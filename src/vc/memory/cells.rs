@@ -158,7 +158,7 @@ impl Generator<'_> {
     pub(in crate::vc) fn store(&mut self, condition: Term, cell: Cell, mut value: Term) {
         if let Some(pointee) = self.types.pointee(self.memory.regions[cell.region].ty) {
             self.lose_track(value, pointee);
-            self.note_stored(value, cell.address);
+            self.note_stored(value, self.outline.leads_to_function(pointee), cell.address);
         }
         if condition != Term::TRUE {
             let old = self.load(cell);

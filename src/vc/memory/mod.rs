@@ -108,6 +108,10 @@ pub struct Memory {
     pub poisons: indexmap::IndexSet<Term, rustc_hash::FxBuildHasher>,
     /// What the run has freed.
     freed: Vec<(Term, Kind)>,
+    /// The allocations that got an old address, by that address.
+    reused: FxHashMap<Term, Area>,
+    /// What may have followed the scalars from outside that the run has freed, in their blocks.
+    freed_tails: Vec<Area>,
     pointers: origin::Pointers,
     pub strays: strays::Strays,
     lookups: lookup::Lookups,

@@ -143,6 +143,7 @@ impl Rules<'_> {
                 bits.checked_shr(if is_test { 1 } else { types.size(expr.ty) as u32 * 8 }).unwrap_or(0) == 0
             }
             Unmodelled(..) => true,
+            Stalls(_) => is_test,
             Function(_) => is_pointer(expr.ty),
             Subject => self.function.is_none(),
             Read(place) => self.place(place, in_logic).map(|()| place.ty == expr.ty)?,

@@ -153,7 +153,7 @@ impl<'p> Examiner<'_, 'p, '_> {
     fn examine(&mut self, expr: &'p Expr) {
         use ExprKind::*;
         match &expr.kind {
-            Constant(_) | Function(_) | Unmodelled(..) | Subject => {}
+            Constant(_) | Function(_) | Unmodelled(..) | Stalls(_) | Subject => {}
             Read(place) => {
                 self.examine_place(place);
                 let Some(value) = self.value(expr) else { return };
@@ -315,12 +315,14 @@ impl<'p> Examiner<'_, 'p, '_> {
                 _ => format!("{verb} {address:#x}, where no object is"),
             };
         };
+        let is_constant = matches!(region.origin, Origin::Global(it) if self.machine.program.globals[it].is_constant);
         let is_freeable = matches!(region.origin, Origin::Entry | Origin::Heap { .. });
         match (memory.near(address).is_some(), manner, address::split(address).1) {
             (false, ..) if is_freeable => format!("{verb} {name}, which has been freed"),
             (false, ..) => format!("{verb} {name}, which is out of scope"),
             (true, Access::Free, _) if !is_freeable => format!("frees {name}, which was not allocated"),
             (true, Access::Free, offset) => format!("frees a pointer {offset} bytes into {name}"),
+            (true, Access::Write, _) if is_constant => format!("writes {name}, which is constant"),
             (true, _, offset) => {
                 format!("{verb} out of bounds: from byte {offset} of {name}, which has {}", region.size)
             }

@@ -1,0 +1,88 @@
+//! The program's own functions that a pointer of unknown value may lead to, or that unseen code may call back.
+//!
+//! Such a call can do anything, which covers what follows it. The claims inside those functions are covered here.
+
+use super::calls::Argument;
+use super::generator::Generator;
+use crate::ir::{FunctionId, LocalId, TypeId, address};
+use crate::logic::Term;
+
+/// With more possible callees than this, none is run.
+const MOST_RUN: usize = 8;
+
+impl Generator<'_> {
+    /// The functions with claims that a pointer of unknown value may lead to: those to run, and those to leave open.
+    pub(super) fn possible_callees(
+        &self,
+        pointer: Term,
+        result: Option<LocalId>,
+        arguments: &[Argument],
+    ) -> (Vec<FunctionId>, Vec<FunctionId>) {
+        // The callers that pass one of the program's functions to the entry follow the call themselves.
+        if self.terms.value(pointer).is_some() || self.given.iter().any(|it| it.0 == pointer) {
+            return Default::default();
+        }
+        let mut callees = self.outline.targets().to_vec();
+        callees.retain(|&it| self.suits(it, result, arguments) && self.takes(it, arguments) && self.needs_check(it));
+        let runs_any = callees.len() <= MOST_RUN && !self.is_in_possible_callee;
+        callees.into_iter().partition(|&it| runs_any && self.outline.is_light(it))
+    }
+
+    /// Whether the function's parameters have the arguments' types, where a `void *` stands for any pointer.
+    fn takes(&self, function: FunctionId, arguments: &[Argument]) -> bool {
+        let callee = &self.program.functions[function];
+        let agrees = |(&parameter, argument): (&LocalId, &Argument)| match (callee.locals[parameter].ty, argument) {
+            (own, &Argument::Scalar(_, ty)) if self.types.pointee(ty).is_some() => {
+                own == ty || [own, ty].contains(&TypeId::VOID_POINTER)
+            }
+            _ => true,
+        };
+        callee.parameters.iter().zip(arguments).all(agrees)
+    }
+
+    /// Whether a call may fail a claim that the function's own check does not cover.
+    fn needs_check(&self, id: FunctionId) -> bool {
+        let function = &self.program.functions[id];
+        let has_axioms = !self.program.axioms.is_empty();
+        function.contract.as_ref().is_some_and(|it| has_axioms || !it.requires.is_empty())
+            || self.settings.memory_safety && function.body.is_some()
+            || self.outline.has_claims_within(id) && (has_axioms || !self.program.entries.contains(&id))
+    }
+
+    pub(super) fn function_address(&mut self, function: FunctionId) -> Term {
+        self.pointer(address::of_function(function))
+    }
+
+    /// Makes unknown all that a call of any of these functions from here would owe.
+    pub(super) fn leave_open(&mut self, callees: &[FunctionId]) {
+        if callees.is_empty() || self.is_searching() {
+            return;
+        }
+        let mut claims = self.outline.claims_within(callees);
+        claims.extend(self.pass_over(callees));
+        for contract in callees.iter().filter_map(|&it| self.program.functions[it].contract.as_ref()) {
+            claims.extend(self.outline.claims_of_call(contract, self.span));
+        }
+        claims.into_iter().for_each(|claim| _ = self.claim(claim, Term::FALSE));
+    }
+
+    /// Unseen code may call what it is handed, or what the `known` pointers lead to, in any state. It is taken to call an
+    /// entry only as that function's own check allows.
+    pub(super) fn allow_callbacks(&mut self, arguments: &[Argument], mut known: Vec<Term>) {
+        if self.is_searching() || self.outline.targets().is_empty() {
+            return;
+        }
+        for argument in arguments {
+            if let Argument::Scalar(value, ty) = *argument
+                && self.types.pointee(ty).is_some()
+            {
+                known.extend(self.sources(value).into_iter().map(|(base, _)| base));
+            }
+        }
+        let mut callees = Vec::from_iter(known.iter().filter_map(|&it| self.function_at(it)));
+        let reaches = Vec::from_iter(known.into_iter().map(|it| self.reach(it)));
+        callees.extend(self.outline.behind_globals(reaches.into_iter().filter_map(|it| self.global_at(it))).1);
+        callees.retain(|it| self.program.functions[*it].body.is_some() && !self.program.entries.contains(it));
+        self.leave_open(&callees);
+    }
+}
