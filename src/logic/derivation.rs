@@ -50,6 +50,8 @@ pub enum Because {
     Holds(Term),
     /// The condition of this `ite`, which is one of the sides, has the value that selects the other side.
     Branch(Term),
+    /// Earlier rewrites made the branches of this `ite` equal. It is one side, and its first branch the other.
+    Either(Term),
     /// The sides apply one function to arguments that earlier rewrites made equal.
     Congruence,
 }

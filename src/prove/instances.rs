@@ -42,6 +42,8 @@ pub struct Instances {
     made: FxHashSet<(UniversalId, Term)>,
     by_pointer: FxHashMap<Term, SmallVec<[Term; 4]>>,
     eager_nodes: usize,
+    /// The nodes that have been evaluated in models since the search last paid for them.
+    pub evaluated: u64,
 }
 
 impl Instances {
@@ -112,12 +114,24 @@ impl Instances {
         let is_violated = |candidate: &mut Candidate| {
             let Pattern { body, open, .. } = &self.patterns[candidate.universal];
             let address = || (model.evaluate(terms, candidate.argument) as u64).wrapping_sub(candidate.offset);
-            candidate.generation <= generation
-                && tried.insert((candidate.universal, address()))
-                && !model.holds_at(terms, open, *body, address())
+            let is_tried = candidate.generation <= generation && tried.insert((candidate.universal, address()));
+            self.evaluated += if is_tried { open.len() as u64 } else { 0 };
+            is_tried && !model.holds_at(terms, open, *body, address())
         };
         let violated: Vec<Candidate> = self.waiting.extract_if(.., is_violated).collect();
         violated.into_iter().map(|candidate| candidate.place(terms)).collect()
+    }
+
+    /// All that wait at the program's own pointers or one step from them, but for definitions.
+    pub fn take_second_generation(&mut self, terms: &mut Terms) -> Vec<(UniversalId, Term, u8)> {
+        let is_due = |candidate: &mut Candidate| {
+            let pattern = &self.patterns[candidate.universal];
+            let is_due = candidate.generation <= 1 && !pattern.is_definition && self.eager_nodes < MOST_EAGER_NODES;
+            self.eager_nodes += if is_due { pattern.open.len() } else { 0 };
+            is_due
+        };
+        let due: Vec<Candidate> = self.waiting.extract_if(.., is_due).collect();
+        due.into_iter().map(|candidate| candidate.place(terms)).collect()
     }
 
     /// The instance, unless it has been made before or says nothing.

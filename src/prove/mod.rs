@@ -23,6 +23,12 @@ use crate::kernel::check::{Checker, Proof};
 use crate::logic::derivation::Derivation;
 use crate::logic::{Hypotheses, Model, Node, Sort, Term, Terms, UniversalId};
 
+/// A model costs as much as the whole problem. With this many terms, and after this many models that lacked instances,
+/// it is cheaper to make all the likely ones.
+const LARGE: usize = 4_000;
+const MOST_CORRECTIONS: usize = 4;
+const EVALUATED_PER_STEP: u64 = 8;
+
 /// How hard to try.
 #[derive(Debug, Clone, Copy)]
 pub struct Effort {
@@ -67,6 +73,8 @@ pub struct Prover {
     checker: Checker,
     smt: Smt,
     split_equalities: FxHashSet<Term>,
+    /// How many models of the problem have been wrong since it grew large.
+    corrections: usize,
     /// Whether Z3 was asked during the last question.
     pub asked_z3: bool,
     /// The steps that the last question took, with Z3's work counted as steps.
@@ -102,9 +110,9 @@ impl Prover {
     }
 
     /// Whether the assumptions contradict the hypotheses without any case split. No proof is checked.
-    pub fn plainly_contradicts(&mut self, terms: &mut Terms, assumptions: &[Term]) -> bool {
+    pub fn plainly_contradicts(&mut self, terms: &mut Terms, assumptions: &[Term], budget: &mut Budget) -> bool {
         self.include(terms, assumptions);
-        let outcome = self.problem.search.solve(terms, assumptions, false, &mut Budget::new(u64::MAX));
+        let outcome = self.problem.search.solve(terms, assumptions, false, budget);
         matches!(outcome, Ok(Outcome::Contradiction))
     }
 
@@ -166,9 +174,14 @@ impl Prover {
             let mut formulas = assumptions.iter().chain(&self.problem.roots);
             let is_model = formulas.all(|&formula| model.holds(terms, formula));
             let mistaken = if is_model { Vec::new() } else { self.mistaken_equalities(terms, &model) };
-            let violated = self.problem.instances.take_violated(terms, &model, generations);
+            let mut violated = self.problem.instances.take_violated(terms, &model, generations);
+            budget.charge(std::mem::take(&mut self.problem.instances.evaluated) / EVALUATED_PER_STEP);
             if mistaken.is_empty() && violated.is_empty() {
                 return Ok(if is_model { Answer::Satisfiable(model) } else { Answer::Unsettled(model) });
+            }
+            self.corrections += usize::from(generations > 0 && self.problem.known.len() > LARGE);
+            if self.corrections == MOST_CORRECTIONS {
+                violated.extend(self.problem.instances.take_second_generation(terms));
             }
             mistaken.into_iter().for_each(|(a, b)| self.problem.add_trichotomy(terms, a, b));
             self.problem.instantiate(terms, &violated);

@@ -43,7 +43,7 @@ struct Slot {
 pub struct NormalForms {
     closure: Closure<Cause>,
     slots: Vec<Slot>,
-    /// The term of each cell, and the atoms whose truth depends on its normal form.
+    /// The term of each cell, and the atoms and `ite`s whose values depend on its normal form.
     cells: IdVec<Cell, (Term, SmallVec<[Term; 4]>)>,
     /// The cell for zero in each sort.
     anchors: Vec<(Sort, Cell)>,
@@ -140,7 +140,13 @@ impl NormalForms {
                 self.closure.apply(function.index() as u32, self.cell(argument), cell);
                 self.cells[cell].1.extend((sort == Sort::Bool).then_some(term));
             }
-            Node::Ite(condition, ..) => return self.attach(terms, assignment, condition, Consequence::Branch(term)),
+            Node::Ite(condition, then, otherwise) => {
+                for branch in [self.cell(then), self.cell(otherwise)] {
+                    self.cells[branch].1.push(term);
+                }
+                self.collapse(terms, term);
+                return self.attach(terms, assignment, condition, Consequence::Branch(term));
+            }
             _ => {}
         }
         Ok(())
@@ -194,7 +200,7 @@ impl NormalForms {
     fn follow(&mut self, terms: &Terms, formula: Term, consequence: Consequence) -> Result<(), Conflict> {
         match (consequence, terms.node(formula)) {
             (Consequence::Branch(choice), _) => {
-                let Node::Ite(_, then, otherwise) = terms.node(choice) else { unreachable!("only an ite branches") };
+                let [_, then, otherwise] = parts(terms, choice);
                 let taken = if formula.is_negated() { otherwise } else { then };
                 self.closure.equate(self.cell(choice), self.cell(taken), 0, Some(Because::Branch(choice)));
             }
@@ -249,10 +255,17 @@ impl NormalForms {
                     return Err(lemma.finish(Contradiction::Clash).into());
                 }
             };
+            let mut choices = SmallVec::<[Term; 8]>::new();
             for cell in self.closure.just_moved(moved) {
                 merges += 1;
-                self.cells[cell].1.iter().try_for_each(|&atom| self.examine(terms, assignment, atom))?;
+                for &term in &self.cells[cell].1 {
+                    match terms.sort(term) {
+                        Sort::Bool => self.examine(terms, assignment, term)?,
+                        _ => choices.push(term),
+                    }
+                }
             }
+            choices.into_iter().for_each(|choice| self.collapse(terms, choice));
             let link = self.closure.newest_link();
             let (a, b) = (self.cells[link.from].0, self.cells[link.to].0);
             if link.why != Why::Given(None) && matches!(terms.sort(a), Sort::Int(..=64)) {
@@ -263,6 +276,14 @@ impl NormalForms {
             }
         }
         Ok(merges)
+    }
+
+    /// An `ite` whose branches have one normal form has it too, which spares a split for each such join in a row.
+    fn collapse(&mut self, terms: &Terms, choice: Term) {
+        let [_, then, otherwise] = parts(terms, choice);
+        if self.closure.compare(self.cell(then), self.cell(otherwise)) == Some(true) {
+            self.closure.equate(self.cell(choice), self.cell(then), 0, Some(Because::Either(choice)));
+        }
     }
 
     #[inline]
@@ -300,6 +321,12 @@ impl NormalForms {
         }
         lemma.finish(Contradiction::Refutes(!formula))
     }
+}
+
+/// The condition and the branches of an `ite`.
+fn parts(terms: &Terms, choice: Term) -> [Term; 3] {
+    let Node::Ite(condition, then, otherwise) = terms.node(choice) else { unreachable!("only an ite branches") };
+    [condition, then, otherwise]
 }
 
 /// A [`Rule::Rewriting`] step in the making.
@@ -344,10 +371,12 @@ impl<'a> Lemma<'a> {
         match because {
             Because::Holds(formula) => self.assume(formula),
             Because::Branch(choice) => {
-                let Node::Ite(condition, then, _) = self.terms.node(choice) else {
-                    unreachable!("only an ite branches")
-                };
+                let [condition, then, _] = parts(self.terms, choice);
                 self.assume(condition.negated_if(from != then && to != then));
+            }
+            Because::Either(choice) => {
+                let [_, then, otherwise] = parts(self.terms, choice);
+                self.join(self.forms.cell(then), self.forms.cell(otherwise));
             }
             Because::Congruence => {}
         }

@@ -7,6 +7,8 @@ use crate::vc::{Check, Conditions, PathId};
 
 /// Each question may take this many steps even when the budget is spent, so that easy ones are always answered.
 const FREE_STEPS: u64 = 4_000;
+const GLANCE_STEPS: u64 = 200_000;
+const GLANCE_STEPS_PER_TERM: u64 = 20;
 
 pub struct Inquiry {
     pub prover: Prover,
@@ -15,6 +17,8 @@ pub struct Inquiry {
     path: PathId,
     /// The requests for terms that have been paid for. Instances make most of them.
     paid: u64,
+    /// For all questions about dead paths together. One of them can cost as much as the whole problem.
+    glances: Budget,
 }
 
 impl Inquiry {
@@ -25,7 +29,8 @@ impl Inquiry {
         let (mut prover, paid) = (Prover::new(hypotheses), conditions.terms.requests);
         prover.include(&mut conditions.terms, &formulas);
         prover.instantiate(&mut conditions.terms, conditions.instances.iter().copied());
-        Self { prover, assumptions: Vec::new(), path: PathId::START, paid }
+        let glances = Budget::new(GLANCE_STEPS + GLANCE_STEPS_PER_TERM * prover.known_terms().len() as u64);
+        Self { prover, assumptions: Vec::new(), path: PathId::START, paid, glances }
     }
 
     /// From now on every question assumes these formulas.
@@ -59,8 +64,11 @@ impl Inquiry {
 
     /// Whether it follows without a case split that no run takes the path.
     pub fn is_plainly_dead(&mut self, conditions: &mut Conditions, path: PathId) -> bool {
+        if self.glances.left() == 0 {
+            return false;
+        }
         self.go_to(conditions, path);
-        self.prover.plainly_contradicts(&mut conditions.terms, &self.assumptions)
+        self.prover.plainly_contradicts(&mut conditions.terms, &self.assumptions, &mut self.glances)
     }
 
     fn go_to(&mut self, conditions: &Conditions, path: PathId) {

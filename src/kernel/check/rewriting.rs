@@ -82,6 +82,12 @@ fn is_justified(terms: &Terms, assumed: &FxHashSet<Term>, rules: &mut Rules, rew
             }
             _ => false,
         },
+        Because::Either(choice) => match terms.node(choice) {
+            Node::Ite(_, a, b) if !choice.is_negated() && joins(choice, a) => {
+                rules.normal_form(terms, a) == rules.normal_form(terms, b)
+            }
+            _ => false,
+        },
         Because::Congruence => match (terms.node(from), terms.node(to)) {
             (Node::Apply(f, a), Node::Apply(g, b)) if f == g && from.is_negated() == to.is_negated() => {
                 rules.normal_form(terms, a) == rules.normal_form(terms, b)

@@ -139,7 +139,7 @@ impl<'a> Splitter<'a> {
             let is_used = |rewrite: &Rewrite| match rewrite.because {
                 Because::Holds(formula) => formula == !open,
                 Because::Branch(choice) => self.terms.node(choice).children().next() == Some(open.positive()),
-                Because::Congruence => false,
+                Because::Either(_) | Because::Congruence => false,
             };
             (!rewrites.iter().any(is_used)).then_some((open, leaf))
         })

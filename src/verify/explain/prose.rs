@@ -211,6 +211,7 @@ impl Writer<'_> {
             }
             (Because::Holds(formula), ..) => self.source(formula),
             (Because::Branch(_), ..) => return,
+            (Because::Either(_), ..) => ("whichever branch is taken".into(), None),
             (_, Node::Apply(_, a), Node::Apply(_, b)) => {
                 (format!("rewriting {} to {}", self.show(a), self.show(b)), None)
             }

@@ -3,7 +3,7 @@
 use kbprove::base::{Id, IdVec};
 use kbprove::kernel::check::{Checker, Flaw};
 use kbprove::logic::bits::Sign::{Signed, Unsigned};
-use kbprove::logic::derivation::Because::{Branch, Congruence, Holds};
+use kbprove::logic::derivation::Because::{Branch, Congruence, Either, Holds};
 use kbprove::logic::derivation::Contradiction::{Clash, Cycle, Refutes};
 use kbprove::logic::derivation::{Because, Bound, Contradiction, Derivation, Rewrite, Rule, Step, StepId};
 use kbprove::logic::{Declaration, Hypotheses, Origin, Sort, Term, Terms, Universal, UniversalId};
@@ -210,6 +210,21 @@ fn a_branch_follows_its_condition() {
     assert_eq!(it.rewriting(&[!c, !goal], &taken, Refutes(!goal)), Some(Flaw::BadRewrite));
     assert_eq!(it.rewriting(&[!goal], &taken, Refutes(!goal)), Some(Flaw::BadRewrite));
     assert_eq!(it.rewriting(&[c, !goal], &[(choice, x, Branch(x))], Refutes(!goal)), Some(Flaw::BadRewrite));
+}
+
+#[test]
+fn a_choice_needs_no_condition_only_if_its_branches_are_equal() {
+    let mut it = Bench::default();
+    let ([c], [x, y, z]) = (it.variables(Sort::Bool), it.variables(Sort::Pointer));
+    let choice = it.terms.ite(c, x, y);
+    let [same, goal, stray] = [(x, y), (choice, x), (choice, z)].map(|(a, b)| it.terms.equal_atom(a, b));
+    let (equate, either) = ((x, y, Holds(same)), (choice, x, Either(choice)));
+    assert_eq!(it.rewriting(&[same, !goal], &[equate, either], Refutes(!goal)), None);
+    for wrong in [&[either][..], &[either, equate], &[equate, (choice, x, Either(x))]] {
+        assert_eq!(it.rewriting(&[same, !goal], wrong, Refutes(!goal)), Some(Flaw::BadRewrite));
+    }
+    let astray = [equate, (choice, z, Either(choice))];
+    assert_eq!(it.rewriting(&[same, !stray], &astray, Refutes(!stray)), Some(Flaw::BadRewrite));
 }
 
 #[test]

@@ -76,11 +76,12 @@ impl Mutator<'_> {
                 }
                 match end {
                     _ if self.rng.u8(..3) == 0 => self.list(rewrites, |it, mut rewrite| {
-                        match it.rng.u8(..5) {
+                        match it.rng.u8(..6) {
                             0 => rewrite.from = it.term(),
                             1 => rewrite.to = it.term(),
                             2 => rewrite.because = Because::Congruence,
                             3 => rewrite.because = Because::Branch(rewrite.from),
+                            4 => rewrite.because = Because::Either(rewrite.from),
                             _ => rewrite.because = Because::Holds(it.formula()),
                         }
                         rewrite
