@@ -8,12 +8,20 @@ const PRELUDE: &str = "struct node { struct node *next, *prev; int key; };\n";
 
 type Shape = fn(size: usize) -> String;
 
-const SHAPES: [(&str, Shape); 8] = [
+const SHAPES: [(&str, Shape); 13] = [
     ("Diamonds", |size| {
         let diamond = |_| "if (*) { x = x->next; y = y->next; } else { x = x->prev; y = y->prev; }\n".into();
         walk(&lines(size, diamond))
     }),
     ("Diamonds that store", |size| walk(&lines(size, |i| format!("if (k > {i}) x->key = {i}; else y->key = k;\n")))),
+    ("Diamonds that read and store", |size| {
+        let arms = "{ x->key = 0; x = x->next; y = y->next; } else { x->key = 1; x = x->prev; y = y->prev; }";
+        walk(&lines(size, |_| format!("if (x->key > 0) {arms}\n")))
+    }),
+    ("Diamonds that count", |size| {
+        let diamonds = lines(size, |_| "if (*) k += 1; else k += 2;\n".into());
+        walk(&format!("assume(0 <= k && k < 10);\n{diamonds}assert(k >= {size});\n"))
+    }),
     ("Chained loads", |size| walk(&lines(size, |_| "x = x->next; y = y->next;\n".into()))),
     ("Stores to new nodes", |size| {
         let node =
@@ -21,11 +29,23 @@ const SHAPES: [(&str, Shape); 8] = [
         let stores = lines(size, node) + &lines(size, |i| format!("n{i}->key = {i};\n"));
         "#include <stdlib.h>\n".to_owned() + &walk(&(stores + "assert(n0->key == 0);\n"))
     }),
+    ("Stores to new nodes, each under an `if`", |size| {
+        let node = |i| format!("struct node *n{i} = malloc(sizeof *x); if (n{i}) n{i}->next = n{i}->prev = n{i};\n");
+        "#include <stdlib.h>\n".to_owned() + &walk(&lines(size, node))
+    }),
     ("Stores to nodes on entry", |size| {
         let node = |i| format!("x = x->next; y = y->next; assume(x != first); x->key = {i};\n");
         walk(&format!("struct node *first = x; x->key = -1;\n{}assert(first->key == -1);\n", lines(size, node)))
     }),
     ("Assertions", |size| walk(&lines(size, |_| "x = x->next; y = y->next; assert(x != y);\n".into()))),
+    ("Assertions that read a store back", |size| {
+        walk(&lines(size, |i| format!("x->key = {i}; assert(x->next->prev->key == {i}); x = x->next; y = y->next;\n")))
+    }),
+    ("Assertions after an unlink", |size| {
+        let unlink =
+            "struct node *n = x->next; n->prev->next = n->next; n->next->prev = n->prev; n->next = n->prev = n;\n";
+        walk(&(unlink.to_owned() + &lines(size, |_| "assert(x->next->prev == x); x = x->next; y = y->next;\n".into())))
+    }),
     ("Functions", |size| lines(size, |i| walk("x = x->next; y = y->next;").replace("walk", &format!("walk{i}")))),
     ("Functions with loops and calls", |size| lines(size, mixed)),
 ];

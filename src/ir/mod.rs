@@ -75,6 +75,8 @@ pub struct Function {
     pub contract: Option<Contract>,
     /// With neither body nor contract, the function may write whatever it can reach and return anything.
     pub body: Option<Body>,
+    /// A system header declares it.
+    pub is_from_system: bool,
 }
 
 #[derive(Debug, Clone)]

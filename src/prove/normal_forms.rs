@@ -13,6 +13,7 @@ use crate::rewrite::closure::{self, Cell, Closure, Event, Link, Why};
 
 /// In steps of the budget.
 const REWRITE_COST: u64 = 2;
+const EDGES_PER_STEP: u64 = 32;
 
 /// Nothing stands for an equation that the kernel reads off the terms: a constant's value, or an offset.
 type Cause = Option<Because>;
@@ -48,15 +49,23 @@ pub struct NormalForms {
     /// The cell for zero in each sort.
     anchors: Vec<(Sort, Cell)>,
     orders: [Order; 2],
-    /// The rewrites that have been written down since the search last paid for them.
+    /// The rewrites that have been written down since the search last paid for them, and the edges passed to find them.
     rewrites: std::cell::Cell<u64>,
+    edges: std::cell::Cell<u64>,
 }
 
 impl Default for NormalForms {
     fn default() -> Self {
-        let (closure, slots, cells, anchors, rewrites) = Default::default();
-        let mut new =
-            Self { closure, slots, cells, anchors, rewrites, orders: [Sign::Signed, Sign::Unsigned].map(Order::new) };
+        let (closure, slots, cells, anchors, rewrites, edges) = Default::default();
+        let mut new = Self {
+            closure,
+            slots,
+            cells,
+            anchors,
+            rewrites,
+            edges,
+            orders: [Sign::Signed, Sign::Unsigned].map(Order::new),
+        };
         let zero = new.anchor(Sort::Bool);
         let one = new.new_cell(Term::TRUE, Sort::Bool);
         new.closure.equate(one, zero, 1, None);
@@ -85,7 +94,8 @@ impl NormalForms {
 
     pub fn take_work(&mut self) -> u64 {
         let lowered: u64 = self.orders.iter_mut().map(|order| std::mem::take(&mut order.work)).sum();
-        lowered + REWRITE_COST * self.rewrites.take()
+        let edges = std::mem::take(&mut self.closure.work) + self.edges.take();
+        lowered + REWRITE_COST * self.rewrites.take() + edges / EDGES_PER_STEP
     }
 
     fn cell(&self, term: Term) -> Cell {
@@ -350,7 +360,8 @@ impl<'a> Lemma<'a> {
     /// Writes down the rewrites that bring two cells of one class together.
     fn join(&mut self, a: Cell, b: Cell) {
         let mut links = Vec::new();
-        self.forms.closure.explain(a, b, &mut links);
+        let passed = self.forms.closure.explain(a, b, &mut links);
+        self.forms.edges.update(|count| count + passed as u64);
         for link in links {
             if self.written.insert((link.from.min(link.to), link.from.max(link.to))) {
                 self.rewrite(link);

@@ -101,12 +101,14 @@ pub struct Closure<R> {
     trail: Vec<Change>,
     /// The cell that the last merge gave an edge.
     newest: Cell,
+    /// The edges and slots that merges have passed, for a caller with a budget to take.
+    pub work: u64,
 }
 
 impl<R> Default for Closure<R> {
     fn default() -> Self {
         let (nodes, slots, anchored, pending, trail) = Default::default();
-        Self { nodes, slots, anchored, pending, trail, newest: Cell::new(0) }
+        Self { nodes, slots, anchored, pending, trail, newest: Cell::new(0), work: 0 }
     }
 }
 
@@ -151,13 +153,16 @@ impl<R: Copy> Closure<R> {
     /// The cell that stands for `function(argument)`, if there is one.
     #[inline(always)]
     pub fn lookup(&self, function: u32, argument: Cell) -> Option<Cell> {
-        self.find_slot(function, argument).map(|slot| slot.result)
+        self.find_slot(function, argument, &mut 0).map(|slot| slot.result)
     }
 
     /// Records that `result` stands for `function(argument)`.
     #[inline]
     pub fn apply(&mut self, function: u32, argument: Cell, result: Cell) {
-        if let Some(known) = self.find_slot(function, argument) {
+        let mut passed = 0;
+        let known = self.find_slot(function, argument, &mut passed);
+        self.work += passed;
+        if let Some(known) = known {
             let why = Why::Congruence(argument, known.argument);
             self.pending.push_back(Equation { left: result, right: known.result, offset: 0, why });
             return;
@@ -269,8 +274,8 @@ impl<R: Copy> Closure<R> {
         self.undo(Mark::default());
     }
 
-    /// Appends the edges that lead from `a` to `b`, which must be in one class.
-    pub fn explain(&self, a: Cell, b: Cell, links: &mut Vec<Link<R>>) {
+    /// Appends the edges that lead from `a` to `b`, which must be in one class. Returns how many it passed.
+    pub fn explain(&self, a: Cell, b: Cell, links: &mut Vec<Link<R>>) -> usize {
         let depth = |cell| self.proof_path(cell).count();
         let (depth_a, depth_b) = (depth(a), depth(b));
         let from_a = self.proof_path(a).skip(depth_a.saturating_sub(depth_b));
@@ -286,6 +291,7 @@ impl<R: Copy> Closure<R> {
         let turn = links.len();
         links.extend(edges(b).map(|link| Link { from: link.to, to: link.from, why: link.why }));
         links[turn..].reverse();
+        depth_a + depth_b
     }
 
     fn proof_path(&self, cell: Cell) -> impl Iterator<Item = Cell> + '_ {
@@ -293,13 +299,14 @@ impl<R: Copy> Closure<R> {
     }
 
     #[inline(always)]
-    fn find_slot(&self, function: u32, argument: Cell) -> Option<Slot> {
+    fn find_slot(&self, function: u32, argument: Cell, passed: &mut u64) -> Option<Slot> {
         let (root, offset) = self.normal_form(argument);
         if self.nodes[root].weight >= ANCHOR_WEIGHT {
             return self.find_anchored((function, root, offset)).copied();
         }
         let mut slot = &self.slots[self.nodes[root].slots?];
         while slot.function != function || self.nodes[slot.argument].offset != offset {
+            *passed += 1;
             slot = &self.slots[slot.next?];
         }
         Some(*slot)
@@ -313,6 +320,7 @@ impl<R: Copy> Closure<R> {
         // Turn the edges above `from` round, so that it becomes the top of its tree and can take the new edge.
         while let Some((above, why)) = std::mem::replace(&mut self.nodes[cell].proof, edge) {
             (edge, cell) = (Some((cell, why)), above);
+            self.work += 1;
         }
         self.newest = from;
         self.relabel(moved, root, gap);

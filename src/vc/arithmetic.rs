@@ -1,17 +1,16 @@
 //! Integers, and pointers where they are used as numbers.
 
-use rustc_hash::FxHashMap;
-
 use super::BlurKind;
 use super::generator::Generator;
 use super::memory::{Provenance, Storage, kind_of};
+use super::ranges::{Ranges, Runs, exact_range};
 use crate::ir::{Type, TypeId, address};
 use crate::logic::bits::{Operator, Sign};
-use crate::logic::{Declaration, Node, Sort, Symbol, Term};
+use crate::logic::{Declaration, Node, Sort, Symbol, Term, Terms};
 
 #[derive(Debug, Default)]
 pub struct Numbers {
-    ranges: FxHashMap<(Term, Sign), Option<(i128, i128)>>,
+    pub(super) ranges: Ranges,
     /// Real addresses are not the model's own, so a proof converts with two unknown functions that undo each other.
     conversions: Option<(Symbol, Symbol)>,
     /// The pointer that each integer was made from.
@@ -23,6 +22,11 @@ pub struct Numbers {
 impl Numbers {
     pub fn converts_pointers(&self) -> bool {
         !self.pointers.is_empty()
+    }
+
+    /// Whether the pointer was made from a number.
+    pub fn has_converted(&self, terms: &Terms, pointer: Term) -> bool {
+        matches!(terms.node(pointer), Node::Apply(function, _) if self.conversions.is_some_and(|it| it.1 == function))
     }
 }
 
@@ -37,59 +41,23 @@ impl Generator<'_> {
         self.terms.ite(truth, one, zero)
     }
 
-    /// Bounds on the number that a term stands for. Nothing if they do not fit.
-    fn range(&mut self, term: Term, sign: Sign) -> Option<(i128, i128)> {
-        if let Some(&range) = self.numbers.ranges.get(&(term, sign)) {
-            return range;
-        }
-        let width = self.terms.sort(term).width();
-        let (least, greatest) = sign.extremes(width);
-        let whole =
-            Some((sign.number(least, width), sign.number(greatest, width))).filter(|(low, high)| low <= high)?;
-        let narrower = self.narrower_range(term, sign, width).filter(|it| whole.0 <= it.0 && it.1 <= whole.1);
-        *self.numbers.ranges.entry((term, sign)).or_insert(narrower.or(Some(whole)))
-    }
-
-    /// What the term would range over if it could not wrap.
-    fn narrower_range(&mut self, term: Term, sign: Sign, width: u32) -> Option<(i128, i128)> {
-        match self.terms.node(term) {
-            Node::Constant(value) => Some((sign.number(value, width), sign.number(value, width))),
-            Node::Ite(_, a, b) => {
-                self.range(a, sign).zip(self.range(b, sign)).map(|(a, b)| (a.0.min(b.0), a.1.max(b.1)))
-            }
-            Node::Resize(inner, a) if self.terms.sort(a) != Sort::Pointer => self.range(a, inner),
-            Node::Offset(base, step) => {
-                let step = Sign::Signed.number(step.into(), width);
-                let base = self.range(base, sign)?;
-                self.exact_range(Operator::Add, base, (step, step))
-            }
-            Node::Binary(operator, a, b) => {
-                let (a, b) = (self.range(a, sign)?, self.range(b, sign)?);
-                match operator {
-                    Operator::And if b.0 >= 0 => Some((0, b.1)),
-                    Operator::Remainder(own) if own == sign && b.0 > 0 => {
-                        Some((if a.0 >= 0 { 0 } else { 1 - b.1 }, b.1 - 1))
-                    }
-                    _ => self.exact_range(operator, a, b),
-                }
-            }
-            _ => None,
-        }
-    }
-
-    fn exact_range(&self, operator: Operator, a: (i128, i128), b: (i128, i128)) -> Option<(i128, i128)> {
-        let apply = match operator {
-            Operator::Add => i128::checked_add,
-            Operator::Subtract => i128::checked_sub,
-            Operator::Multiply => i128::checked_mul,
-            _ => return None,
-        };
-        let corners = [apply(a.0, b.0)?, apply(a.0, b.1)?, apply(a.1, b.0)?, apply(a.1, b.1)?];
-        Some((corners.into_iter().min()?, corners.into_iter().max()?))
-    }
-
     pub(super) fn less(&mut self, sign: Sign, a: Term, b: Term) -> Term {
-        match self.range(a, sign).zip(self.range(b, sign)) {
+        self.less_in(Runs::All, sign, a, b)
+    }
+
+    /// A comparison that the program makes. What earlier ones say of plain terms is left to the prover, which explains it.
+    pub(super) fn less_here(&mut self, sign: Sign, a: Term, b: Term) -> Term {
+        let is_computed = |mut term| loop {
+            match self.terms.node(term) {
+                Node::Resize(_, inner) => term = inner,
+                node => break matches!(node, Node::Ite(..) | Node::Offset(..) | Node::Binary(..)),
+            }
+        };
+        self.less_in(if is_computed(a) || is_computed(b) { Runs::OnThisPath } else { Runs::All }, sign, a, b)
+    }
+
+    fn less_in(&mut self, runs: Runs, sign: Sign, a: Term, b: Term) -> Term {
+        match self.ranges([a, b], sign, runs) {
             Some((a, b)) if a.1 < b.0 => Term::TRUE,
             Some((a, b)) if a.0 >= b.1 => Term::FALSE,
             _ => self.compare_sums(Some(sign), a, b).unwrap_or_else(|| self.terms.less(sign, a, b)),
@@ -130,7 +98,7 @@ impl Generator<'_> {
             (Sort::Bool, ..) => self.terms.equal(a, b),
             (_, Some(a), Some(b)) => self.same_pointer(a, b),
             (_, Some(pointer), None) if self.terms.value(b) == Some(0) => self.is_null(pointer),
-            _ => match self.range(a, Sign::Signed).zip(self.range(b, Sign::Signed)) {
+            _ => match self.ranges([a, b], Sign::Signed, Runs::All) {
                 Some((a, b)) if a.1 < b.0 || b.1 < a.0 => Term::FALSE,
                 _ => self.compare_sums(None, a, b).unwrap_or_else(|| self.terms.equal(a, b)),
             },
@@ -200,7 +168,7 @@ impl Generator<'_> {
     }
 
     /// The block or opaque pointer from which a pointer is made, and how far it lies from there.
-    fn root_of(&mut self, pointer: Term) -> (Term, Term) {
+    pub(super) fn root_of(&mut self, pointer: Term) -> (Term, Term) {
         let (base, offset) = self.terms.split_offset(pointer);
         if let Some((first, scaled)) = self.scaled_index(base) {
             let (root, before) = self.root_of(first);
@@ -387,8 +355,7 @@ impl Generator<'_> {
             }
             Operator::Add | Operator::Subtract | Operator::Multiply if sign == Sign::Signed => {
                 let (least, greatest) = (-1i128 << (width - 1), i128::MAX >> (128 - width));
-                let exact =
-                    self.range(a, sign).zip(self.range(b, sign)).and_then(|(a, b)| self.exact_range(operator, a, b));
+                let exact = self.ranges([a, b], sign, Runs::OnThisPath).and_then(|(a, b)| exact_range(operator, a, b));
                 let number = |term| self.terms.value(term).map(|it| sign.number(it, width)).filter(|_| width <= 64);
                 match (operator, number(a), number(b)) {
                     _ if exact.is_some_and(|(low, high)| least <= low && high <= greatest) => Term::FALSE,

@@ -60,19 +60,22 @@ impl Generator<'_> {
 
     pub(super) fn claim_axioms(&mut self, claim: Claim, exempt: &[Area]) {
         for axiom in &self.program.axioms {
-            let body = self.axiom_at(axiom, exempt, Term::BOUND);
-            let formula = match self.known_objects(axiom.subject) {
-                _ if self.is_assumed(body) => Term::TRUE,
-                Some(objects) => {
+            let objects = self.known_objects(axiom.subject);
+            // Among many objects this formula is dear, and of use only if the run has assumed the axioms of them.
+            let body = (objects.is_none() || self.findings.axioms.len() > 1)
+                .then(|| self.axiom_at(axiom, exempt, Term::BOUND));
+            let formula = match (body, objects) {
+                (Some(body), _) if self.is_assumed(body) => Term::TRUE,
+                (Some(body), None) => self.anywhere(body),
+                (_, objects) => {
                     let at =
                         |object| if self.pay().is_ok() { self.axiom_at(axiom, exempt, object) } else { Term::FALSE };
-                    let each: Vec<Term> = objects.into_iter().map(at).collect();
+                    let each: Vec<Term> = objects.into_iter().flatten().map(at).collect();
                     let older = self.terms.fresh("p", Sort::Pointer, Some(Memory::limit(0)));
                     let has_older = !self.is_only_in_globals(kind_of(self.types, axiom.subject));
                     let older = has_older.then(|| self.axiom_at(axiom, exempt, older));
                     self.terms.all(each.into_iter().chain(older))
                 }
-                None => self.anywhere(body),
             };
             if let Some(goal) = self.claim(claim, formula) {
                 goal.axiom = Some(axiom.axiom);
@@ -177,7 +180,16 @@ impl Generator<'_> {
 
     /// That no member's field outside unions and no global dangles, without the parts that cannot have changed since entry.
     pub(super) fn nothing_dangles(&mut self, exempt: &[Area]) -> Vec<Term> {
-        let (life, was_detached) = (self.now.heap.life, !self.detached.is_empty());
+        self.all_pointers_are(exempt, |this, value, ty| this.is_sound_pointer(this.now.heap.life, value, ty))
+    }
+
+    /// The same, with another test of each pointer and its type.
+    pub(super) fn all_pointers_are(
+        &mut self,
+        exempt: &[Area],
+        test: impl Fn(&mut Self, Term, TypeId) -> Term,
+    ) -> Vec<Term> {
+        let was_detached = !self.detached.is_empty();
         let may_have_changed = |this: &mut Self, field: FieldId, pointee: TypeId| {
             let (owner, target) = (Type::Record(this.types[field].record), kind_of(this.types, pointee));
             let holds_owner = |area: &Area| this.types.contains(area.ty, &|ty| this.types[ty] == owner);
@@ -188,12 +200,11 @@ impl Generator<'_> {
         };
         let mut formulas = Vec::new();
         for (is_member, value, ty) in self.pointer_fields(exempt, may_have_changed) {
-            let is_sound = self.is_sound_pointer(life, value, ty);
+            let is_sound = test(self, value, ty);
             formulas.push(self.terms.implies(is_member, is_sound));
         }
         let globals = self.global_pointers();
-        let globals: Vec<Term> =
-            globals.into_iter().map(|(value, ty)| self.is_sound_pointer(life, value, ty)).collect();
+        let globals: Vec<Term> = globals.into_iter().map(|(value, ty)| test(self, value, ty)).collect();
         formulas.push(self.terms.all(globals));
         formulas
     }

@@ -4,7 +4,7 @@
 
 use super::calls::Argument;
 use super::generator::Generator;
-use crate::ir::{FunctionId, LocalId, TypeId, address};
+use crate::ir::{FunctionId, LocalId, Type, TypeId, address};
 use crate::logic::Term;
 
 /// With more possible callees than this, none is run.
@@ -28,12 +28,31 @@ impl Generator<'_> {
         callees.into_iter().partition(|&it| runs_any && self.outline.is_light(it))
     }
 
-    /// Whether the function's parameters have the arguments' types, where a `void *` stands for any pointer.
+    /// Whether an argument may be one of the program's functions, with claims that its own check does not cover.
+    pub(super) fn passes_callback(&self, arguments: &[Argument]) -> bool {
+        let may_be_one = |source: Term| match self.function_at(source) {
+            Some(function) => self.needs_check(function),
+            None if self.terms.value(source).is_some() || self.given.iter().any(|it| it.0 == source) => false,
+            None => self.outline.targets().iter().any(|&it| self.needs_check(it)),
+        };
+        arguments.iter().any(|argument| {
+            let &Argument::Scalar(value, ty) = argument else { return false };
+            let is_opaque = |source| self.terms.value(source).is_none() && ty == TypeId::VOID_POINTER;
+            self.types.pointee(ty).is_some_and(|it| it == TypeId::VOID || self.types[it] == Type::Function)
+                && self.sources(value).into_iter().any(|(source, _)| !is_opaque(source) && may_be_one(source))
+        })
+    }
+
+    /// Whether the function's parameters have the arguments' types. A `void *` stands for any pointer, and a pointer to
+    /// a struct for one to its first member.
     fn takes(&self, function: FunctionId, arguments: &[Argument]) -> bool {
         let callee = &self.program.functions[function];
         let agrees = |(&parameter, argument): (&LocalId, &Argument)| match (callee.locals[parameter].ty, argument) {
             (own, &Argument::Scalar(_, ty)) if self.types.pointee(ty).is_some() => {
-                own == ty || [own, ty].contains(&TypeId::VOID_POINTER)
+                let starts_with = |(a, b)| self.types.has_at(a, 0, b) || self.types.has_at(b, 0, a);
+                own == ty
+                    || [own, ty].contains(&TypeId::VOID_POINTER)
+                    || self.types.pointee(own).zip(self.types.pointee(ty)).is_some_and(starts_with)
             }
             _ => true,
         };

@@ -119,6 +119,11 @@ impl<'a> Generator<'a> {
             }
 
             (_, Some(_)) => self.inline(function, result, arguments, false),
+            // It has effects of its own, which a counterexample is not free to choose.
+            (_, None) if callee.is_from_system && self.is_searching() => {
+                self.now.is_reached = false;
+                Ok(())
+            }
             (_, None) => {
                 self.call_unseen(format!("`{}`", callee.name), result, arguments);
                 Ok(())
@@ -224,7 +229,9 @@ impl<'a> Generator<'a> {
         let value = self.any_result(result);
         self.decide_effects(value, first, None);
         self.blur(BlurKind::Unseen(name), self.span, None);
-        let stored = self.stored_statics(arguments.iter().any(|it| matches!(it, Argument::Aggregate(..))));
+        let mut stored = self.stored_statics(arguments.iter().any(|it| matches!(it, Argument::Aggregate(..))));
+        let published = self.outline.published(!self.memory.is_fresh);
+        stored.extend(published.iter().map(|&function| self.function_address(function)));
         self.allow_callbacks(arguments, stored);
     }
 

@@ -44,16 +44,22 @@ impl<'a> Generator<'a> {
         // It also takes nothing to dangle, which only memory safety makes the call show.
         let minds = !self.settings.memory_safety && !self.is_searching() && self.outline.minds_dangling(function);
         let is_as_checked = if minds { self.passes_nothing_dead(&exempt, arguments) } else { Term::TRUE };
-        let runs_body = runs_body || is_as_checked != Term::TRUE && !is_recursive;
+        // Nor does it follow a call through a parameter.
+        let calls_back = self.function().body.is_some() && self.passes_callback(arguments);
+        let runs_body = runs_body || is_as_checked != Term::TRUE && !is_recursive || calls_back;
 
         if runs_body && self.now.is_reached {
             // A frame of its own, which recursion counts. This one stays to read the contract in.
             let frame = self.frames.len() - 1;
             self.frames[frame].is_contract = true;
-            self.inline(function, self.function().result, arguments, is_covered && is_as_checked == Term::TRUE)?;
+            let is_quiet = is_covered && is_as_checked == Term::TRUE && !calls_back;
+            self.inline(function, self.function().result, arguments, is_quiet)?;
             (self.site, self.span) = here;
         } else if self.now.is_reached {
             self.stand_in(function, contract);
+            if self.outline.calls_bodiless(function) {
+                self.allow_callbacks(arguments, Vec::new());
+            }
         }
         let callee = self.function();
         let is_assumed = !runs_body || is_trusted && !self.is_searching();
@@ -138,6 +144,11 @@ impl<'a> Generator<'a> {
             self.claim(Claim::new(ClaimKind::Memory, site), holds);
         }
         self.assume(required, "the call requires it");
+        // Even if this try runs the body, since a later one asks only about the claims that are then open.
+        if self.settings.memory_safety && (!self.is_searching() || self.function().body.is_none()) {
+            let footprint = self.footprint(contract.assigns.as_deref().unwrap_or(&[]));
+            self.demand_assignable(&footprint);
+        }
         self.assume_consistent(&exempt);
         (unreachable, exempt)
     }
@@ -226,7 +237,6 @@ impl<'a> Generator<'a> {
             .filter_map(|it| if let Footprint::Place(place) = it { Some(place) } else { None });
         let places: Vec<_> = places.map(|place| self.as_annotation(|this| this.accesses(place)).0).collect();
         let ranges: Vec<Area> = self.footprint(contract.assigns.as_deref().unwrap_or(&[]));
-        self.demand_assignable(&ranges);
         let created =
             returned.and_then(|ty| self.types.pointee(ty)).filter(|&ty| self.is_searching() && self.types.size(ty) > 0);
         let created = created.map(|ty| {

@@ -6,7 +6,7 @@ use super::calls::Argument;
 use super::generator::Generator;
 use super::memory::{Area, BYTE, Event, Kind, Storage, Version, kind_of};
 use crate::ir::{FieldId, TypeId};
-use crate::logic::Term;
+use crate::logic::{Node, Term};
 
 impl Generator<'_> {
     /// The areas whose lives the run has been seen to end, if they hold objects of this kind.
@@ -80,7 +80,33 @@ impl Generator<'_> {
         has_died
     }
 
-    /// True in the runs in which no argument, member's field or global points at something that the run has ended.
+    /// Whether the run may have made the pointer by arithmetic, or from a number.
+    fn is_made_up(&self, pointer: Term) -> bool {
+        self.sources(pointer).into_iter().any(|(source, offset)| match self.terms.node(source) {
+            _ if offset != 0 || self.numbers.has_converted(&self.terms, source) => true,
+            Node::Variable(_) | Node::Apply(..) => false,
+            _ => source != Term::NULL,
+        })
+    }
+
+    /// Whether the pointer lies just past a live array that the run has allocated, as the start of an empty one does.
+    /// That does not dangle, but no caller that goes by a contract may be handed it.
+    pub(super) fn ends_an_array(&mut self, pointer: Term) -> Term {
+        const MOST_ARRAYS: usize = 16;
+        let arrays = self.memory.blocks.iter().filter(|it| it.storage == Storage::Heap && it.area.repeats);
+        let arrays = Vec::from_iter(arrays.map(|it| (it.alias, it.area.size)).take(MOST_ARRAYS));
+        let mut any = Term::FALSE;
+        for (start, size) in arrays {
+            let (distance, is_live) = (self.distance_within(pointer, start), self.is_live(BYTE, start));
+            let is_at_end = self.terms.equal(distance, size);
+            let is_end = self.terms.and(is_at_end, is_live);
+            any = self.terms.or(any, is_end);
+        }
+        any
+    }
+
+    /// True in the runs in which no argument, member's field or global points at something that the run has ended, and
+    /// no argument has been moved or tagged so that it points at nothing.
     pub(super) fn passes_nothing_dead(&mut self, exempt: &[Area], arguments: &[Argument]) -> Term {
         let is_at_risk = |this: &mut Self, pointee: TypeId| {
             let deaths = Vec::from_iter(this.deaths(kind_of(this.types, pointee)));
@@ -94,7 +120,7 @@ impl Generator<'_> {
             _ => None,
         });
         for (value, ty) in Vec::from_iter(passed).into_iter().chain(self.global_pointers()) {
-            if self.types.pointee(ty).is_some_and(|pointee| is_at_risk(self, pointee)) {
+            if self.types.pointee(ty).is_some_and(|pointee| self.is_made_up(value) || is_at_risk(self, pointee)) {
                 pointers.push((Term::TRUE, value, ty));
             }
         }

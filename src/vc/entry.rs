@@ -122,8 +122,14 @@ impl Generator<'_> {
             }
         }
         if self.settings.memory_safety {
-            let mut formulas = self.nothing_dangles(&exempt);
-            formulas.extend(result.into_iter().map(|(value, ty)| self.is_sound_pointer(self.now.heap.life, value, ty)));
+            let test = |this: &mut Self, value, ty| {
+                let is_sound = this.is_sound_pointer(this.now.heap.life, value, ty);
+                let may_end = is_sound != Term::TRUE && !this.outline.is_called_by_contract(this.frame().function);
+                let is_end = if may_end { this.ends_an_array(value) } else { Term::FALSE };
+                this.terms.or(is_sound, is_end)
+            };
+            let mut formulas = self.all_pointers_are(&exempt, test);
+            formulas.extend(result.into_iter().map(|(value, ty)| test(self, value, ty)));
             formulas.extend(self.no_union_dangles(&exempt, in_unions));
             for body in formulas {
                 let holds = self.anywhere(body);

@@ -235,6 +235,7 @@ impl<'a> Generator<'a> {
 
     pub fn extend_path(&mut self, formula: Term, reason: &'static str) {
         self.now.path = self.paths.extend(self.now.path, Condition { formula, reason, span: Some(self.span) });
+        self.learn_ranges(formula);
     }
 
     /// A formula that is true of the runs that get here, and that nothing else constrains. It guards hypotheses.

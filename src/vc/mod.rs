@@ -22,6 +22,7 @@ mod loops;
 mod memory;
 mod outline;
 mod paths;
+mod ranges;
 mod recursion;
 mod refinement;
 mod script;
@@ -54,6 +55,8 @@ pub struct Settings<'a> {
     pub stepped: &'a [Claim],
     /// After this much work, only light callees are inlined, and none once half the budget is spent.
     pub inlining: u64,
+    /// Once reads of numbers have made this many choices, one from behind many doubtful stores is taken to give any.
+    pub recall: u64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -19,6 +19,8 @@ pub struct Outline<'a> {
     in_unions: OnceLock<FxHashSet<TypeId>>,
     imports_members: OnceLock<bool>,
     targets: OnceLock<Vec<FunctionId>>,
+    published: [OnceLock<Vec<FunctionId>>; 2],
+    called: OnceLock<FxHashSet<FunctionId>>,
     is_light: IdVec<FunctionId, OnceLock<bool>>,
     has_claims: IdVec<FunctionId, OnceLock<bool>>,
     minds_dangling: IdVec<FunctionId, OnceLock<bool>>,
@@ -84,6 +86,8 @@ impl<'a> Outline<'a> {
             in_unions: OnceLock::new(),
             imports_members: OnceLock::new(),
             targets: OnceLock::new(),
+            called: OnceLock::new(),
+            published: Default::default(),
         }
     }
 
@@ -188,6 +192,30 @@ impl<'a> Outline<'a> {
         (globals.into_iter().collect(), functions)
     }
 
+    /// The functions that unseen code can find through the globals that it can name, and `with_stores` those that any
+    /// function stores other than in a local.
+    pub(super) fn published(&self, with_stores: bool) -> &[FunctionId] {
+        self.published[usize::from(with_stores)].get_or_init(|| {
+            let named = self.program.globals.entries().filter(|(_, global)| !global.is_private);
+            let (mut globals, mut functions) = (Vec::from_iter(named.map(|(id, _)| id)), Vec::new());
+            for instruction in self.program.functions.iter().filter(|_| with_stores).flat_map(instructions) {
+                let InstructionKind::Assign(place, value) = &instruction.kind else { continue };
+                if matches!(place.root().kind, PlaceKind::Local(_))
+                    || matches!(place.root().kind, PlaceKind::Global(it) if self.program.globals[it].is_private)
+                {
+                    continue;
+                }
+                value.walk(&mut |part| match part.kind {
+                    ExprKind::Function(function) => functions.push(function),
+                    ExprKind::AddressOf(_) => globals.extend(named_global(part)),
+                    _ => {}
+                });
+            }
+            functions.extend(self.behind_globals(globals).1);
+            functions
+        })
+    }
+
     /// Whether a pointer to this type may be one to a function of the program, or to a table of them.
     pub(super) fn leads_to_function(&self, pointee: TypeId) -> bool {
         let types = &self.program.types;
@@ -203,7 +231,12 @@ impl<'a> Outline<'a> {
     pub(super) fn minds_dangling(&self, id: FunctionId) -> bool {
         let find = || {
             let mut asks = false;
-            let mut visit = |it: &Expr| asks |= matches!(it.kind, ExprKind::Valid(_));
+            let is_pointer = |it: &Expr| self.program.types.pointee(it.ty).is_some();
+            let mut visit = |it: &Expr| {
+                // The bits of a pointer are taken to be those of an aligned address.
+                asks |= matches!(&it.kind, ExprKind::Convert(from) if is_pointer(from) && !is_pointer(it))
+                    || matches!(it.kind, ExprKind::Valid(_));
+            };
             for function in self.reach(&[id], |_| true).into_iter().map(|it| &self.program.functions[it]) {
                 walk_body(function, &mut visit);
                 function.contract.iter().flat_map(|it| &it.ensures).for_each(|it| it.condition.walk(&mut visit));
@@ -244,6 +277,13 @@ impl<'a> Outline<'a> {
         let calls_any = self.reach(roots, |_| true).into_iter().any(|it| instructions(&functions[it]).any(is_indirect));
         let targets = if calls_any { self.targets() } else { &[] };
         [roots, targets].concat()
+    }
+
+    /// Whether some call in the program may go by the function's contract.
+    pub(super) fn is_called_by_contract(&self, function: FunctionId) -> bool {
+        let called = || self.program.functions.iter().flat_map(instructions).filter_map(direct_callee).collect();
+        self.program.functions[function].contract.is_some()
+            && (self.called.get_or_init(called).contains(&function) || self.targets().contains(&function))
     }
 
     /// The functions that are named other than to be called.

@@ -125,6 +125,8 @@ impl Generator<'_> {
         self.run_body()?;
         let theirs = self.leave();
         self.frames.pop();
+        // The implementation's parameters and result were live at the start.
+        self.retire_locals(true);
         self.settings = settings;
 
         vagueness = vagueness.or_else(|| {
@@ -273,7 +275,10 @@ impl Generator<'_> {
     /// Lets an allocation of the specification be one of the implementation's. Says when it is, and gives the address.
     pub(super) fn adopt_twin(&mut self, shape: Area, is_zeroed: bool) -> Option<(Term, Term)> {
         let specifying = self.specifying.as_mut()?;
-        specifying.is_complete &= !self.now.has_freed;
+        let differ =
+            |twin: &Area| self.terms.value(twin.size).zip(self.terms.value(shape.size)).is_some_and(|(a, b)| a != b);
+        specifying.is_complete &=
+            !self.now.has_freed && specifying.twins.iter().all(|it| it.ty == shape.ty || differ(it));
         let (heap, twins) = (specifying.heap.clone(), specifying.twins.clone());
         let (mut is_any, mut address) = (Term::FALSE, Term::NULL);
         for twin in twins.into_iter().filter(|twin| twin.ty == shape.ty) {

@@ -155,7 +155,7 @@ impl Generator<'_> {
                 match comparison {
                     Comparison::Equal => self.equal(a, b),
                     Comparison::Less if is_pointer => self.pointer_less(a, b),
-                    Comparison::Less => self.less(self.types.sign(left.ty), a, b),
+                    Comparison::Less => self.less_here(self.types.sign(left.ty), a, b),
                 }
             }
             ExprKind::Not(inner) => !self.value(inner),
@@ -202,7 +202,7 @@ impl Generator<'_> {
                     (self.value(pointer), if is_member { self.reading.exempt.clone() } else { vec![] });
                 let is_valid = self.was_member(self.now.heap.life, &exempt, kind, address);
                 // It follows, but only by a case split.
-                let is_null = self.is_null(address);
+                let is_null = self.is_nowhere(address);
                 self.terms.and(self.refine(!is_null), self.refine(is_valid))
             }
             ExprKind::Separated(a, b) => self.separated(a, b),

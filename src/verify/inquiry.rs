@@ -7,6 +7,8 @@ use crate::vc::{Check, Conditions, PathId};
 
 /// Each question may take this many steps even when the budget is spent, so that easy ones are always answered.
 const FREE_STEPS: u64 = 4_000;
+/// That share shrinks each time so many questions have used it up in vain.
+const MISSES_PER_CUT: u64 = 64;
 const GLANCE_STEPS: u64 = 200_000;
 const GLANCE_STEPS_PER_TERM: u64 = 20;
 
@@ -19,6 +21,8 @@ pub struct Inquiry {
     paid: u64,
     /// For all questions about dead paths together. One of them can cost as much as the whole problem.
     glances: Budget,
+    /// The questions that ran out of steps.
+    misses: u64,
 }
 
 impl Inquiry {
@@ -30,7 +34,7 @@ impl Inquiry {
         prover.include(&mut conditions.terms, &formulas);
         prover.instantiate(&mut conditions.terms, conditions.instances.iter().copied());
         let glances = Budget::new(GLANCE_STEPS + GLANCE_STEPS_PER_TERM * prover.known_terms().len() as u64);
-        Self { prover, assumptions: Vec::new(), path: PathId::START, paid, glances }
+        Self { prover, assumptions: Vec::new(), path: PathId::START, paid, glances, misses: 0 }
     }
 
     /// From now on every question assumes these formulas.
@@ -40,13 +44,14 @@ impl Inquiry {
 
     /// Whether some run fails the check. The effort is cut down to what the budget has left, and charged to it.
     pub fn ask(&mut self, conditions: &mut Conditions, check: Check, effort: Effort, budget: &mut Budget) -> Answer {
-        let left = budget.left().max(FREE_STEPS);
+        let left = budget.left().max(FREE_STEPS / (1 + self.misses / MISSES_PER_CUT));
         let z3 = effort.z3.min(u32::try_from(budget.left() / Effort::STEPS_PER_Z3_UNIT).unwrap_or(u32::MAX));
         self.go_to(conditions, check.path);
         self.assumptions.push(!check.formula);
         let effort = Effort { steps: effort.steps.min(left), z3, ..effort };
         let answer = self.prover.decide(&mut conditions.terms, &self.assumptions, effort);
         self.assumptions.pop();
+        self.misses += u64::from(matches!(answer, Answer::OutOfBudget));
         budget.charge(conditions.terms.requests - std::mem::replace(&mut self.paid, conditions.terms.requests));
         budget.charge(self.prover.last_cost);
         answer

@@ -106,6 +106,7 @@ impl Refiner<'_> {
             distrusted: &[],
             stepped: &[],
             inlining: u64::MAX,
+            recall: u64::MAX,
         };
         let mut allowance = Budget::new(self.budget.left() / 50);
         vc::compare(self.outline, self.functions, settings, turns, &mut allowance).ok()

@@ -21,11 +21,15 @@ const TERMS_PER_INSTRUCTION: u64 = 15;
 const ALLOWANCE_PER_INLINED: u64 = 100;
 /// The first conditions may take this much work for each instruction of the entry, on top of the allowance.
 const GENERATED_PER_INSTRUCTION: u64 = 300;
+/// See [`Settings::recall`].
+const RECALL: u64 = 60_000;
 const STEPS_PER_GENERATED: u64 = 10;
 /// With this many joins before an assertion, it is worth proving at each of them in turn.
 const MANY_JOINS: usize = 8;
 /// With this many stores of pointers, it is worth proving the axioms on the way.
 const MANY_STORES: usize = 14;
+/// So it is with a few, before this many checks that would each look back through them.
+const MANY_GOALS: usize = 100;
 
 const PLAIN: Strategy = Strategy {
     guessing: Guessing::Written,
@@ -162,7 +166,9 @@ impl<'a> Schedule<'a> {
         let has_contracts = has(|kind| matches!(kind, BlurKind::Contract(_)));
         let has_counted_loop = conditions.findings.has_counted_loop;
         let has_many_joins = conditions.findings.joins >= MANY_JOINS;
-        let has_many_stores = conditions.findings.pointer_stores >= MANY_STORES && !plain.has_waypoints;
+        let has_many_stores = !plain.has_waypoints
+            && conditions.findings.pointer_stores
+                >= if conditions.findings.goals.len() >= MANY_GOALS { 3 } else { MANY_STORES };
         let terms = u64::min(conditions.terms.node_count() as u64, TERMS_PER_INSTRUCTION * self.length());
         self.budget = Budget::new(self.factor * (self.context.allowance + STEPS_PER_TERM * terms));
         let mut written = self.context.outline.written_claims(self.checked.entry, &conditions.findings.visited);
@@ -174,7 +180,9 @@ impl<'a> Schedule<'a> {
         } else {
             QUICK
         });
-        let mut first = Attempt::run(self.context, conditions, |_| true, zeal, &mut self.budget);
+        let mut first = self.keeping(if has_many_stores { 3 } else { 0 }, 4, |this| {
+            Attempt::run(this.context, conditions, |_| true, zeal, &mut this.budget)
+        });
         written.extend(first.meetings.keys());
         written.sort_unstable();
         written.dedup();
@@ -214,12 +222,18 @@ impl<'a> Schedule<'a> {
             self.warn_of_weak_contracts(&before);
         }
         // The dearest proof and the dearest search share what is left.
-        let reserved = self.budget.left() * 2 / 3;
-        self.budget.charge(reserved);
-        self.prove(dearest, THOROUGH, false);
-        self.budget = Budget::new(self.budget.left() + reserved);
+        self.keeping(2, 3, |this| this.prove(dearest, THOROUGH, false));
         self.search(DEEP);
         Ok(())
+    }
+
+    /// Acts with this fraction of the budget kept back.
+    fn keeping<T>(&mut self, numerator: u64, denominator: u64, act: impl FnOnce(&mut Self) -> T) -> T {
+        let kept = self.budget.left() * numerator / denominator;
+        self.budget.charge(kept);
+        let result = act(self);
+        self.budget = Budget::new(self.budget.left() + kept);
+        result
     }
 
     /// The instructions of the entry itself.
@@ -241,7 +255,8 @@ impl<'a> Schedule<'a> {
     fn generate(&self, mode: Mode, stepped: &[Claim], allowance: &mut Budget) -> Option<Conditions> {
         let Context { outline, options, distrusted, .. } = self.context;
         let inlining = self.factor * self.context.allowance / ALLOWANCE_PER_INLINED;
-        let settings = Settings { mode, memory_safety: options.memory_safety, distrusted, stepped, inlining };
+        let recall = if matches!(mode, Mode::Prove(_)) { self.factor * RECALL } else { u64::MAX };
+        let settings = Settings { mode, memory_safety: options.memory_safety, distrusted, stepped, inlining, recall };
         vc::generate(outline, self.checked.entry, settings, allowance).ok()
     }
 

@@ -253,7 +253,7 @@ impl<'p> Machine<'p, '_> {
         doubt.map_or(Ok(None), Err)
     }
 
-    /// Whether a value of this type is a pointer that is neither NULL, nor valid, nor just past a valid object.
+    /// Whether a value of this type is a pointer that is neither NULL, nor valid, nor just past a valid object or an empty block.
     pub fn dangles(&self, ty: TypeId, value: u128) -> bool {
         let address = value as u64;
         self.types.pointee(ty).is_some_and(|pointee| {
@@ -262,7 +262,8 @@ impl<'p> Machine<'p, '_> {
                 || self.memory.holding(address, 1).is_some()
                 || self.function_at(address).is_some();
             let is_end = !is_opaque && self.is_valid(address.wrapping_sub(self.types.size(pointee)), pointee);
-            !(address == 0 || is_end || self.is_valid(address, pointee) || is_opaque && is_somewhere)
+            let is_empty = self.memory.near(address).is_some_and(|it| it.start == address && it.size == 0);
+            !(address == 0 || is_end || is_empty || self.is_valid(address, pointee) || is_opaque && is_somewhere)
         })
     }
 

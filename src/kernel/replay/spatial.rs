@@ -203,6 +203,10 @@ impl<'p> Machine<'p, '_> {
     fn cells(&mut self, first: Cell, count: u64, is_block: bool, setting: Setting) -> Ways {
         match self.take(first, count, is_block, setting) {
             Ok(pieces) => Ways::one(Way { pieces, is_open: false }),
+            // What is only lent need not be a block, but a predicate's definition cannot say so.
+            Err(Lack::NoBlock(..)) if setting.capability.is_some_and(|it| it != Capability::Own) => {
+                Ways::doubtful(Unknown::UNSPECIFIED)
+            }
             Err(lack) => {
                 // The attempt that got furthest says most about why the formula is false.
                 if self.lack.is_none_or(|(progress, _)| progress <= setting.taken.len()) {

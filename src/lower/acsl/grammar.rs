@@ -32,6 +32,8 @@ const UNSUPPORTED: &str = "abs allocable allocation automatic base_addr block_le
     exit_status floor freeable fresh ghost in initialized inter is_finite is_infinite is_NaN lambda length max min \
     nothing nth numof object_pointer offset pow product register sqrt static subset sum type typeof unallocated union \
     valid_function valid_index valid_range valid_string with";
+/// Frama-C's headers declare these, so its users write them without a declaration of their own.
+const STRING_PREDICATES: [&str; 3] = ["valid_string", "valid_read_string", "valid_read_nstring"];
 const SUPPORTED: &str =
     "at detached emp exists false forall let none null old own read write result separated true valid valid_read";
 
@@ -222,6 +224,11 @@ impl Parser<'_> {
             let token = self.token();
             let part = match word {
                 _ if self.spatial_word(self.at).is_some() => self.nested(Self::spatial_atom)?,
+                // Arithmetic in annotations is exact already.
+                "(" if (self.ahead(1), self.ahead(2)) == ("integer", ")") && !self.ends_term(3) => {
+                    self.at += 3;
+                    continue;
+                }
                 "(" | "[" => self.nested(Self::group)?,
                 "{" => {
                     self.skip();
@@ -234,10 +241,21 @@ impl Parser<'_> {
                 }
                 _ if word.starts_with('$') => self.nested(Self::backslash_word)?,
                 _ if !is_field && token.name().is_some_and(|name| self.logic.contains_key(&name)) => self.logic_name(),
+                _ if !is_field && STRING_PREDICATES.contains(&word) && self.ahead(1) == "(" => {
+                    let construct = format!("`{word}`");
+                    self.at += 1;
+                    self.skip();
+                    self.pass_over(token, construct)
+                }
                 _ => vec![self.bump()],
             };
             code.extend(part);
         }
+    }
+
+    fn ends_term(&self, distance: usize) -> bool {
+        let word = self.ahead(distance);
+        RELATIONS.contains(&word) || SEPARATORS.contains(&word) || CONNECTIVES.iter().any(|it| it.0 == word)
     }
 
     fn group(&mut self) -> Result<Code, Fault> {

@@ -11,9 +11,6 @@ use crate::lower::build;
 
 const IN_BOUNDS: &str = "the strings and buffers that library functions read are as long as those functions need";
 
-/// These read buffers that may be empty, so no read stands for them.
-const READERS: &str = "strncmp strncasecmp memcmp bcmp write fwrite strnlen strncpy strncat memchr";
-
 /// A mask that leaves any offset within an object.
 const LONGEST: i128 = address::BLOCK as i128 / 2 - 1;
 
@@ -28,10 +25,12 @@ pub struct Libc {
 /// What a function does with an argument.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Use {
-    /// Nothing that the program can see: a number, a stream, a lock, or a buffer that may be empty.
+    /// Nothing that the program can see: a number, a stream or a lock.
     Value,
     /// Reads at least the first character.
     Text,
+    /// Reads at least the first byte, unless one of the arguments at these positions is zero.
+    Input(usize, usize),
     /// Writes a string of a length that we do not know.
     Output,
     /// Writes at most as many bytes as the argument at this position says.
@@ -65,7 +64,7 @@ const fn plain(names: &'static str, arguments: &'static [Use]) -> Libc {
     group(names, arguments, Outcome::Unknown)
 }
 
-static LIBC: [Libc; 40] = [
+static LIBC: &[Libc] = &[
     plain("printf warn warnx", &[Prints]),
     plain("fprintf dprintf syslog", &[Value, Prints]),
     plain("sprintf", &[Output, Prints]),
@@ -76,13 +75,20 @@ static LIBC: [Libc; 40] = [
     plain("puts strlen atoi atol atoll atof getenv", &[Text]),
     plain("fputs", &[Text, Value]),
     plain("strcmp strcasecmp strcoll strspn strcspn fopen", &[Text, Text]),
-    plain("strncmp strncasecmp memcmp bcmp write fseek", &[Value, Value, Value]),
-    plain("fwrite", &[Value, Value, Value, Value]),
-    plain("strnlen putc fputc ungetc", &[Value, Value]),
+    plain("strncmp strncasecmp memcmp bcmp", &[Input(2, 2), Input(2, 2), Value]),
+    plain("write", &[Value, Input(2, 2), Value]),
+    plain("fwrite", &[Input(1, 2), Value, Value, Value]),
+    plain("strnlen", &[Input(1, 1), Value]),
+    plain("fseek lseek", &[Value, Value, Value]),
+    plain("putc fputc ungetc dup2", &[Value, Value]),
+    plain("remove unlink rmdir", &[Text]),
+    plain("access mkdir", &[Text, Value]),
+    plain("stat lstat", &[Text, Object]),
+    plain("fstat", &[Value, Object]),
     plain("putchar perror fflush fclose feof ferror fileno ftell rewind clearerr close isatty strerror", &[Value]),
     plain("srand srandom sleep usleep toupper tolower htonl htons ntohl ntohs", &[Value]),
     plain("isalnum isalpha isblank iscntrl isdigit isgraph islower isprint ispunct isspace isupper isxdigit", &[Value]),
-    plain("clock getpid sched_yield pthread_self", &[]),
+    plain("clock drand48 lrand48 getpid sched_yield pthread_self", &[]),
     plain("pthread_mutex_lock pthread_mutex_unlock pthread_mutex_trylock pthread_mutex_destroy", &[Value]),
     plain("pthread_spin_lock pthread_spin_unlock pthread_spin_trylock pthread_spin_destroy", &[Value]),
     plain("pthread_rwlock_rdlock pthread_rwlock_wrlock pthread_rwlock_unlock pthread_rwlock_destroy", &[Value]),
@@ -98,11 +104,11 @@ static LIBC: [Libc; 40] = [
     plain("read", &[Value, Buffer(2), Value]),
     plain("fread", &[Items(1, 2), Value, Value, Value]),
     group("strcpy strcat", &[Output, Text], Outcome::FirstArgument),
-    group("strncpy", &[Buffer(2), Value, Value], Outcome::FirstArgument),
-    group("strncat", &[Output, Value, Value], Outcome::FirstArgument),
+    group("strncpy", &[Buffer(2), Input(2, 2), Value], Outcome::FirstArgument),
+    group("strncat", &[Output, Input(2, 2), Value], Outcome::FirstArgument),
     group("strchr strrchr", &[Text, Value], Outcome::Found),
     group("strstr strpbrk", &[Text, Text], Outcome::Found),
-    group("memchr", &[Value, Value, Value], Outcome::Found),
+    group("memchr", &[Input(2, 2), Value, Value], Outcome::Found),
     group("rand random", &[], Outcome::Between(0, i32::MAX as i128)),
     group("getchar", &[], Outcome::Between(-1, 255)),
     group("getc fgetc", &[Value], Outcome::Between(-1, 255)),
@@ -118,7 +124,7 @@ pub fn uses_streams(name: &str) -> bool {
 
 impl Libc {
     pub fn writes(&self) -> bool {
-        self.arguments.iter().any(|it| !matches!(it, Value | Text | Prints))
+        self.arguments.iter().any(|it| !matches!(it, Value | Text | Input(..) | Prints))
     }
 }
 
@@ -159,9 +165,6 @@ impl<'a> Builder<'_, 'a> {
         {
             return Err(arguments);
         }
-        if READERS.split(' ').any(|reader| reader == name) {
-            self.linker.assume(IN_BOUNDS);
-        }
         if name.starts_with("pthread_") {
             self.linker.assume(ONE_THREAD);
         }
@@ -183,17 +186,29 @@ impl<'a> Builder<'_, 'a> {
                 _ => Value,
             }
         }));
-        let writes = uses.iter().any(|it| !matches!(it, Value | Text | Prints | Scans));
+        let is_plain = uses.iter().all(|it| matches!(it, Value | Text | Prints | Scans));
         let arguments: Vec<_> =
-            arguments.into_iter().map(|it| if writes { self.stable(it, span) } else { it }).collect();
+            arguments.into_iter().map(|it| if is_plain { it } else { self.stable(it, span) }).collect();
         for (&how, argument) in uses.iter().zip(&arguments) {
             match how {
                 Text | Prints | Scans => self.read_string(argument.clone(), span),
+                Input(first, second) => {
+                    let reads = build::all([first, second].map(|it| self.make().truth(arguments[it].clone())));
+                    self.linker.assume(IN_BOUNDS);
+                    self.when(reads, span, |this| this.read_first(argument.clone(), span));
+                }
                 _ => self.discard(argument.clone(), span),
             }
         }
-        for (&how, argument) in uses.iter().zip(&arguments) {
-            self.write_through(argument.clone(), how, &arguments, name, span);
+        match self.literal(arguments.last().unwrap_or(&build::nothing())).filter(|_| name == "strcpy") {
+            Some(text) => {
+                let [target, source] = [0, 1].map(|it| self.make().uncast(arguments[it].clone()));
+                let count = Expr::constant(text.chars().count() as u128 + 1, TypeId::SIZE);
+                self.emit(InstructionKind::CopyBytes { target, source, count }, span);
+            }
+            None => uses.iter().zip(&arguments).for_each(|(&how, argument)| {
+                self.write_through(argument.clone(), how, &arguments, name, span);
+            }),
         }
         self.set_errno(span);
         Ok(match known.result {
@@ -220,7 +235,7 @@ impl<'a> Builder<'_, 'a> {
         let size = |position: usize| make.convert(arguments[position].clone(), TypeId::SIZE);
         let construct = format!("what `{name}` writes");
         let count = match how {
-            Value | Text | Prints | Scans => return,
+            Value | Text | Input(..) | Prints | Scans => return,
             Optional if build::constant(&target) == Some(0) => return,
             Object | Optional if make.pointee(target.ty) != Some(TypeId::VOID) => {
                 let is_given = if how == Object || matches!(target.kind, ExprKind::AddressOf(_)) {
@@ -261,6 +276,20 @@ impl<'a> Builder<'_, 'a> {
             .take_while(|(it, at)| it.offset == *at)
             .map(|(it, _)| Some(build::constant(&it.value)? as u8 as char))
             .collect()
+    }
+
+    /// Reads the first scalar of a buffer, which spares a view of its struct as bytes.
+    fn read_first(&mut self, pointer: Expr, span: Span) {
+        let (typed, make) = (self.make().uncast(pointer.clone()), self.make());
+        let first = make.pointee(typed.ty).and_then(|ty| make.leaves(ty, 0..1).into_iter().next());
+        match first.filter(|leaf| make.is_modelled(leaf.ty) && leaf.field.is_none_or(|it| make[it].is_addressable())) {
+            Some(leaf) if make.pointee(typed.ty) != Some(TypeId::VOID) => {
+                let ty = self.linker.make.pointer_to(leaf.ty);
+                let first = self.make().dereference(self.make().convert(typed, ty), span);
+                self.discard(Expr::read(first), span);
+            }
+            _ => self.read_string(pointer, span),
+        }
     }
 
     pub(super) fn read_string(&mut self, pointer: Expr, span: Span) {

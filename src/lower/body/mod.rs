@@ -167,9 +167,10 @@ impl<'l, 'a> Builder<'l, 'a> {
                 test.walk(&mut visit);
             }
         }
+        let is_ended = build::not(make.truth(Expr::read(make.dereference(last.clone(), span))));
         let promise = build::and(
             build::not(is_negative(&count)),
-            if is_used { build::and(valid(last), all) } else { build::boolean(true) },
+            if is_used { build::all([valid(last), is_ended, all]) } else { build::boolean(true) },
         );
         self.blocks[BlockId::START]
             .instructions

@@ -81,6 +81,18 @@ struct Edit {
 /// Each edit removes its own cause, so mending comes to an end.
 fn edit(tokens: &[Token], error: &Diagnostic, writer: &mut Writer) -> Option<Edit> {
     let (at, message) = (error.span.lo as usize, error.message.as_str());
+    if let Some(&token) = tokens.get(at).filter(|token| token.zone == Zone::Annotation)
+        && ["==", "!="].iter().any(|it| message.starts_with(&format!("invalid operands to binary {it}")))
+        && message.matches("'struct ").count() == 2
+        && !message.contains('*')
+    {
+        let mark = writer.mark(token, Mark::Unsupported("an equation of structs".into()), []);
+        // The span leaves out the brackets round an operand.
+        let around = enclosing(tokens, error.span.hi as usize);
+        let end = around.iter().find(|&&open| open >= at).map_or(error.span.hi as usize, |&open| skip(tokens, open));
+        let start = enclosing(tokens, at).into_iter().find(|open| !around.contains(open)).unwrap_or(at);
+        return Some(Edit { start, end, with: mark });
+    }
     let token = *tokens.get(at).filter(|token| token.zone == Zone::Code)?;
     let open = enclosing(tokens, at);
     let is_in_struct = open.last().is_some_and(|&brace| starts_members(&tokens[..brace], writer));

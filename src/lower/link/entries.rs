@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Declared, Linker};
 use crate::base::{Diagnostic, Id};
-use crate::ir::{Expr, ExprKind, FunctionId, InstructionKind, PlaceKind, Terminator, TypeId};
+use crate::ir::{Expr, ExprKind, FunctionId, InstructionKind, PlaceKind, Terminator, Type, TypeId};
 use crate::lower::body::is_replaced;
 use crate::lower::front::tokens::Zone;
 
@@ -39,9 +39,8 @@ impl<'a> Linker<'a> {
                 candidates.push((self.function(declared), is_required));
             }
         }
-        if !self.axioms.axioms.is_empty() && candidates.iter().any(|it| self.program.functions[it.0].is_main()) {
-            self.lower_all_structs();
-        }
+        let has_main = candidates.iter().any(|it| self.program.functions[it.0].is_main());
+        self.lower_unnamed_globals(has_main && !self.axioms.axioms.is_empty());
         self.lower_pending()?;
         self.program.entries = self.uncalled(candidates);
         if wanted.is_empty() {
@@ -50,11 +49,17 @@ impl<'a> Linker<'a> {
         Ok(())
     }
 
-    /// A global that `main` never names must satisfy the axioms too when it returns.
-    fn lower_all_structs(&mut self) {
+    /// Unseen code may call through a global that no function here names. With `all_structs`, for `main`, each such
+    /// global must also satisfy the axioms.
+    fn lower_unnamed_globals(&mut self, all_structs: bool) {
         for object in self.symbols.objects().filter(|it| it.state != Definition::Declared && !it.is_system()) {
-            let ty = self.ty(object.unit, object.ty);
-            if self.make.record(self.make.element(ty)).is_some() {
+            let is_published = object.linkage == Linkage::External && object.state == Definition::Defined;
+            if !all_structs && !is_published {
+                continue;
+            }
+            let (ty, make) = (self.ty(object.unit, object.ty), &self.make);
+            let is_hook = |part| make.pointee(part).is_some_and(|it| make[it] == Type::Function);
+            if all_structs && make.record(make.element(ty)).is_some() || is_published && make.contains(ty, &is_hook) {
                 self.global(object);
             }
         }

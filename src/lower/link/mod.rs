@@ -149,7 +149,9 @@ impl<'a> Linker<'a> {
         let result = signature.map(|signature| self.ty(unit, signature.ret)).filter(|&ty| ty != TypeId::VOID);
         let result = result.map(|ty| local(self, "\\result".into(), ty, Role::Temporary));
         let (name, span) = (declared.name().into(), unit.name_span(declared.id));
-        let function = ir::Function { name, span, locals, parameters, result, contract: None, body: None };
+        let is_from_system = declared.is_system();
+        let function =
+            ir::Function { name, span, locals, parameters, result, contract: None, body: None, is_from_system };
         let id = self.program.functions.push(function);
         self.functions.insert(declared, id);
         self.pending.push_back(Pending::Function(id, declared));

@@ -238,7 +238,7 @@ impl Generator<'_> {
             || self.fit(pointer, 0, ty) > Fit::Conjured
             || is_choice && self.may_stray(pointer, ty);
         let cases = if splits { self.alternatives(pointer, MOST_CASES) } else { None };
-        let cases = cases.unwrap_or_else(|| vec![(Term::TRUE, pointer)]);
+        let cases = cases.or_else(|| self.by_old_address(pointer, ty)).unwrap_or_else(|| vec![(Term::TRUE, pointer)]);
         let cases = Vec::from_iter(cases.into_iter().flat_map(|(case, pointer)| self.stray_cases(case, pointer, ty)));
         cases.into_iter().flat_map(|(condition, pointer)| self.positions(condition, pointer, ty)).collect()
     }
@@ -338,7 +338,7 @@ impl Generator<'_> {
             (_, Some(within)) => (within.ty, within.start),
             _ => (root, pointer),
         };
-        let (is_null, is_live) = (self.is_null(start), self.is_live(kind_of(self.types, object), start));
+        let (is_null, is_live) = (self.is_nowhere(start), self.is_live(kind_of(self.types, object), start));
         let mut valid = self.terms.and(!is_null, is_live);
         if offset + size > self.types.size(root) {
             // Nothing says how long a flexible array is.
@@ -367,9 +367,15 @@ impl Generator<'_> {
         let Ok(offset) = u64::try_from(offset) else { return Some(Term::FALSE) };
         let end = self.long(offset + size);
         let overruns = self.terms.less(Sign::Unsigned, area.size, end);
-        let holds_one = self.terms.value(area.size).is_some_and(|size| size >= self.types.size(area.ty).max(1).into());
-        let is_live = self.is_live(if holds_one { kind_of(self.types, area.ty) } else { BYTE }, area.start);
+        let is_live = self.is_live(self.kind_at_start(area), area.start);
         Some(self.terms.and(!overruns, is_live))
+    }
+
+    /// What is live at the start of a block for as long as the block is. It may be too short for an object of its type.
+    pub(super) fn kind_at_start(&self, block: super::Area) -> super::Kind {
+        let holds_one =
+            self.terms.value(block.size).is_some_and(|size| size >= self.types.size(block.ty).max(1).into());
+        if holds_one { kind_of(self.types, block.ty) } else { BYTE }
     }
 
     pub(in crate::vc) fn read(&mut self, accesses: &[Access], site: Option<Span>) -> Term {

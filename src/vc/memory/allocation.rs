@@ -114,6 +114,26 @@ impl Generator<'_> {
         (reuses, old)
     }
 
+    /// Whether an address is NULL. One in a block that may have got an old address is so only if the block's start is.
+    pub(in crate::vc) fn is_nowhere(&mut self, address: Term) -> Term {
+        let root = if self.memory.reused.is_empty() { address } else { self.root_of(address).0 };
+        let starts = self.leaves(root, MOST_REUSED).filter(|_| root != address).unwrap_or_default();
+        let is_old = |start: &Term| self.memory.reused.contains_key(start);
+        let is_allocated =
+            starts.iter().any(is_old) && starts.iter().all(|it| is_old(it) || self.terms.value(*it).is_some());
+        self.is_null(if is_allocated { root } else { address })
+    }
+
+    /// An element of an array that may have got an old address, split by that. Its bounds are then bounds on the index.
+    pub(super) fn by_old_address(&mut self, pointer: Term, ty: TypeId) -> Option<Vec<(Term, Term)>> {
+        let element = self.memory.pointers.elements.get(&pointer).copied()?;
+        (element.stride == self.types.size(ty) && !self.memory.reused.is_empty()).then_some(())?;
+        let firsts = self.alternatives(element.first, MOST_REUSED)?;
+        let is_old = |&(_, first): &(Term, Term)| self.memory.reused.contains_key(&self.terms.split_offset(first).0);
+        firsts.iter().any(is_old).then_some(())?;
+        Some(firsts.into_iter().map(|(case, first)| (case, self.advance(first, element.index, ty, None))).collect())
+    }
+
     /// Adds to a formula that the address is the start of a known block, or lies far from them all.
     fn starts_a_block(&mut self, address: Term, formula: Term) -> Term {
         let limit = self.pointer(Memory::limit(0));
@@ -245,7 +265,8 @@ impl Generator<'_> {
             return (self.terms.and(is_start, is_live.unwrap_or(Term::FALSE)), Some(area));
         }
         if let Some(&area) = self.memory.reused.get(&pointer) {
-            return (self.is_live(kind_of(self.types, area.ty), pointer), Some(area));
+            let is_live = self.is_live(self.kind_at_start(area), pointer);
+            return (is_live, Some(area));
         }
         let (base, offset) = self.terms.split_offset(pointer);
         let container =

@@ -10,6 +10,9 @@ use crate::logic::Term;
 index_type!(pub Version);
 index_type!(RunId);
 
+/// A join of branches that touch more blocks than this is not indexed.
+const MOST_TOUCHED: usize = 4096;
+
 /// Memory as it is on entry.
 impl Default for Version {
     fn default() -> Self {
@@ -69,7 +72,7 @@ impl Reach {
     }
 }
 
-/// Consecutive events that each touch one known block. An index lets a lookup pass them all in one step.
+/// Consecutive changes that touch only known blocks. An index lets a lookup pass them all in one step.
 #[derive(Debug)]
 struct Run {
     before: Version,
@@ -77,9 +80,17 @@ struct Run {
     lowest: u64,
 }
 
+/// The place of a change in a run. Outside these blocks, memory is still as it was in the version `since`.
+#[derive(Debug)]
+struct Local {
+    run: RunId,
+    since: Version,
+    blocks: SmallVec<[u64; 1]>,
+}
+
 #[derive(Debug)]
 pub struct History {
-    changes: IdVec<Version, (Change, Option<RunId>)>,
+    changes: IdVec<Version, (Change, Option<Local>)>,
     runs: IdVec<RunId, Run>,
     by_block: FxHashMap<(RunId, u64), SmallVec<[Version; 4]>>,
     /// The events that only repeat a write in the other members of a union.
@@ -122,23 +133,56 @@ impl History {
     }
 
     pub fn merge(&mut self, condition: Term, then: Version, otherwise: Version) -> Version {
-        if then == otherwise { then } else { self.changes.push((Change::Merge(condition, then, otherwise), None)) }
+        let change = Change::Merge(condition, then, otherwise);
+        match self.difference(then, otherwise) {
+            _ if then == otherwise => then,
+            Some((fork, blocks)) => {
+                let previous = if self.open_run(otherwise).is_some() { otherwise } else { then };
+                self.push_local(change, previous, fork, blocks)
+            }
+            None => self.changes.push((change, None)),
+        }
+    }
+
+    /// Where two versions part, and the blocks that they have touched since, if all those are known.
+    fn difference(&self, a: Version, b: Version) -> Option<(Version, SmallVec<[u64; 1]>)> {
+        let (mut sides, mut blocks) = ([a, b], SmallVec::new());
+        while sides[0] != sides[1] {
+            let newer = &mut sides[usize::from(sides[0] < sides[1])];
+            let local = self.changes[*newer].1.as_ref().filter(|_| blocks.len() <= MOST_TOUCHED)?;
+            blocks.extend_from_slice(&local.blocks);
+            *newer = local.since;
+        }
+        blocks.sort_unstable();
+        blocks.dedup();
+        Some((sides[0], blocks))
     }
 
     pub fn push(&mut self, previous: Version, event: Event, reach: Reach) -> Version {
-        let version = self.next_version();
-        let Reach::Block(block) = reach else { return self.changes.push((Change::Event(event, previous), None)) };
-        let open = self.changes[previous].1.filter(|&run| self.runs[run].last == previous);
-        let id = open.unwrap_or_else(|| self.runs.push(Run { before: previous, last: version, lowest: block }));
+        let change = Change::Event(event, previous);
+        match reach {
+            Reach::Block(block) => self.push_local(change, previous, previous, [block].into()),
+            _ => self.changes.push((change, None)),
+        }
+    }
+
+    fn open_run(&self, version: Version) -> Option<RunId> {
+        self.changes[version].1.as_ref().map(|local| local.run).filter(|&run| self.runs[run].last == version)
+    }
+
+    fn push_local(&mut self, change: Change, previous: Version, since: Version, blocks: SmallVec<[u64; 1]>) -> Version {
+        let (version, lowest) = (self.next_version(), blocks[0]);
+        let id = self.open_run(previous);
+        let id = id.unwrap_or_else(|| self.runs.push(Run { before: previous, last: version, lowest }));
         let run = &mut self.runs[id];
-        (run.last, run.lowest) = (version, run.lowest.min(block));
-        self.by_block.entry((id, block)).or_default().push(version);
-        self.changes.push((Change::Event(event, previous), Some(id)))
+        (run.last, run.lowest) = (version, run.lowest.min(lowest));
+        blocks.iter().for_each(|&block| self.by_block.entry((id, block)).or_default().push(version));
+        self.changes.push((change, Some(Local { run: id, since, blocks })))
     }
 
     /// The newest version, from this one back, whose change may matter to an address.
     pub fn relevant(&self, mut version: Version, reach: Reach) -> Version {
-        while let Some(id) = self.changes[version].1 {
+        while let Some(Local { run: id, .. }) = self.changes[version].1 {
             match reach {
                 Reach::Block(block) => {
                     let touches = self.by_block.get(&(id, block)).map_or(&[][..], |versions| versions);

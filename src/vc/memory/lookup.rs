@@ -5,12 +5,15 @@ use rustc_hash::FxHashMap;
 use super::history::{Change, Reach};
 use super::{Cell, Class, EpochId, Event, Kind, Memory, Provenance, Source, Storage, Version, kind_of};
 use crate::ir::{Type, address};
-use crate::logic::Term;
 use crate::logic::bits::Operator;
+use crate::logic::{Sort, Term};
+use crate::vc::BlurKind;
 use crate::vc::generator::Generator;
 
 /// The answer at a join is kept, which costs as much as passing so many events.
 const STEPS_PER_JOIN: u64 = 16;
+/// Past its recall, a run looks for a number through this many joins, and stores that may or may not have written it.
+const HORIZON: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 enum Question {
@@ -25,6 +28,10 @@ pub struct Lookups {
     at_joins: FxHashMap<(Version, Question), Term>,
     /// The last answer to each question, so that asking again costs only the events since.
     latest: FxHashMap<Question, (Version, Term)>,
+    forgotten: FxHashMap<(Version, Class), EpochId>,
+    /// The joins and doubtful events that lookups have passed: all of them, and those of numbers.
+    choices: u64,
+    number_choices: u64,
 }
 
 impl Generator<'_> {
@@ -60,6 +67,19 @@ impl Generator<'_> {
     }
 
     fn answer(&mut self, newest: Version, question: Question) -> Term {
+        let is_number =
+            matches!(question, Question::Holds(cell) if self.memory.regions[cell.region].sort != Sort::Pointer);
+        if !is_number {
+            return self.answer_within(usize::MAX, newest, question);
+        }
+        let horizon = if self.memory.lookups.number_choices > self.settings.recall { HORIZON } else { usize::MAX };
+        let before = self.memory.lookups.choices;
+        let answer = self.answer_within(horizon, newest, question);
+        self.memory.lookups.number_choices += self.memory.lookups.choices - before;
+        answer
+    }
+
+    fn answer_within(&mut self, horizon: usize, newest: Version, question: Question) -> Term {
         let (Question::Holds(Cell { address, .. }) | Question::IsLive(_, address) | Question::Survives(_, address)) =
             question;
         let reach = self.reach(address);
@@ -70,13 +90,18 @@ impl Generator<'_> {
             match self.memory.history.change(version) {
                 _ if let Some((_, answer)) = latest.filter(|latest| latest.0 == version) => break answer,
                 Change::Start => break self.on_entry(question),
+                _ if let (Question::Holds(cell), true) = (question, choices.len() >= horizon) => {
+                    break self.forgotten(version, cell);
+                }
                 Change::Merge(condition, then, otherwise) => {
                     if let Some(&answer) = self.memory.lookups.at_joins.get(&(version, question)) {
                         break answer;
                     }
                     self.steps += STEPS_PER_JOIN;
+                    self.memory.lookups.choices += 1;
                     // The older first, since the newer may go on from it.
-                    let mut sides = [then.min(otherwise), then.max(otherwise)].map(|side| self.answer(side, question));
+                    let (sides, horizon) = ([then.min(otherwise), then.max(otherwise)], horizon - choices.len() - 1);
+                    let mut sides = sides.map(|side| self.answer_within(horizon, side, question));
                     sides.rotate_left(usize::from(otherwise < then));
                     let [then, otherwise] = sides;
                     let answer = self.terms.ite(condition, then, otherwise);
@@ -94,10 +119,21 @@ impl Generator<'_> {
                 }
             }
         };
+        self.memory.lookups.choices += choices.len() as u64;
         let answer =
             choices.into_iter().rev().fold(oldest, |rest, (condition, value)| self.terms.ite(condition, value, rest));
         self.memory.lookups.latest.insert(question, (newest, answer));
         answer
+    }
+
+    /// Any number, but the same one for each read of the cell in this version.
+    fn forgotten(&mut self, version: Version, cell: Cell) -> Term {
+        let known = self.memory.lookups.forgotten.get(&(version, cell.class)).copied();
+        let epoch = known.unwrap_or_else(|| self.memory.new_epoch());
+        self.memory.lookups.forgotten.insert((version, cell.class), epoch);
+        let value = self.unknown_contents(epoch, cell);
+        self.blur(BlurKind::Unmodelled("a number that lies behind so many stores".into()), self.span, Some(value));
+        value
     }
 
     /// When the event settles the question.

@@ -80,3 +80,14 @@ void keep(struct node *n) { }
 int hidden(int a);
 int calls_hidden(int a) { return hidden(a); }
 // refines: none same calls_hidden unknown
+
+struct extent { int from, to; };
+// refines: none widen widen_spec valid
+// refines: none widen widen_wrongly invalid
+struct extent widen(struct extent e) { e.to = 9; return e; }
+struct extent widen_spec(struct extent e) { return (struct extent){ e.from, 9 }; }
+struct extent widen_wrongly(struct extent e) { return (struct extent){ e.from, 8 }; }
+
+// refines: none new_extent new_bytes unknown
+void *new_extent(void) { return malloc(sizeof(struct extent)); }
+void *new_bytes(void) { return malloc(8); }

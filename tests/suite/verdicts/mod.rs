@@ -3,4 +3,5 @@
 mod differential;
 mod generate;
 mod labelled;
+mod large;
 mod refines;

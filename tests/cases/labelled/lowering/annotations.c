@@ -151,3 +151,13 @@ void unsupported(struct cell *p, int x)
     //@ assert x == x; // expect: proved
     //@ assert \initialized(p); // expect: unknown
 }
+
+/*@ requires (integer)n + 1 > 1; ensures \result > 0; */
+int cast_to_integer(int n) { return n; } // expect: proved
+
+struct extent { int from, to; };
+/*@ requires \valid(p); ensures p != \null && *p == \old(*p); */
+void equal_structs(struct extent *p) { p->to = 0; } // never: proved
+
+/*@ ensures valid_read_string(text); */
+void string_predicate(char *text) {} // expect: unknown

@@ -48,3 +48,18 @@ void floating(double d, int x)
     assert(d * 2 >= d); // expect: unknown
     assert(y == x); // expect: proved
 }
+
+void bounds_of_one_branch(int k)
+{
+    int sum = k + 1;
+    if (k >= 0 && k < 10) assert(sum + 1 > 1); // expect: proved
+    else if (k < 0) assert(sum < 1); // expect: proved
+    if (k < 100) assert(sum + 1 > 1); // expect: refuted
+}
+
+void bounds_end_with_their_branch(unsigned k)
+{
+    unsigned next = 0;
+    if (k < 10) next = k + 1 > 0;
+    assert(k + 1 > 0); // expect: refuted
+}

@@ -32,3 +32,6 @@ void copy_is_writable(void)
     memcpy(name, "name", 5); // expect: proved
     name[0] = 'N'; // expect: proved
 }
+/*@ requires \valid(p); assigns p->x; */
+void move(struct point *p) { p->x = 1; }
+void by_contract_with_a_body(void) { move((struct point *)&origin); } // never: proved
