@@ -13,7 +13,7 @@ use crate::rewrite::closure::{self, Cell, Closure, Event, Link, Why};
 
 /// In steps of the budget.
 const REWRITE_COST: u64 = 2;
-const EDGES_PER_STEP: u64 = 32;
+const EDGES_PER_STEP: u64 = 4;
 
 /// Nothing stands for an equation that the kernel reads off the terms: a constant's value, or an offset.
 type Cause = Option<Because>;
