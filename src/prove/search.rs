@@ -12,6 +12,8 @@ use crate::base::{Budget, OutOfBudget};
 use crate::logic::derivation::{Derivation, Rule, Step, StepId};
 use crate::logic::{Term, Terms};
 
+/// Propagation is not cut short before this many steps, since all later questions would need them again.
+const UNINTERRUPTED: u64 = 1_000_000;
 /// In steps of the budget, where following one formula is one.
 const CONFLICT_COST: u64 = 20;
 const FIRST_RESTART: u32 = 100;
@@ -135,7 +137,7 @@ impl Search {
                 return Ok(Outcome::Contradiction);
             }
             let mut work = 0;
-            if let Err(conflict) = self.propagate(terms, &mut work) {
+            if let Err(conflict) = self.propagate(terms, &mut work, budget.left()) {
                 self.learn(terms, conflict);
                 budget.spend(work + CONFLICT_COST + self.forms.take_work())?;
                 conflicts += 1;
@@ -194,18 +196,19 @@ impl Search {
         }
     }
 
-    /// Draws all consequences. The error is a clause that has become false.
-    fn propagate(&mut self, terms: &Terms, work: &mut u64) -> Result<(), StepId> {
+    /// Draws all consequences, unless that takes more than `most` work. The error is a clause that has become false.
+    fn propagate(&mut self, terms: &Terms, work: &mut u64, most: u64) -> Result<(), StepId> {
         loop {
             while let Some(&formula) = self.assignment.trail.get(self.followed) {
                 self.followed += 1;
                 *work += 1;
                 self.visit_watches(!formula)?;
             }
-            let Some(&formula) = self.assignment.trail.get(self.rewritten) else {
+            let next = self.assignment.trail.get(self.rewritten);
+            if next.is_none() || self.rewritten.is_multiple_of(64) {
                 *work += self.forms.take_work();
-                return Ok(());
-            };
+            }
+            let Some(&formula) = next.filter(|_| *work <= most.max(UNINTERRUPTED)) else { return Ok(()) };
             self.rewritten += 1;
             let merges =
                 self.forms.assume(terms, formula).and_then(|()| self.forms.settle(terms, &mut self.assignment));

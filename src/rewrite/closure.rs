@@ -7,7 +7,7 @@
 
 use std::collections::VecDeque;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::{Id, IdVec, index_type};
 
@@ -276,11 +276,14 @@ impl<R: Copy> Closure<R> {
 
     /// Appends the edges that lead from `a` to `b`, which must be in one class. Returns how many it passed.
     pub fn explain(&self, a: Cell, b: Cell, links: &mut Vec<Link<R>>) -> usize {
-        let depth = |cell| self.proof_path(cell).count();
-        let (depth_a, depth_b) = (depth(a), depth(b));
-        let from_a = self.proof_path(a).skip(depth_a.saturating_sub(depth_b));
-        let from_b = self.proof_path(b).skip(depth_b.saturating_sub(depth_a));
-        let (meeting, _) = from_a.zip(from_b).find(|(a, b)| a == b).expect("the cells are in one class");
+        // Climbing from both in turn keeps the cost to their distance, however deep the tree is.
+        let (mut climbers, mut met) = ([Some(a), Some(b)], FxHashSet::default());
+        let climb = |turn: usize| {
+            let cell = climbers[turn % 2]?;
+            climbers[turn % 2] = self.nodes[cell].proof.map(|(to, _)| to);
+            (!met.insert(cell)).then_some(cell)
+        };
+        let meeting = (0..=2 * self.nodes.len()).find_map(climb).expect("the cells are in one class");
         let edges = |start| {
             self.proof_path(start).take_while(move |&cell| cell != meeting).map(|from| {
                 let (to, why) = self.nodes[from].proof.expect("only the top of a tree has no edge");
@@ -291,7 +294,7 @@ impl<R: Copy> Closure<R> {
         let turn = links.len();
         links.extend(edges(b).map(|link| Link { from: link.to, to: link.from, why: link.why }));
         links[turn..].reverse();
-        depth_a + depth_b
+        met.len()
     }
 
     fn proof_path(&self, cell: Cell) -> impl Iterator<Item = Cell> + '_ {

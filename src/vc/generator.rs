@@ -48,6 +48,7 @@ pub struct Generator<'a> {
     /// How many of the loops that are running have been cut.
     pub cuts: usize,
     pub descents: Vec<Descent>,
+    pub waypoints: usize,
     pub last_waypoint: Version,
     /// The loops that unrolling did not finish.
     pub endless: FxHashSet<(FunctionId, BlockId)>,
@@ -132,6 +133,7 @@ impl<'a> Generator<'a> {
             assumed: FxHashMap::default(),
             unrollings: Vec::new(),
             descents: Vec::new(),
+            waypoints: 0,
             last_waypoint: Version::default(),
             endless: FxHashSet::default(),
             stalls: FxHashMap::default(),

@@ -14,18 +14,22 @@ use crate::ir::{
 pub struct Outline<'a> {
     pub program: &'a Program,
     units: IdVec<FunctionId, OnceLock<Vec<Unit>>>,
-    manages_memory: IdVec<FunctionId, OnceLock<bool>>,
     has_union: IdVec<TypeId, OnceLock<bool>>,
     in_unions: OnceLock<FxHashSet<TypeId>>,
     imports_members: OnceLock<bool>,
     targets: OnceLock<Vec<FunctionId>>,
     published: [OnceLock<Vec<FunctionId>>; 2],
-    called: OnceLock<FxHashSet<FunctionId>>,
     is_light: IdVec<FunctionId, OnceLock<bool>>,
     has_claims: IdVec<FunctionId, OnceLock<bool>>,
-    minds_dangling: IdVec<FunctionId, OnceLock<bool>>,
-    reads_cells: IdVec<FunctionId, OnceLock<bool>>,
+    callers: OnceLock<IdVec<FunctionId, Vec<FunctionId>>>,
+    manages_memory: Inherited,
+    calls_bodiless: Inherited,
+    minds_dangling: Inherited,
+    reads_cells: Inherited,
 }
+
+/// For each function, whether it does a certain thing or calls one that does.
+type Inherited = OnceLock<IdVec<FunctionId, bool>>;
 
 fn unset<I, T>(count: usize) -> IdVec<I, OnceLock<T>> {
     (0..count).map(|_| OnceLock::new()).collect()
@@ -47,6 +51,16 @@ fn walk_body<'a>(function: &'a Function, visit: &mut impl FnMut(&'a Expr)) {
             condition.walk(visit);
         }
     }
+}
+
+/// Whether an expression in the body or in the contract passes the test.
+fn has_expression(function: &Function, mut test: impl FnMut(&Expr) -> bool) -> bool {
+    let mut is_found = false;
+    let mut visit = |expression: &Expr| is_found |= test(expression);
+    walk_body(function, &mut visit);
+    let clauses = function.contract.iter().flat_map(|it| it.requires.iter().chain(&it.ensures));
+    clauses.for_each(|clause| clause.condition.walk(&mut visit));
+    is_found
 }
 
 /// The global that the expression reads or takes the address of.
@@ -73,21 +87,21 @@ fn direct_callee(instruction: &Instruction) -> Option<FunctionId> {
 impl<'a> Outline<'a> {
     pub fn new(program: &'a Program) -> Self {
         let (functions, types) = (program.functions.len(), program.types.ids().count());
-        let (units, manages_memory, has_union) = (unset(functions), unset(functions), unset(types));
         Self {
             program,
-            units,
-            manages_memory,
-            has_union,
-            is_light: unset(functions),
-            has_claims: unset(functions),
-            minds_dangling: unset(functions),
-            reads_cells: unset(functions),
+            units: unset(functions),
+            has_union: unset(types),
             in_unions: OnceLock::new(),
             imports_members: OnceLock::new(),
             targets: OnceLock::new(),
-            called: OnceLock::new(),
             published: Default::default(),
+            is_light: unset(functions),
+            has_claims: unset(functions),
+            callers: OnceLock::new(),
+            manages_memory: OnceLock::new(),
+            calls_bodiless: OnceLock::new(),
+            minds_dangling: OnceLock::new(),
+            reads_cells: OnceLock::new(),
         }
     }
 
@@ -108,10 +122,33 @@ impl<'a> Outline<'a> {
         found
     }
 
+    fn callers(&self, function: FunctionId) -> &[FunctionId] {
+        let find = || {
+            let mut callers: IdVec<FunctionId, Vec<FunctionId>> = vec![Vec::new(); self.program.functions.len()].into();
+            for (caller, function) in self.program.functions.entries() {
+                instructions(function).filter_map(direct_callee).for_each(|callee| callers[callee].push(caller));
+            }
+            callers
+        };
+        &self.callers.get_or_init(find)[function]
+    }
+
+    /// Whether the function, or any that it comes to call by name, passes the test. All are answered at once.
+    fn inherits(&self, known: &Inherited, function: FunctionId, does: impl Fn(&Function) -> bool) -> bool {
+        let spread = || {
+            let mut answers: IdVec<FunctionId, bool> = self.program.functions.iter().map(does).collect();
+            let mut waiting = Vec::from_iter(answers.ids().filter(|&it| answers[it]));
+            while let Some(callee) = waiting.pop() {
+                waiting.extend(self.callers(callee).iter().filter(|&&it| !std::mem::replace(&mut answers[it], true)));
+            }
+            answers
+        };
+        known.get_or_init(spread)[function]
+    }
+
     /// Whether a call may allocate or free on the heap, which an `assigns` clause would not show.
     pub(super) fn manages_memory(&self, function: FunctionId) -> bool {
-        let does = |function: FunctionId| {
-            let function = &self.program.functions[function];
+        let does = |function: &Function| {
             let is_unseen = function.body.is_none() && function.contract.as_ref().is_none_or(|contract| contract.frees);
             is_unseen
                 || instructions(function).any(|instruction| match &instruction.kind {
@@ -122,12 +159,12 @@ impl<'a> Outline<'a> {
                     _ => false,
                 })
         };
-        *self.manages_memory[function].get_or_init(|| self.reach(&[function], |_| true).into_iter().any(does))
+        self.inherits(&self.manages_memory, function, does)
     }
 
     /// Whether a function that has no body, and so may allocate unseen, can be called from this one.
     pub(super) fn calls_bodiless(&self, function: FunctionId) -> bool {
-        self.reach(&[function], |_| true).into_iter().any(|callee| self.program.functions[callee].body.is_none())
+        self.inherits(&self.calls_bodiless, function, |callee| callee.body.is_none())
     }
 
     /// Whether a check of the function as an entry would cover a call of it. That of `main` starts from the initial
@@ -156,14 +193,7 @@ impl<'a> Outline<'a> {
 
     /// Whether an expression in the function, in what it calls, or in their contracts passes the test.
     pub(super) fn mentions(&self, function: FunctionId, mut test: impl FnMut(&Expr) -> bool) -> bool {
-        let mut is_found = false;
-        let mut visit = |expression: &Expr| is_found |= test(expression);
-        for function in self.reach(&[function], |_| true).into_iter().map(|it| &self.program.functions[it]) {
-            walk_body(function, &mut visit);
-            let clauses = function.contract.iter().flat_map(|it| it.requires.iter().chain(&it.ensures));
-            clauses.for_each(|clause| clause.condition.walk(&mut visit));
-        }
-        is_found
+        self.reach(&[function], |_| true).into_iter().any(|it| has_expression(&self.program.functions[it], &mut test))
     }
 
     /// The globals that a call can reach without being handed a pointer to them.
@@ -229,7 +259,7 @@ impl<'a> Outline<'a> {
     /// Whether the proof of the function may rest on there being no dangling pointer on entry. Otherwise it could only
     /// use one, which ends the run.
     pub(super) fn minds_dangling(&self, id: FunctionId) -> bool {
-        let find = || {
+        let asks = |function: &Function| {
             let mut asks = false;
             let is_pointer = |it: &Expr| self.program.types.pointee(it.ty).is_some();
             let mut visit = |it: &Expr| {
@@ -237,13 +267,12 @@ impl<'a> Outline<'a> {
                 asks |= matches!(&it.kind, ExprKind::Convert(from) if is_pointer(from) && !is_pointer(it))
                     || matches!(it.kind, ExprKind::Valid(_));
             };
-            for function in self.reach(&[id], |_| true).into_iter().map(|it| &self.program.functions[it]) {
-                walk_body(function, &mut visit);
-                function.contract.iter().flat_map(|it| &it.ensures).for_each(|it| it.condition.walk(&mut visit));
-            }
-            asks || self.manages_memory(id)
+            walk_body(function, &mut visit);
+            function.contract.iter().flat_map(|it| &it.ensures).for_each(|it| it.condition.walk(&mut visit));
+            asks
         };
-        self.program.functions[id].body.is_some() && *self.minds_dangling[id].get_or_init(find)
+        self.program.functions[id].body.is_some()
+            && (self.inherits(&self.minds_dangling, id, asks) || self.manages_memory(id))
     }
 
     /// Whether a call may read a pointer that is no field and no global, such as an element of an array on the heap.
@@ -252,7 +281,7 @@ impl<'a> Outline<'a> {
             self.program.types.pointee(it.ty).is_some()
                 && matches!(&it.kind, ExprKind::Read(place) if is_plain_cell(place))
         };
-        *self.reads_cells[function].get_or_init(|| self.mentions(function, is_one))
+        self.inherits(&self.reads_cells, function, |callee| has_expression(callee, is_one))
     }
 
     /// Whether a run of the entry could meet no claim at all, apart from those on memory.
@@ -281,9 +310,8 @@ impl<'a> Outline<'a> {
 
     /// Whether some call in the program may go by the function's contract.
     pub(super) fn is_called_by_contract(&self, function: FunctionId) -> bool {
-        let called = || self.program.functions.iter().flat_map(instructions).filter_map(direct_callee).collect();
         self.program.functions[function].contract.is_some()
-            && (self.called.get_or_init(called).contains(&function) || self.targets().contains(&function))
+            && (!self.callers(function).is_empty() || self.targets().contains(&function))
     }
 
     /// The functions that are named other than to be called.

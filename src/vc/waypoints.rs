@@ -16,12 +16,14 @@ use crate::logic::{Origin, Sort, Term};
 
 /// Fewer stores than this are not an operation.
 const FEWEST_STORES: usize = 3;
+/// A merge of two pointers costs the square of the number of functions that have been applied to them.
+const MOST_WAYPOINTS: usize = 256;
 
 impl Generator<'_> {
     /// Comes before each instruction.
     pub(super) fn pass_waypoint(&mut self, next: &InstructionKind) {
         let is_wanted = matches!(self.settings.mode, Mode::Prove(strategy) if strategy.has_waypoints);
-        if !is_wanted || !self.may_start_operation(next) {
+        if !is_wanted || self.waypoints == MOST_WAYPOINTS || !self.may_start_operation(next) {
             return;
         }
         let stored = |event| if let Event::Store(cell, _) = event { Some(cell.region) } else { None };
@@ -29,6 +31,7 @@ impl Generator<'_> {
         let stores: Vec<RegionId> = stores.filter(|&it| self.memory.regions[it].sort == Sort::Pointer).collect();
         if stores.len() >= FEWEST_STORES {
             self.rename(BTreeSet::from_iter(stores));
+            self.waypoints += 1;
             self.last_waypoint = self.memory.history.next_version();
         }
     }

@@ -59,6 +59,9 @@ impl Inquiry {
 
     /// Tries a check for a few steps, so that the prover has learnt it when a later one needs it.
     pub fn rehearse(&mut self, conditions: &mut Conditions, check: Check, budget: &mut Budget) {
+        if budget.left() == 0 {
+            return;
+        }
         self.go_to(conditions, check.path);
         self.assumptions.push(!check.formula);
         let mut allowance = Budget::new(FREE_STEPS);

@@ -117,7 +117,7 @@ impl Generator<'_> {
     /// Whether an address is NULL. One in a block that may have got an old address is so only if the block's start is.
     pub(in crate::vc) fn is_nowhere(&mut self, address: Term) -> Term {
         let root = if self.memory.reused.is_empty() { address } else { self.root_of(address).0 };
-        let starts = self.leaves(root, MOST_REUSED).filter(|_| root != address).unwrap_or_default();
+        let starts = (root != address).then(|| self.leaves(root, MOST_REUSED)).flatten().unwrap_or_default();
         let is_old = |start: &Term| self.memory.reused.contains_key(start);
         let is_allocated =
             starts.iter().any(is_old) && starts.iter().all(|it| is_old(it) || self.terms.value(*it).is_some());

@@ -144,14 +144,15 @@ impl Generator<'_> {
     }
 
     pub(super) fn record(&mut self, region: RegionId, event: Event, reach: Reach) {
-        let version = self.memory.history.push(self.version(region), event, reach);
+        let address = if let Event::Store(cell, _) = event { self.terms.value(cell.address) } else { None };
+        let version = self.memory.history.push(self.version(region), event, reach, address.map(|it| it as u64));
         self.now.heap.regions.set(region.index(), Some(version));
     }
 
     pub(in crate::vc) fn record_life(&mut self, event: Event) {
         let reach =
             if let Event::Born(area) | Event::Died(area) = event { self.reach(area.start) } else { Reach::Anywhere };
-        self.now.heap.life = self.memory.history.push(self.now.heap.life, event, reach);
+        self.now.heap.life = self.memory.history.push(self.now.heap.life, event, reach, None);
     }
 
     /// Stores the value in the runs that satisfy the condition.
@@ -193,7 +194,7 @@ impl Generator<'_> {
                 self.record(region, event, Reach::Anywhere);
             }
         }
-        self.now.heap.rest = self.memory.history.push(self.now.heap.rest, event, Reach::Anywhere);
+        self.now.heap.rest = self.memory.history.push(self.now.heap.rest, event, Reach::Anywhere, None);
     }
 
     /// Lets objects be freed, or allocated, that the run does not know of.

@@ -80,6 +80,15 @@ struct Run {
     lowest: u64,
 }
 
+/// What the changes of a run are listed by. Each is under its blocks, and under one of the other two.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+enum Touch {
+    Block(u64),
+    /// It changes just the cell at this address.
+    Address(u64),
+    AnywhereIn(u64),
+}
+
 /// The place of a change in a run. Outside these blocks, memory is still as it was in the version `since`.
 #[derive(Debug)]
 struct Local {
@@ -92,15 +101,15 @@ struct Local {
 pub struct History {
     changes: IdVec<Version, (Change, Option<Local>)>,
     runs: IdVec<RunId, Run>,
-    by_block: FxHashMap<(RunId, u64), SmallVec<[Version; 4]>>,
+    touches: FxHashMap<(RunId, Touch), SmallVec<[Version; 4]>>,
     /// The events that only repeat a write in the other members of a union.
     echoes: FxHashSet<Version>,
 }
 
 impl Default for History {
     fn default() -> Self {
-        let (runs, by_block, echoes) = Default::default();
-        Self { changes: vec![(Change::Start, None)].into(), runs, by_block, echoes }
+        let (runs, touches, echoes) = Default::default();
+        Self { changes: vec![(Change::Start, None)].into(), runs, touches, echoes }
     }
 }
 
@@ -138,7 +147,7 @@ impl History {
             _ if then == otherwise => then,
             Some((fork, blocks)) => {
                 let previous = if self.open_run(otherwise).is_some() { otherwise } else { then };
-                self.push_local(change, previous, fork, blocks)
+                self.push_local(change, previous, (fork, blocks), None)
             }
             None => self.changes.push((change, None)),
         }
@@ -158,10 +167,11 @@ impl History {
         Some((sides[0], blocks))
     }
 
-    pub fn push(&mut self, previous: Version, event: Event, reach: Reach) -> Version {
+    /// `address` is that of a store, if it is constant.
+    pub fn push(&mut self, previous: Version, event: Event, reach: Reach, address: Option<u64>) -> Version {
         let change = Change::Event(event, previous);
         match reach {
-            Reach::Block(block) => self.push_local(change, previous, previous, [block].into()),
+            Reach::Block(block) => self.push_local(change, previous, (previous, [block].into()), address),
             _ => self.changes.push((change, None)),
         }
     }
@@ -170,24 +180,41 @@ impl History {
         self.changes[version].1.as_ref().map(|local| local.run).filter(|&run| self.runs[run].last == version)
     }
 
-    fn push_local(&mut self, change: Change, previous: Version, since: Version, blocks: SmallVec<[u64; 1]>) -> Version {
+    fn push_local(
+        &mut self,
+        change: Change,
+        previous: Version,
+        (since, blocks): (Version, SmallVec<[u64; 1]>),
+        address: Option<u64>,
+    ) -> Version {
         let (version, lowest) = (self.next_version(), blocks[0]);
         let id = self.open_run(previous);
         let id = id.unwrap_or_else(|| self.runs.push(Run { before: previous, last: version, lowest }));
         let run = &mut self.runs[id];
         (run.last, run.lowest) = (version, run.lowest.min(lowest));
-        blocks.iter().for_each(|&block| self.by_block.entry((id, block)).or_default().push(version));
+        for &block in &blocks {
+            for touch in [Touch::Block(block), address.map_or(Touch::AnywhereIn(block), Touch::Address)] {
+                self.touches.entry((id, touch)).or_default().push(version);
+            }
+        }
         self.changes.push((change, Some(Local { run: id, since, blocks })))
     }
 
-    /// The newest version, from this one back, whose change may matter to an address.
-    pub fn relevant(&self, mut version: Version, reach: Reach) -> Version {
+    /// The newest version, from this one back, whose change may matter to an address, which is given if it is constant.
+    pub fn relevant(&self, mut version: Version, reach: Reach, address: Option<u64>) -> Version {
         while let Some(Local { run: id, .. }) = self.changes[version].1 {
+            let latest = |touch| {
+                let touches = self.touches.get(&(id, touch))?;
+                touches[..touches.partition_point(|&touch| touch <= version)].last().copied()
+            };
             match reach {
                 Reach::Block(block) => {
-                    let touches = self.by_block.get(&(id, block)).map_or(&[][..], |versions| versions);
-                    if let Some(&touch) = touches[..touches.partition_point(|&touch| touch <= version)].last() {
-                        return touch;
+                    let found = match address {
+                        Some(address) => latest(Touch::Address(address)).max(latest(Touch::AnywhereIn(block))),
+                        None => latest(Touch::Block(block)),
+                    };
+                    if let Some(found) = found {
+                        return found;
                     }
                 }
                 _ if reach.meets(Reach::Block(self.runs[id].lowest)) => return version,

@@ -82,8 +82,8 @@ impl Generator<'_> {
     fn answer_within(&mut self, horizon: usize, newest: Version, question: Question) -> Term {
         let (Question::Holds(Cell { address, .. }) | Question::IsLive(_, address) | Question::Survives(_, address)) =
             question;
-        let reach = self.reach(address);
-        let newest = self.memory.history.relevant(newest, reach);
+        let (reach, constant) = (self.reach(address), self.terms.value(address).map(|it| it as u64));
+        let newest = self.memory.history.relevant(newest, reach, constant);
         let latest = self.memory.lookups.latest.get(&question).copied();
         let (mut version, mut choices) = (newest, Vec::new());
         let oldest = loop {
@@ -115,7 +115,7 @@ impl Generator<'_> {
                         Term::TRUE => break self.outcome(event, question),
                         condition => choices.push((condition, self.outcome(event, question))),
                     }
-                    version = self.memory.history.relevant(previous, reach);
+                    version = self.memory.history.relevant(previous, reach, constant);
                 }
             }
         };

@@ -358,9 +358,7 @@ impl Generator<'_> {
 
     /// Notes a cast to a pointer to bytes. Even where a struct has a `char` there, the pointer may go on to its other fields.
     pub(in crate::vc) fn note_byte_view(&mut self, pointer: Term) {
-        const MOST_CHOICES: usize = 1000;
-        for leaf in self.leaves(self.terms.split_offset(pointer).0, MOST_CHOICES).unwrap_or_default() {
-            let (base, offset) = self.terms.split_offset(leaf);
+        for (base, offset) in self.sources(self.terms.split_offset(pointer).0) {
             let is_struct =
                 self.within(base, offset, 1).is_some_and(|it| self.types.record(self.types.element(it.ty)).is_some());
             let object = self.object_of(base);
