@@ -23,8 +23,10 @@ use crate::base::{Budget, OutOfBudget};
 const MAX_DERIVATION_SIZE: usize = 4 << 20;
 /// How many critical pairs are normalised before those that did not join become rules.
 const BATCH: usize = 32;
-/// A rule is delayed by at most this much more than the later of the two whose overlap gave it.
-const GENERATION_DELAY: u32 = 6;
+/// A rule is delayed by at most this much more than the mean of the two whose overlap gave it.
+const GENERATION_DELAY: u32 = 13;
+/// The same for one that takes the place of a retired rule.
+const SUCCESSION_DELAY: u32 = 4;
 
 /// What completion found.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -95,6 +97,13 @@ impl System {
     }
 }
 
+/// Twice as many rules before a new one cost it as much as ten more letters.
+fn delay_after(rules: usize) -> u32 {
+    // The tenth power of its leading bits still fits.
+    let shift = (rules + 2).ilog2().saturating_sub(11);
+    (((rules + 2) >> shift) as u128).pow(10).ilog2() + 10 * shift
+}
+
 /// `a.letter = e` holds by `lemma`, for the letter `a` that this belongs to.
 #[derive(Debug, Clone, Copy)]
 struct RightInverse {
@@ -138,13 +147,13 @@ impl State<'_> {
             self.interreduce()?;
             let count = self.rewriter.automaton.suffixes.iter().flatten().count();
             (task.progress)(count, self.budget.left());
-            quota = quota.max(16 + count);
+            quota = quota.max(16 + count / 5);
             overlaps.collect(&self.rewriter, quota, self.budget)?;
             let length = |next: &Overlap| next.at as usize + self.rewriter.rules[next.second as usize].left.len();
             if overlaps.by_cost.iter().flatten().next().map_or(0, length) > task.longest_overlap {
                 return Err(OutOfBudget);
             }
-            let enough = 8 + count / 4;
+            let enough = 16 + count * 7 / 20;
             let resolved = self.resolve(&overlaps, enough)?;
             let indexed = self.rewriter.automaton.suffixes.len();
             self.rewriter.rules[..indexed].iter_mut().for_each(|rule| rule.resolved = rule.resolved.max(resolved));
@@ -165,8 +174,8 @@ impl State<'_> {
             self.rewriter.reindex(self.budget)?;
             for index in 0..self.rewriter.rules.len() {
                 if self.rewriter.automaton.suffixes[index].is_none() {
-                    let Rule { left, right, lemma, .. } = std::mem::take(&mut self.rewriter.rules[index]);
-                    self.pending.push((self.restated(left, right, lemma), UNLIMITED));
+                    let Rule { left, right, lemma, delay, .. } = std::mem::take(&mut self.rewriter.rules[index]);
+                    self.pending.push((self.restated(left, right, lemma), delay + SUCCESSION_DELAY));
                 }
             }
             self.admit_pending()?;
@@ -237,7 +246,7 @@ impl State<'_> {
         }
         (equation.left, equation.right) = self.sides.clone();
         let delay = |number: u32| self.rewriter.rules[number as usize].delay;
-        self.pending.push((equation, delay(overlap.first).max(delay(overlap.second)) + GENERATION_DELAY));
+        self.pending.push((equation, delay(overlap.first).midpoint(delay(overlap.second)) + GENERATION_DELAY));
         Ok(())
     }
 
@@ -248,8 +257,7 @@ impl State<'_> {
         for (mut equation, most_delay) in pending.drain(..) {
             self.budget.spend(40)?;
             if self.simplify(&mut equation)? {
-                // Twice as many rules before this one cost it as much as four more letters.
-                let delay = (self.rewriter.rules.len() as u128 + 2).pow(4).ilog2().min(most_delay);
+                let delay = delay_after(self.rewriter.rules.len()).min(most_delay);
                 let rule = Rule { delay, ..self.record(equation) };
                 self.note_inverse(&rule.left, &rule.right, rule.lemma);
                 self.rewriter.add(rule)?;

@@ -1,7 +1,8 @@
 //! Finds the cheapest overlaps of left sides that are not yet resolved.
 //!
 //! An overlap *costs* its length plus the delays of its two rules. Short overlaps give short rules, and the delays let
-//! the few early rules meet at greater lengths before the many late ones do, which finds a collapse much sooner.
+//! the few early rules, and their near descendants, meet at greater lengths before the many late ones do, which finds a
+//! collapse much sooner.
 //!
 //! Only *prime* overlaps count: those with no third left side strictly inside. Any other is resolved once the two
 //! shorter overlaps with that third rule are. The search walks the trie below each suffix of a left side, and runs the
