@@ -101,6 +101,10 @@ impl Types {
         }
     }
 
+    pub fn has_function_pointer(&self, outer: TypeId) -> bool {
+        self.contains(outer, &|part| self.pointee(part).is_some_and(|it| self[it] == Type::Function))
+    }
+
     /// Whether an object of type `outer` has or is an object whose type passes the test.
     pub fn contains(&self, outer: TypeId, test: &impl Fn(TypeId) -> bool) -> bool {
         test(outer)

@@ -270,7 +270,11 @@ impl Generator<'_> {
         let ty = match self.block_of(pointer).filter(|area| area.start == pointer) {
             _ if pointer == Term::NULL => return Some(16),
             Some(area) => area.ty,
-            None => self.memory.entry_pointee(&self.terms, pointer)?,
+            None => self.memory.entry_pointee(
+                &self.terms,
+                pointer,
+                self.outline.forges_pointers(self.frames[0].function),
+            )?,
         };
         Some(
             self.types

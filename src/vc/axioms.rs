@@ -1,13 +1,11 @@
-//! What must hold of all objects at once: the axioms, that nothing dangles, and that the rest of the heap is unchanged.
+//! What must hold of all objects at once: the axioms, and that nothing dangles.
 //!
 //! Each is a formula over [`Term::BOUND`]. It is assumed as a universal, and checked at a new constant.
 
 use super::conditions::AssumedAxioms;
 use super::generator::Generator;
-use super::memory::{Area, BYTE, Cell, Class, Event, Memory, Version, kind_of};
-use crate::base::Id;
-use crate::ir::{BoundAxiom, Claim, Detached, ExprKind, FieldId, Footprint, Type, TypeId};
-use crate::logic::bits::{Operator, Sign};
+use super::memory::{Area, BYTE, Class, Memory, kind_of};
+use crate::ir::{BoundAxiom, Claim, Detached, ExprKind, FieldId, Type, TypeId};
 use crate::logic::{Origin, Sort, Term};
 
 /// With more known objects than this, an axiom is checked at each by itself, and not by one long case split.
@@ -238,63 +236,5 @@ impl Generator<'_> {
         let is_inside = self.holds_object(area, kind_of(self.types, pointee), pointer);
         let is_around = self.holds_object(around, kind_of(self.types, area.ty), area.start);
         self.terms.or(is_inside, is_around)
-    }
-
-    /// The memory that an `assigns` clause names, in the present state.
-    pub(super) fn footprint(&mut self, items: &[Footprint]) -> Vec<Area> {
-        let mut areas = Vec::new();
-        for item in items {
-            let (found, defined) = self.as_annotation(|this| match item {
-                Footprint::Place(place) => this.accesses(place).into_iter().map(|it| this.area_of(it)).collect(),
-                Footprint::Range { pointer, first, last } => {
-                    let ty = this.types.pointee(pointer.ty).unwrap_or(TypeId::BYTE);
-                    let (pointer, first, last) = (this.value(pointer), this.value(first), this.value(last));
-                    let (start, is_empty) =
-                        (this.advance(pointer, first, ty, None), this.less(Sign::Signed, last, first));
-                    let count = this.terms.binary(Operator::Subtract, last, first);
-                    let count = this.terms.offset(count, 1);
-                    let size = this.with_constant(Operator::Multiply, count, this.types.size(ty).into());
-                    vec![Area { condition: !is_empty, start, ty, class: Class::Any, size, repeats: true }]
-                }
-            });
-            areas.extend(
-                found.into_iter().map(|area| Area { condition: self.terms.and(area.condition, defined), ..area }),
-            );
-        }
-        areas
-    }
-
-    /// That each cell that has been live since entry, and lies outside the footprint, holds what it did then.
-    pub(super) fn frame_holds(&mut self, footprint: &[Area]) -> Vec<Term> {
-        let mut written = std::collections::BTreeSet::new();
-        for event in self.memory.history.events_but_echoes().collect::<Vec<_>>() {
-            match event {
-                Event::Store(cell, _) => _ = written.insert((cell.region, cell.class)),
-                Event::Fill(region, area, _)
-                    if self.terms.value(area.start).is_none_or(|it| (it as u64) < Memory::limit(0)) =>
-                {
-                    let classes = self.classes(area.ty, area.class).into_iter();
-                    written.extend(
-                        classes.filter(|&(ty, class)| self.region(ty, class) == region).map(|it| (region, it.1)),
-                    );
-                }
-                Event::Havoc(_, None) => _ = written.insert((self.region(TypeId::BYTE, Class::Alone), Class::Alone)),
-                _ => {}
-            }
-        }
-        let formula = |(region, class): (super::memory::RegionId, Class)| {
-            let address = self.terms.offset(Term::BOUND, self.memory.regions[region].bias);
-            let cell = Cell { region, class, address };
-            let (now, before) = (self.load(cell), self.load_from(Version::new(0), cell));
-            let (kind, owner) = self.owner(cell);
-            let mut is_excused = self.terms.equal(now, before);
-            for &area in footprint {
-                let is_named = self.holds_cell(area, cell);
-                is_excused = self.terms.or(is_excused, is_named);
-            }
-            let survives = self.survives(kind, owner);
-            self.terms.implies(survives, is_excused)
-        };
-        written.into_iter().map(formula).collect()
     }
 }

@@ -30,13 +30,17 @@ impl Generator<'_> {
 
     /// Whether an argument may be one of the program's functions, with claims that its own check does not cover.
     pub(super) fn passes_callback(&self, arguments: &[Argument]) -> bool {
+        let any = || self.outline.targets().iter().any(|&it| self.needs_check(it));
         let may_be_one = |source: Term| match self.function_at(source) {
             Some(function) => self.needs_check(function),
             None if self.terms.value(source).is_some() || self.given.iter().any(|it| it.0 == source) => false,
-            None => self.outline.targets().iter().any(|&it| self.needs_check(it)),
+            None => any(),
         };
         arguments.iter().any(|argument| {
-            let &Argument::Scalar(value, ty) = argument else { return false };
+            let &Argument::Scalar(value, ty) = argument else {
+                return matches!(*argument, Argument::Aggregate(_, _, ty) if self.types.has_function_pointer(ty))
+                    && any();
+            };
             let is_opaque = |source| self.terms.value(source).is_none() && ty == TypeId::VOID_POINTER;
             self.types.pointee(ty).is_some_and(|it| it == TypeId::VOID || self.types[it] == Type::Function)
                 && self.sources(value).into_iter().any(|(source, _)| !is_opaque(source) && may_be_one(source))
@@ -85,12 +89,13 @@ impl Generator<'_> {
         claims.into_iter().for_each(|claim| _ = self.claim(claim, Term::FALSE));
     }
 
-    /// Unseen code may call what it is handed, or what the `known` pointers lead to, in any state. It is taken to call an
+    /// Unseen code may call what it is handed, or can find in memory, in any state. It is taken to call an
     /// entry only as that function's own check allows.
-    pub(super) fn allow_callbacks(&mut self, arguments: &[Argument], mut known: Vec<Term>) {
+    pub(super) fn allow_callbacks(&mut self, arguments: &[Argument]) {
         if self.is_searching() || self.outline.targets().is_empty() {
             return;
         }
+        let mut known = self.stored_statics(arguments.iter().any(|it| matches!(it, Argument::Aggregate(..))));
         for argument in arguments {
             if let Argument::Scalar(value, ty) = *argument
                 && self.types.pointee(ty).is_some()
@@ -101,6 +106,7 @@ impl Generator<'_> {
         let mut callees = Vec::from_iter(known.iter().filter_map(|&it| self.function_at(it)));
         let reaches = Vec::from_iter(known.into_iter().map(|it| self.reach(it)));
         callees.extend(self.outline.behind_globals(reaches.into_iter().filter_map(|it| self.global_at(it))).1);
+        callees.extend(self.outline.published(!self.memory.is_fresh));
         callees.retain(|it| self.program.functions[*it].body.is_some() && !self.program.entries.contains(it));
         self.leave_open(&callees);
     }

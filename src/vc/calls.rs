@@ -219,7 +219,7 @@ impl<'a> Generator<'a> {
         self.hand_over(arguments);
         self.unmodelled(what, true);
         self.any_result(result);
-        self.allow_callbacks(arguments, Vec::new());
+        self.allow_callbacks(arguments);
     }
 
     pub(super) fn call_unseen(&mut self, name: String, result: Option<LocalId>, arguments: &[Argument]) {
@@ -229,10 +229,7 @@ impl<'a> Generator<'a> {
         let value = self.any_result(result);
         self.decide_effects(value, first, None);
         self.blur(BlurKind::Unseen(name), self.span, None);
-        let mut stored = self.stored_statics(arguments.iter().any(|it| matches!(it, Argument::Aggregate(..))));
-        let published = self.outline.published(!self.memory.is_fresh);
-        stored.extend(published.iter().map(|&function| self.function_address(function)));
-        self.allow_callbacks(arguments, stored);
+        self.allow_callbacks(arguments);
     }
 
     pub(super) fn function_at(&self, pointer: Term) -> Option<FunctionId> {

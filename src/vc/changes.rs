@@ -55,6 +55,8 @@ impl Generator<'_> {
 
     /// Makes the present state stand for any number of these changes.
     pub(super) fn apply(&mut self, changes: &Changes) {
+        // Each of them is checked where it is made.
+        let checks_writes = std::mem::take(&mut self.checks_writes);
         self.havoc_life(changes.shrinks, changes.grows);
         if changes.everything {
             self.havoc_everything(false);
@@ -78,6 +80,7 @@ impl Generator<'_> {
             let value = self.terms.resize(crate::logic::bits::Sign::Unsigned, value, region.sort);
             self.store(Term::TRUE, cell, value);
         }
+        self.checks_writes = checks_writes;
     }
 
     /// Adds what has happened since `first`. The present state is the one that goes round again.

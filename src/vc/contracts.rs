@@ -58,7 +58,7 @@ impl<'a> Generator<'a> {
         } else if self.now.is_reached {
             self.stand_in(function, contract);
             if self.outline.calls_bodiless(function) {
-                self.allow_callbacks(arguments, Vec::new());
+                self.allow_callbacks(arguments);
             }
         }
         let callee = self.function();
@@ -98,17 +98,21 @@ impl<'a> Generator<'a> {
         let has_pointer = |ty| types.contains(ty, &|part| types.pointee(part).is_some());
         let hides_pointers = |ty| types.pointee(ty).map_or(has_pointer(ty), |it| types.pointee(it).is_some());
         let takes_cells = callee.parameters.iter().any(|&it| hides_pointers(callee.locals[it].ty));
+        let reads_cells = self.settings.memory_safety && (takes_cells || self.outline.reads_pointer_cells(function));
+        // Until the run has made or ended an object, they are as on entry.
+        let may_dangle = reads_cells && (!self.memory.blocks.is_empty() || self.now.has_freed);
+        let may_write_constant = self.settings.memory_safety && contract.assigns.is_none() && self.has_lost_constant();
         let is_recursive = self.is_running(function);
         self.program.functions[function].body.is_some()
             && match self.settings.mode {
                 Mode::Search { .. } => true,
-                Mode::Prove(_) if !is_trusted => true,
+                Mode::Prove(_) if !is_trusted || may_dangle || may_write_constant => true,
                 Mode::Prove(_) if is_recursive || self.terms.node_count() > MOST_TERMS_FOR_INLINING => false,
                 // An `assigns` does not say what is allocated or freed.
                 Mode::Prove(it) => {
                     it.opens_contracts
                         || contract.assigns.is_none()
-                        || self.settings.memory_safety && (takes_cells || self.outline.reads_pointer_cells(function))
+                        || reads_cells
                         || self.outline.manages_memory(function)
                 }
             }

@@ -108,9 +108,15 @@ impl Generator<'_> {
     /// True in the runs in which no argument, member's field or global points at something that the run has ended, and
     /// no argument has been moved or tagged so that it points at nothing.
     pub(super) fn passes_nothing_dead(&mut self, exempt: &[Area], arguments: &[Argument]) -> Term {
+        let (entry, inspects) = (self.frames[0].function, self.outline.inspects_pointers(self.frame().function));
+        // A tagged pointer may lie anywhere by now. The body, which is then run, finds out whether that matters.
+        if inspects && self.outline.forges_pointers(entry) {
+            return Term::FALSE;
+        }
+        let may_be_past_an_end = inspects && self.outline.moves_pointers(entry);
         let is_at_risk = |this: &mut Self, pointee: TypeId| {
             let deaths = Vec::from_iter(this.deaths(kind_of(this.types, pointee)));
-            deaths.into_iter().any(|area| !this.is_hidden(area.start))
+            may_be_past_an_end || deaths.into_iter().any(|area| !this.is_hidden(area.start))
         };
         let mut pointers = self.pointer_fields(exempt, |this, field, pointee| {
             !this.outline.is_in_union_record(this.types[field].record) && is_at_risk(this, pointee)

@@ -1,5 +1,6 @@
 //! What an entry may assume at its start, and what it owes at its end.
 
+use super::Mode;
 use super::calls::Argument;
 use super::generator::Generator;
 use super::memory::{Class, EpochId, Event, Provenance, Version};
@@ -71,6 +72,8 @@ impl Generator<'_> {
         });
         self.assignable =
             function.contract.as_ref().and_then(|it| it.assigns.as_ref()).map(|items| self.footprint(items));
+        self.checks_writes =
+            self.assignable.is_some() && matches!(self.settings.mode, Mode::Prove(it) if it.checks_writes);
     }
 
     fn in_each_contract(&mut self, beside: Option<FunctionId>, read: impl Fn(&mut Self, &Contract)) {
@@ -115,7 +118,7 @@ impl Generator<'_> {
         self.retire_locals(true);
 
         self.claim_axioms(Claim::new(ClaimKind::Preserves, site), &exempt);
-        if let Some(footprint) = self.assignable.clone() {
+        if let Some(footprint) = self.assignable.clone().filter(|_| !self.checks_writes) {
             for body in self.frame_holds(&footprint) {
                 let holds = self.anywhere(body);
                 self.claim(Claim::new(ClaimKind::Assigns, site), holds);

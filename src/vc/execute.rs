@@ -154,6 +154,7 @@ impl<'a> Generator<'a> {
 
     /// All that is not hidden takes any value.
     pub(super) fn havoc_everything(&mut self, may_free: bool) {
+        self.claim_write(Term::TRUE, None);
         if may_free && !self.is_searching() {
             self.havoc_life(true, true);
         }

@@ -42,6 +42,8 @@ pub struct Generator<'a> {
     pub span: Span,
     /// What the entry may assign, if its contract says.
     pub assignable: Option<Vec<Area>>,
+    /// Whether each write is now claimed to lie in that.
+    pub checks_writes: bool,
     /// The universal formulas that have been assumed, each with the path from which it holds.
     pub assumed: FxHashMap<Term, PathId>,
     pub unrollings: Vec<Unrolling<'a>>,
@@ -130,6 +132,7 @@ impl<'a> Generator<'a> {
             constant_comparisons: 0,
             paid: 0,
             assignable: None,
+            checks_writes: false,
             assumed: FxHashMap::default(),
             unrollings: Vec::new(),
             descents: Vec::new(),

@@ -170,7 +170,7 @@ impl<'a> Guesser<'_, '_, 'a> {
                 self.offer_everywhere(bodies, Origin::Memory("nothing dangles at the head of the loop"));
             }
         }
-        if let Some(footprint) = self.generator.assignable.clone() {
+        if let Some(footprint) = self.generator.assignable.clone().filter(|_| !self.generator.checks_writes) {
             let [on_entry, at_head, after_turn] = self.each(|generator| generator.frame_holds(&footprint));
             for ((a, b), c) in on_entry.into_iter().zip(at_head).zip(after_turn) {
                 self.offer_everywhere([a, b, c], Origin::Memory("the loop keeps to the `assigns` clause"));

@@ -16,6 +16,7 @@ mod entry;
 mod execute;
 mod finite;
 mod flow;
+mod footprint;
 mod generator;
 mod guesses;
 mod loops;
@@ -79,6 +80,8 @@ pub struct Strategy {
     pub opens_contracts: bool,
     /// Whether the axioms are also guessed between one operation and the next.
     pub has_waypoints: bool,
+    /// Whether the entry's `assigns` is shown of each write, and not of the state on return.
+    pub checks_writes: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

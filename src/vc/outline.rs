@@ -24,8 +24,10 @@ pub struct Outline<'a> {
     callers: OnceLock<IdVec<FunctionId, Vec<FunctionId>>>,
     manages_memory: Inherited,
     calls_bodiless: Inherited,
-    minds_dangling: Inherited,
+    inspects_pointers: Inherited,
     reads_cells: Inherited,
+    moves_pointers: Inherited,
+    forges_pointers: Inherited,
 }
 
 /// For each function, whether it does a certain thing or calls one that does.
@@ -100,8 +102,10 @@ impl<'a> Outline<'a> {
             callers: OnceLock::new(),
             manages_memory: OnceLock::new(),
             calls_bodiless: OnceLock::new(),
-            minds_dangling: OnceLock::new(),
+            inspects_pointers: OnceLock::new(),
             reads_cells: OnceLock::new(),
+            moves_pointers: OnceLock::new(),
+            forges_pointers: OnceLock::new(),
         }
     }
 
@@ -222,26 +226,30 @@ impl<'a> Outline<'a> {
         (globals.into_iter().collect(), functions)
     }
 
-    /// The functions that unseen code can find through the globals that it can name, and `with_stores` those that any
-    /// function stores other than in a local.
-    pub(super) fn published(&self, with_stores: bool) -> &[FunctionId] {
-        self.published[usize::from(with_stores)].get_or_init(|| {
-            let named = self.program.globals.entries().filter(|(_, global)| !global.is_private);
-            let (mut globals, mut functions) = (Vec::from_iter(named.map(|(id, _)| id)), Vec::new());
-            for instruction in self.program.functions.iter().filter(|_| with_stores).flat_map(instructions) {
-                let InstructionKind::Assign(place, value) = &instruction.kind else { continue };
-                if matches!(place.root().kind, PlaceKind::Local(_))
-                    || matches!(place.root().kind, PlaceKind::Global(it) if self.program.globals[it].is_private)
-                {
-                    continue;
-                }
-                value.walk(&mut |part| match part.kind {
-                    ExprKind::Function(function) => functions.push(function),
-                    ExprKind::AddressOf(_) => globals.extend(named_global(part)),
-                    _ => {}
+    /// The functions that unseen code can find through the globals that it can name. After other entries have `run`, it
+    /// may also find all that they can store, or can hand out the address of.
+    pub(super) fn published(&self, run: bool) -> &[FunctionId] {
+        self.published[usize::from(run)].get_or_init(|| {
+            let Program { functions: all, globals, types, .. } = self.program;
+            let mut known = FxHashSet::from_iter(globals.ids().filter(|&it| !globals[it].is_private));
+            for function in all.iter().filter(|_| run) {
+                walk_body(function, &mut |it| {
+                    known.extend(named_global(it).filter(|_| matches!(it.kind, ExprKind::AddressOf(_))))
                 });
             }
-            functions.extend(self.behind_globals(globals).1);
+            let mut functions = self.behind_globals(globals.ids().filter(|it| known.contains(it))).1;
+            for instruction in all.iter().filter(|_| run).flat_map(instructions) {
+                let InstructionKind::Assign(place, value) = &instruction.kind else { continue };
+                match (&place.root().kind, &value.kind) {
+                    (PlaceKind::Local(_), _) | (_, ExprKind::Constant(_)) => {}
+                    (PlaceKind::Global(global), _) if !known.contains(global) => {}
+                    (_, &ExprKind::Function(function)) => functions.push(function),
+                    _ if types.has_function_pointer(place.ty) => return self.targets().to_vec(),
+                    _ => value.walk(&mut |it| {
+                        functions.extend(if let ExprKind::Function(id) = it.kind { Some(id) } else { None })
+                    }),
+                }
+            }
             functions
         })
     }
@@ -249,16 +257,37 @@ impl<'a> Outline<'a> {
     /// Whether a pointer to this type may be one to a function of the program, or to a table of them.
     pub(super) fn leads_to_function(&self, pointee: TypeId) -> bool {
         let types = &self.program.types;
-        let is_function = |ty| types[ty] == Type::Function;
         !self.targets().is_empty()
-            && (pointee == TypeId::VOID
-                || is_function(pointee)
-                || types.contains(pointee, &|part| types.pointee(part).is_some_and(is_function)))
+            && (pointee == TypeId::VOID || types[pointee] == Type::Function || types.has_function_pointer(pointee))
+    }
+
+    /// Whether a call may make a pointer from a number that is not constant.
+    pub(super) fn forges_pointers(&self, function: FunctionId) -> bool {
+        let is_pointer = |it: &Expr| self.program.types.pointee(it.ty).is_some();
+        let forges = |it: &Expr| {
+            matches!(&it.kind, ExprKind::Convert(from) if !is_pointer(from) && !matches!(from.kind, ExprKind::Constant(_)))
+                && is_pointer(it)
+        };
+        self.inherits(&self.forges_pointers, function, |callee| has_expression(callee, forges))
+    }
+
+    /// Whether a call may keep a pointer that it has moved along an array, as opposed to using it on the spot.
+    pub(super) fn moves_pointers(&self, function: FunctionId) -> bool {
+        let is_moved = |it: &Expr| {
+            matches!(&it.kind, ExprKind::Advance(..) | ExprKind::AddressOf(Place { kind: PlaceKind::Index(..), .. }))
+        };
+        let keeps = |it: &Instruction| matches!(&it.kind, InstructionKind::Assign(_, value) if is_moved(value));
+        self.inherits(&self.moves_pointers, function, |callee| instructions(callee).any(keeps))
     }
 
     /// Whether the proof of the function may rest on there being no dangling pointer on entry. Otherwise it could only
     /// use one, which ends the run.
     pub(super) fn minds_dangling(&self, id: FunctionId) -> bool {
+        self.program.functions[id].body.is_some() && (self.inspects_pointers(id) || self.manages_memory(id))
+    }
+
+    /// Whether a call looks at a pointer's bits, or has an annotation that asks whether one is valid.
+    pub(super) fn inspects_pointers(&self, id: FunctionId) -> bool {
         let asks = |function: &Function| {
             let mut asks = false;
             let is_pointer = |it: &Expr| self.program.types.pointee(it.ty).is_some();
@@ -271,8 +300,7 @@ impl<'a> Outline<'a> {
             function.contract.iter().flat_map(|it| &it.ensures).for_each(|it| it.condition.walk(&mut visit));
             asks
         };
-        self.program.functions[id].body.is_some()
-            && (self.inherits(&self.minds_dangling, id, asks) || self.manages_memory(id))
+        self.inherits(&self.inspects_pointers, id, asks)
     }
 
     /// Whether a call may read a pointer that is no field and no global, such as an element of an array on the heap.

@@ -118,6 +118,7 @@ impl Generator<'_> {
             open_turns: 0,
             opens_contracts: true,
             has_waypoints: false,
+            checks_writes: false,
         };
         let exact = Settings { mode: Mode::Prove(strategy), memory_safety: true, ..self.settings };
         let settings = std::mem::replace(&mut self.settings, exact);

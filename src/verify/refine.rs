@@ -119,6 +119,7 @@ impl Refiner<'_> {
             open_turns: 0,
             opens_contracts: true,
             has_waypoints: false,
+            checks_writes: false,
         };
         let mut why: Doubt = doubt::no_matching_choices();
         for turns in TURNS {

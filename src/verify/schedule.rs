@@ -8,7 +8,7 @@ use super::refutation::{Lead, Search};
 use super::vacuity::Vacuity;
 use super::{Context, doubt, explain, export};
 use crate::base::Budget;
-use crate::ir::{Claim, ClaimKind, FunctionId, Program};
+use crate::ir::{Claim, ClaimKind, Footprint, FunctionId, Program};
 use crate::prove::{Answer, Effort};
 use crate::report::{Doubt, Engine, Finding, InferredInvariant, Warning};
 use crate::vc::{self, BlurKind, Conditions, Guessing, Mode, Settings, Strategy};
@@ -37,6 +37,7 @@ const PLAIN: Strategy = Strategy {
     open_turns: 0,
     opens_contracts: false,
     has_waypoints: false,
+    checks_writes: false,
 };
 const QUICK: Zeal = Zeal {
     steps_per_term: 30,
@@ -204,6 +205,9 @@ impl<'a> Schedule<'a> {
         if has_loops {
             self.prove(guessing(Guessing::Variables), QUICK, false);
         }
+        if (has_loops || plain.checks_writes) && self.open.iter().any(|claim| claim.kind == ClaimKind::Assigns) {
+            self.prove(Strategy { checks_writes: !plain.checks_writes, ..guessing(Guessing::Variables) }, QUICK, false);
+        }
         let mut dearest = guessing(Guessing::Fields);
         if has_counted_loop {
             self.prove(unrolling, QUICK, false);
@@ -248,7 +252,11 @@ impl<'a> Schedule<'a> {
             let mut allowance = Budget::new(most * self.factor);
             Some((strategy, self.generate(Mode::Prove(strategy), &[], &mut allowance)?))
         };
-        let strategies = [PLAIN, Strategy { constant_turns: 0, has_waypoints: true, ..PLAIN }];
+        // That a range holds an arbitrary cell takes Z3, and that it holds a given element does not.
+        let contract = self.context.program.functions[self.checked.entry].contract.iter();
+        let mut assigned = contract.flat_map(|it| it.assigns.iter().flatten());
+        let plain = Strategy { checks_writes: assigned.any(|it| matches!(it, Footprint::Range { .. })), ..PLAIN };
+        let strategies = [plain, Strategy { constant_turns: 0, has_waypoints: true, ..plain }];
         strategies.into_iter().find_map(generate).ok_or_else(doubt::too_large)
     }
 

@@ -33,7 +33,8 @@ const UNSUPPORTED: &str = "abs allocable allocation automatic base_addr block_le
     nothing nth numof object_pointer offset pow product register sqrt static subset sum type typeof unallocated union \
     valid_function valid_index valid_range valid_string with";
 /// Frama-C's headers declare these, so its users write them without a declaration of their own.
-const STRING_PREDICATES: [&str; 3] = ["valid_string", "valid_read_string", "valid_read_nstring"];
+const STRING_LOGIC: [&str; 7] =
+    ["valid_string", "valid_read_string", "valid_read_nstring", "strlen", "strcmp", "strncmp", "memcmp"];
 const SUPPORTED: &str =
     "at detached emp exists false forall let none null old own read write result separated true valid valid_read";
 
@@ -229,6 +230,10 @@ impl Parser<'_> {
                     self.at += 3;
                     continue;
                 }
+                "(" if (self.ahead(1), self.ahead(2)) == ("real", ")") && !self.ends_term(3) => {
+                    self.at += 3;
+                    self.pass_over(token, "a real number")
+                }
                 "(" | "[" => self.nested(Self::group)?,
                 "{" => {
                     self.skip();
@@ -241,7 +246,7 @@ impl Parser<'_> {
                 }
                 _ if word.starts_with('$') => self.nested(Self::backslash_word)?,
                 _ if !is_field && token.name().is_some_and(|name| self.logic.contains_key(&name)) => self.logic_name(),
-                _ if !is_field && STRING_PREDICATES.contains(&word) && self.ahead(1) == "(" => {
+                _ if !is_field && STRING_LOGIC.contains(&word) && self.ahead(1) == "(" => {
                     let construct = format!("`{word}`");
                     self.at += 1;
                     self.skip();

@@ -25,10 +25,14 @@ pub struct Libc {
 /// What a function does with an argument.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Use {
-    /// Nothing that the program can see: a number, a stream or a lock.
+    /// Nothing that the program can see: a number or a stream.
     Value,
     /// Reads at least the first character.
     Text,
+    /// May read it, unless it is NULL.
+    PossibleText,
+    /// Uses the object, which changes nothing that the program can see.
+    Lock,
     /// Reads at least the first byte, unless one of the arguments at these positions is zero.
     Input(usize, usize),
     /// Writes a string of a length that we do not know.
@@ -73,6 +77,7 @@ static LIBC: &[Libc] = &[
     plain("fscanf", &[Value, Scans]),
     plain("sscanf", &[Text, Scans]),
     plain("puts strlen atoi atol atoll atof getenv", &[Text]),
+    plain("perror", &[PossibleText]),
     plain("fputs", &[Text, Value]),
     plain("strcmp strcasecmp strcoll strspn strcspn fopen", &[Text, Text]),
     plain("strncmp strncasecmp memcmp bcmp", &[Input(2, 2), Input(2, 2), Value]),
@@ -85,15 +90,15 @@ static LIBC: &[Libc] = &[
     plain("access mkdir", &[Text, Value]),
     plain("stat lstat", &[Text, Object]),
     plain("fstat", &[Value, Object]),
-    plain("putchar perror fflush fclose feof ferror fileno ftell rewind clearerr close isatty strerror", &[Value]),
+    plain("putchar fflush fclose feof ferror fileno ftell rewind clearerr close isatty strerror", &[Value]),
     plain("srand srandom sleep usleep toupper tolower htonl htons ntohl ntohs", &[Value]),
     plain("isalnum isalpha isblank iscntrl isdigit isgraph islower isprint ispunct isspace isupper isxdigit", &[Value]),
     plain("clock drand48 lrand48 getpid sched_yield pthread_self", &[]),
-    plain("pthread_mutex_lock pthread_mutex_unlock pthread_mutex_trylock pthread_mutex_destroy", &[Value]),
-    plain("pthread_spin_lock pthread_spin_unlock pthread_spin_trylock pthread_spin_destroy", &[Value]),
-    plain("pthread_rwlock_rdlock pthread_rwlock_wrlock pthread_rwlock_unlock pthread_rwlock_destroy", &[Value]),
-    plain("pthread_cond_signal pthread_cond_broadcast pthread_cond_destroy", &[Value]),
-    plain("pthread_mutex_init pthread_spin_init pthread_rwlock_init pthread_cond_init", &[Value, Value]),
+    plain("pthread_mutex_lock pthread_mutex_unlock pthread_mutex_trylock pthread_mutex_destroy", &[Lock]),
+    plain("pthread_spin_lock pthread_spin_unlock pthread_spin_trylock pthread_spin_destroy", &[Lock]),
+    plain("pthread_rwlock_rdlock pthread_rwlock_wrlock pthread_rwlock_unlock pthread_rwlock_destroy", &[Lock]),
+    plain("pthread_cond_signal pthread_cond_broadcast pthread_cond_destroy", &[Lock]),
+    plain("pthread_mutex_init pthread_spin_init pthread_rwlock_init pthread_cond_init", &[Lock, Value]),
     plain("strtol strtoul strtoll strtoull", &[Text, Optional, Value]),
     plain("strtod strtof", &[Text, Optional]),
     plain("time", &[Optional]),
@@ -118,13 +123,18 @@ pub fn find(name: &str) -> Option<&'static Libc> {
     LIBC.iter().find(|group| group.names.split(' ').any(|known| known == name))
 }
 
+fn takes_stream(name: &str) -> bool {
+    name.starts_with('f') && !matches!(name, "fopen" | "fstat")
+        || matches!(name, "putc" | "getc" | "ungetc" | "rewind" | "clearerr")
+}
+
 pub fn uses_streams(name: &str) -> bool {
     name.starts_with('f') || "printf scanf puts putc putchar getc getchar ungetc rewind".split(' ').any(|it| it == name)
 }
 
 impl Libc {
     pub fn writes(&self) -> bool {
-        self.arguments.iter().any(|it| !matches!(it, Value | Text | Input(..) | Prints))
+        self.arguments.iter().any(|it| !matches!(it, Value | Text | PossibleText | Lock | Input(..) | Prints))
     }
 }
 
@@ -140,9 +150,9 @@ fn conversions(format: &str) -> Option<Vec<char>> {
                 '.' => has_precision = true,
                 '0'..='9' | '#' | '-' | '+' | ' ' | '\'' | 'h' | 'l' | 'L' | 'q' | 'j' | 'z' | 'Z' | 't' | 'I' => {}
                 '%' | 'm' => break,
-                // With a precision it may read nothing.
+                // With a precision it may read nothing. No conversion has the letter that says so.
                 letter => {
-                    letters.push(if letter == 's' && has_precision { 'p' } else { letter });
+                    letters.push(if letter == 's' && has_precision { 'z' } else { letter });
                     break;
                 }
             }
@@ -165,6 +175,9 @@ impl<'a> Builder<'_, 'a> {
         {
             return Err(arguments);
         }
+        if takes_stream(name) {
+            self.linker.assume("the streams that library functions are given are open");
+        }
         if name.starts_with("pthread_") {
             self.linker.assume(ONE_THREAD);
         }
@@ -177,6 +190,7 @@ impl<'a> Builder<'_, 'a> {
                 (Some(Scans), letter) if is_string || matches!(letter, Some(Some('s' | 'c' | '['))) => Output,
                 (Some(Scans), _) | (Some(Prints), Some(Some('n'))) => Object,
                 (Some(Prints), Some(Some('s'))) => Text,
+                (Some(Prints), Some(Some('z')) | None) if is_string => PossibleText,
                 // A format that we cannot see may have a `%n`.
                 (Some(Prints), None)
                     if self.make().pointee(argument.ty).is_some_and(|it| self.make().is_integer(it)) && !is_string =>
@@ -186,12 +200,14 @@ impl<'a> Builder<'_, 'a> {
                 _ => Value,
             }
         }));
-        let is_plain = uses.iter().all(|it| matches!(it, Value | Text | Prints | Scans));
+        let is_plain = uses.iter().all(|it| matches!(it, Value | Text | PossibleText | Lock | Prints | Scans));
         let arguments: Vec<_> =
             arguments.into_iter().map(|it| if is_plain { it } else { self.stable(it, span) }).collect();
         for (&how, argument) in uses.iter().zip(&arguments) {
             match how {
                 Text | Prints | Scans => self.read_string(argument.clone(), span),
+                PossibleText => self.may_read(argument.clone(), name, span),
+                Lock => self.read_first(argument.clone(), span),
                 Input(first, second) => {
                     let reads = build::all([first, second].map(|it| self.make().truth(arguments[it].clone())));
                     self.linker.assume(IN_BOUNDS);
@@ -235,7 +251,7 @@ impl<'a> Builder<'_, 'a> {
         let size = |position: usize| make.convert(arguments[position].clone(), TypeId::SIZE);
         let construct = format!("what `{name}` writes");
         let count = match how {
-            Value | Text | Input(..) | Prints | Scans => return,
+            Value | Text | PossibleText | Lock | Input(..) | Prints | Scans => return,
             Optional if build::constant(&target) == Some(0) => return,
             Object | Optional if make.pointee(target.ty) != Some(TypeId::VOID) => {
                 let is_given = if how == Object || matches!(target.kind, ExprKind::AddressOf(_)) {
@@ -280,15 +296,28 @@ impl<'a> Builder<'_, 'a> {
 
     /// Reads the first scalar of a buffer, which spares a view of its struct as bytes.
     fn read_first(&mut self, pointer: Expr, span: Span) {
-        let (typed, make) = (self.make().uncast(pointer.clone()), self.make());
-        let first = make.pointee(typed.ty).and_then(|ty| make.leaves(ty, 0..1).into_iter().next());
-        match first.filter(|leaf| make.is_modelled(leaf.ty) && leaf.field.is_none_or(|it| make[it].is_addressable())) {
-            Some(leaf) if make.pointee(typed.ty) != Some(TypeId::VOID) => {
-                let ty = self.linker.make.pointer_to(leaf.ty);
-                let first = self.make().dereference(self.make().convert(typed, ty), span);
-                self.discard(Expr::read(first), span);
-            }
-            _ => self.read_string(pointer, span),
+        let make = self.make();
+        let mut place = make.dereference(make.uncast(pointer.clone()), span);
+        while make.is_aggregate(place.ty) && make.size(place.ty) > 0 {
+            place = match make.record(place.ty).map(|record| record.fields.first()) {
+                Some(Some(&field)) => make.field(place, field),
+                Some(None) => break,
+                None => make.element_of(place, Expr::constant(0, TypeId::LONG), span),
+            };
+        }
+        match make.is_modelled(place.ty) && place.ty != TypeId::VOID {
+            true => self.discard(Expr::read(place), span),
+            false => self.read_string(pointer, span),
+        }
+    }
+
+    /// A read that a proof must allow for, and that no counterexample can rest on.
+    pub(super) fn may_read(&mut self, pointer: Expr, name: &str, span: Span) {
+        if self.literal(&pointer).is_none() {
+            let does = build::unmodelled(&format!("whether `{name}` reads its argument"), TypeId::BOOL, span);
+            let pointer = self.stable(pointer, span);
+            let is_suspect = build::and(self.make().truth(pointer.clone()), does);
+            self.when(is_suspect, span, |this| this.read_first(pointer, span));
         }
     }
 

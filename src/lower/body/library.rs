@@ -211,7 +211,13 @@ impl<'a> Builder<'_, 'a> {
         };
         chosen.into_iter().for_each(|position| arguments.swap(0, position));
         let is_wide = arguments.iter().any(|it| it.ty != ty && make.is_integer(it.ty) && make.width(it.ty) >= 32);
-        arguments.split_off(wanted).into_iter().for_each(|unused| self.discard(unused, span));
+        let reads = builtin == Builtin::Pure && function.effects == Promise::Pure && !function.name().starts_with("__");
+        for unused in arguments.split_off(wanted) {
+            match reads && self.make().is_pointer(unused.ty) {
+                true => self.may_read(unused, function.name(), span),
+                false => self.discard(unused, span),
+            }
+        }
         let mut arguments = arguments.into_iter();
         let mut next = |this: &Self, ty| this.make().convert(arguments.next().unwrap_or_else(build::nothing), ty);
         let (size, pointer) = (TypeId::SIZE, TypeId::VOID_POINTER);

@@ -10,6 +10,7 @@ use super::order::Operand;
 use crate::base::Span;
 use crate::ir::{Expr, ExprKind, Place, PlaceKind, Type, TypeId};
 use crate::logic::bits::{Operator, Sign};
+use crate::lower::front::tokens::Zone;
 use crate::lower::{build, numbers};
 
 impl Builder<'_, '_> {
@@ -40,6 +41,15 @@ impl Builder<'_, '_> {
 
     pub(super) fn binary(&mut self, op: BinaryOp, lhs: ExprId, rhs: ExprId, expr: ExprId) -> Expr {
         let (unit, ty, span) = (self.unit, self.type_of(expr), self.unit.expr_span(expr));
+        let is_array = |it: ExprId| matches!(unit.tast[it].kind, C::Convert { operand, .. } if rucc_types::is_array(&unit.types, unit.tast[unit.unconverted(operand)].ty));
+        // In ACSL this compares their elements.
+        if matches!(op, BinaryOp::Eq | BinaryOp::Ne)
+            && is_array(lhs)
+            && is_array(rhs)
+            && unit.zone(unit.tast.expr_span(expr)) == Zone::Annotation
+        {
+            return self.unmodelled("an equation of arrays", ty, span);
+        }
         let is_move = self.make().is_pointer(ty);
         let operand = |it: ExprId| {
             if is_move && unit.is_integer(unit.tast[it].ty) { Operand::Count(it) } else { Operand::Value(it) }

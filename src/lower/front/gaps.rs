@@ -83,14 +83,15 @@ fn edit(tokens: &[Token], error: &Diagnostic, writer: &mut Writer) -> Option<Edi
     let (at, message) = (error.span.lo as usize, error.message.as_str());
     if let Some(&token) = tokens.get(at).filter(|token| token.zone == Zone::Annotation)
         && ["==", "!="].iter().any(|it| message.starts_with(&format!("invalid operands to binary {it}")))
-        && message.matches("'struct ").count() == 2
+        && message.matches("'struct ").count() + message.matches("'union ").count() == 2
         && !message.contains('*')
     {
-        let mark = writer.mark(token, Mark::Unsupported("an equation of structs".into()), []);
+        let mut mark = writer.mark(token, Mark::Unsupported("an equation of structs".into()), []);
         // The span leaves out the brackets round an operand.
         let around = enclosing(tokens, error.span.hi as usize);
         let end = around.iter().find(|&&open| open >= at).map_or(error.span.hi as usize, |&open| skip(tokens, open));
         let start = enclosing(tokens, at).into_iter().find(|open| !around.contains(open)).unwrap_or(at);
+        mark.last_mut().into_iter().for_each(|last| last.pp.span = tokens[end - 1].pp.span);
         return Some(Edit { start, end, with: mark });
     }
     let token = *tokens.get(at).filter(|token| token.zone == Zone::Code)?;

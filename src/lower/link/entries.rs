@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Declared, Linker};
 use crate::base::{Diagnostic, Id};
-use crate::ir::{Expr, ExprKind, FunctionId, InstructionKind, PlaceKind, Terminator, Type, TypeId};
+use crate::ir::{Expr, ExprKind, FunctionId, InstructionKind, PlaceKind, Terminator, TypeId};
 use crate::lower::body::is_replaced;
 use crate::lower::front::tokens::Zone;
 
@@ -58,8 +58,7 @@ impl<'a> Linker<'a> {
                 continue;
             }
             let (ty, make) = (self.ty(object.unit, object.ty), &self.make);
-            let is_hook = |part| make.pointee(part).is_some_and(|it| make[it] == Type::Function);
-            if all_structs && make.record(make.element(ty)).is_some() || is_published && make.contains(ty, &is_hook) {
+            if all_structs && make.record(make.element(ty)).is_some() || is_published && make.has_function_pointer(ty) {
                 self.global(object);
             }
         }

@@ -3,8 +3,9 @@
 use super::{BYTE, Cell, Class, Kind, kind_of};
 use crate::ir::{Type, TypeId};
 use crate::logic::bits::{Operator, Sign};
-use crate::logic::{Sort, Term};
+use crate::logic::{Node, Sort, Term};
 use crate::vc::generator::Generator;
+use crate::vc::ranges::Runs;
 
 /// Up to this many places are listed as equations, which normal forms decide. More make a range, which needs Z3.
 const MOST_LISTED: usize = 48;
@@ -174,17 +175,36 @@ impl Generator<'_> {
         let element = self.memory.pointers.elements.get(&base).copied().filter(|it| it.stride > 0)?;
         let distance = self.terms.binary(Operator::Subtract, element.first, area.start);
         let (first, stride) = ((self.terms.value(distance)? as u64).wrapping_add(offset) as i64, element.stride as i64);
-        let (size, own) = (self.terms.value(area.size)? as i64, self.types.size(area.ty).max(1) as i64);
+        let own = self.types.size(area.ty).max(1) as i64;
         let is_placed = match offsets {
             Some(offsets) => {
                 (area.repeats && stride % own == 0).then(|| offsets.contains(&(first.rem_euclid(own) as u64)))?
             }
             None => true,
         };
-        let [lowest, highest] = [-first.div_euclid(stride), (size - width as i64 - first).div_euclid(stride)]
-            .map(|it| self.long(it as u64));
+        let highest = |size: i64| (size - width as i64 - first).div_euclid(stride) as u64;
+        let highest = match self.terms.value(area.size) {
+            Some(size) => self.long(highest(size as i64)),
+            None => {
+                let count = self.count_of(area.size, element.stride)?;
+                self.terms.offset(count, highest(0))
+            }
+        };
+        let lowest = self.long(-first.div_euclid(stride) as u64);
         let outside = [(element.index, lowest), (highest, element.index)].map(|(a, b)| self.less(Sign::Signed, a, b));
         Some(self.terms.all([Term::from_bool(is_placed), !outside[0], !outside[1]]))
+    }
+
+    /// The number of elements that a size is plainly the product of, if that cannot wrap. A negative one makes a size
+    /// that no allocation has, or a range whose condition is false.
+    fn count_of(&mut self, size: Term, stride: u64) -> Option<Term> {
+        let count = match self.terms.node(size) {
+            _ if stride == 1 => size,
+            Node::Binary(Operator::Multiply, count, factor) if self.terms.value(factor) == Some(stride.into()) => count,
+            _ => return None,
+        };
+        let ((least, most), _) = self.ranges([count, count], Sign::Signed, Runs::All)?;
+        (most.max(-least) < (i64::MAX / 2 / stride as i64).into()).then_some(count)
     }
 
     fn fits(&mut self, area: Area, end: u64) -> Term {

@@ -145,6 +145,11 @@ impl Generator<'_> {
         self.memory.escapes.seen.contains(&self.terms.split_offset(pointer).0)
     }
 
+    /// Whether a pointer to a constant global has escaped.
+    pub(in crate::vc) fn has_lost_constant(&self) -> bool {
+        self.memory.escapes.globals.iter().any(|&global| self.program.globals[global].is_constant)
+    }
+
     /// Whether the address lies in a block that no unseen code knows of.
     pub(in crate::vc) fn is_hidden(&mut self, address: Term) -> bool {
         let reach = self.reach(address);

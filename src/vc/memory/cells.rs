@@ -157,6 +157,7 @@ impl Generator<'_> {
 
     /// Stores the value in the runs that satisfy the condition.
     pub(in crate::vc) fn store(&mut self, condition: Term, cell: Cell, mut value: Term) {
+        self.claim_write(condition, Some(cell));
         if let Some(pointee) = self.types.pointee(self.memory.regions[cell.region].ty) {
             self.lose_track(value, pointee);
             self.note_stored(value, self.outline.leads_to_function(pointee), cell.address);
@@ -178,6 +179,9 @@ impl Generator<'_> {
         regions.sort_unstable();
         regions.dedup();
         let reach = self.reach(area.start);
+        if self.block_at(reach).is_none() && !self.memory.reused.contains_key(&area.start) {
+            self.claim_write(area.condition, None);
+        }
         regions
             .into_iter()
             .for_each(|region| self.record(region, Event::Fill(region, area, source(self, region)), reach));

@@ -86,10 +86,11 @@ impl Memory {
         self.pointers.indexed.contains(&start)
     }
 
-    /// The type that a pointer from outside points at.
-    pub fn entry_pointee(&self, terms: &crate::logic::Terms, pointer: Term) -> Option<TypeId> {
+    /// The type that a pointer from outside points at. If the run `may_tag` pointers, one that it lost track of is none.
+    pub fn entry_pointee(&self, terms: &crate::logic::Terms, pointer: Term, may_tag: bool) -> Option<TypeId> {
         let Origin::Object { ty, .. } = self.pointers.origins.get(&pointer)? else { return None };
-        (terms.limit(pointer) == Some(Memory::limit(0)) && !self.pointers.retyped.contains(&pointer)).then_some(*ty)
+        let is_changed = self.pointers.retyped.contains(&pointer) || may_tag && self.pointers.made.contains(&pointer);
+        (terms.limit(pointer) == Some(Memory::limit(0)) && !is_changed).then_some(*ty)
     }
 
     pub fn pointees(&self) -> FxHashMap<Term, TypeId> {

@@ -161,3 +161,10 @@ void equal_structs(struct extent *p) { p->to = 0; } // never: proved
 
 /*@ ensures valid_read_string(text); */
 void string_predicate(char *text) {} // expect: unknown
+
+struct label { char text[4]; };
+/*@ requires \valid(a) && \valid(b); ensures a->text == b->text; */
+void equal_arrays(struct label *a, struct label *b) { *a = *b; } // expect: unknown
+
+/*@ ensures (real)\result >= 0.0 || strlen(text) > 0; */
+int real_number(char *text) { return 1; } // expect: unknown

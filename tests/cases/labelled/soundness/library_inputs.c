@@ -1,5 +1,7 @@
 // kbprove: none --memory-safety
 // The library reads only live buffers, and a literal that it copies must fit.
+#include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 struct key { long high, low; };
@@ -21,4 +23,20 @@ void fits(void)
     char *name = malloc(4);
     if (name) strcpy(name, "abc"); // expect: proved
     free(name);
+}
+
+static char *dead(void) { char *text = calloc(4, 1); if (!text) abort(); free(text); return text; }
+void with_precision(void) { printf("%.8s", dead()); } // never: proved
+void unseen_format(int is_last) { printf(is_last ? "%s." : "%s,", dead()); } // never: proved
+void may_be_null(const char *prefix) { perror(prefix); } // expect: proved
+int pure(void) { return index(dead(), 'x') != 0; } // never: proved
+
+struct counted { int references; pthread_mutex_t lock; };
+/*@ requires \valid(o); */
+void release(struct counted *o)
+{
+    pthread_mutex_lock(&o->lock); // expect: proved
+    if (!o->references) free(o);
+    pthread_mutex_unlock(&o->lock); // expect: refuted
+    exit(0);
 }
