@@ -54,6 +54,8 @@ pub struct Findings {
     pub dereferences: Vec<Dereference>,
     /// The functions whose contracts were taken for true.
     pub trusted: Vec<FunctionId>,
+    /// The callees whose claims were left to their own checks at some call.
+    pub delegated: Vec<FunctionId>,
     /// The callees whose bodies were not run, and the claims on memory that stand for all those in them.
     pub passed_over: Vec<FunctionId>,
     pub stand_ins: Vec<Claim>,

@@ -47,12 +47,15 @@ impl<'a> Generator<'a> {
         // Nor does it follow a call through a parameter.
         let calls_back = self.function().body.is_some() && self.passes_callback(arguments);
         let runs_body = runs_body || is_as_checked != Term::TRUE && !is_recursive || calls_back;
+        let is_quiet = is_covered && is_as_checked == Term::TRUE && !calls_back;
+        if (is_quiet || !runs_body) && !self.findings.delegated.contains(&function) {
+            self.findings.delegated.push(function);
+        }
 
         if runs_body && self.now.is_reached {
             // A frame of its own, which recursion counts. This one stays to read the contract in.
             let frame = self.frames.len() - 1;
             self.frames[frame].is_contract = true;
-            let is_quiet = is_covered && is_as_checked == Term::TRUE && !calls_back;
             self.inline(function, self.function().result, arguments, is_quiet)?;
             (self.site, self.span) = here;
         } else if self.now.is_reached {

@@ -382,6 +382,11 @@ impl<'a> Outline<'a> {
         clauses(ClaimKind::Requires, site, &contract.requires).chain(axioms)
     }
 
+    /// Where the function's instructions stand.
+    pub fn own_sites(&self, function: FunctionId) -> impl Iterator<Item = Span> {
+        instructions(&self.program.functions[function]).map(|instruction| instruction.span)
+    }
+
     /// Every place in these functions, and in what they may call, at which a claim can stand.
     pub fn sites_within(&self, roots: &[FunctionId]) -> FxHashSet<Span> {
         let mut sites = FxHashSet::default();

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use rustc_hash::FxHashSet;
+
 use super::attempt::{Attempt, Zeal};
 use super::refutation::{Lead, Search};
 use super::vacuity::Vacuity;
@@ -300,6 +302,8 @@ impl<'a> Schedule<'a> {
         let mut proved = Vec::new();
         self.exhausting.clear();
         let unvisited = context.outline.sites_within(&attempt.conditions.findings.passed_over);
+        let callees = attempt.conditions.findings.delegated.iter().filter(|&&it| it != checked.entry);
+        let delegated = FxHashSet::from_iter(callees.flat_map(|&it| context.outline.own_sites(it)));
         for claim in std::mem::take(&mut self.open) {
             // A try that does not come to a claim says nothing of it, if an earlier one did.
             if checked.claims.contains_key(&claim)
@@ -327,6 +331,14 @@ impl<'a> Schedule<'a> {
                     (Finding::Proved { explanation }, attempt.engine(claim))
                 }
             };
+            // It has been shown for some calls only. The callee's own check is what speaks of the others.
+            if claim.kind != ClaimKind::Memory
+                && matches!(finding, Finding::Proved { .. })
+                && delegated.contains(&claim.site)
+            {
+                checked.claims.remove(&claim);
+                continue;
+            }
             let smt_lib = context.options.export.then(|| export::script(&mut attempt, claim));
             checked.claims.insert(claim, Settlement { finding, engine, smt_lib });
         }

@@ -50,6 +50,18 @@ fn check_folder(folder: &str) {
 }
 
 #[test]
+fn a_caller_does_not_prove_an_assertion_that_it_leaves_to_the_callee_at_one_call() {
+    let text = "// kbprove: none
+        #include <stdlib.h>
+        /*@ requires \\true; */ void drop(int *p, int k) { assert(k > 0); free(p); }
+        void twice(int *p, int *q, int k) { drop(p, k); drop(q, 1); }";
+    let file = tempfile::Builder::new().suffix(".c").tempfile().unwrap();
+    std::fs::write(&file, text).unwrap();
+    let assertions = obligations(file.path(), text).into_iter().filter(|it| it["kind"] == "assert");
+    assert_eq!(Vec::from_iter(assertions.map(|it| it["verdict"].clone())), ["refuted"]);
+}
+
+#[test]
 fn programs_get_their_labels() {
     check_folder("programs");
 }
