@@ -17,7 +17,7 @@ use kbprove::rewrite::complete::Completion;
 use kbprove::rewrite::order::Order;
 use kbprove::rewrite::word::{Letter, Word};
 
-use crate::timing::{KBPROVE, best_of, geometric_mean};
+use crate::timing::{KBPROVE, best_of, best_of_many, geometric_mean};
 
 const PEER_SECONDS: u64 = 5;
 /// `kbprog` is timed with each of these intervals between tidyings, and the best counts.
@@ -160,7 +160,7 @@ impl Presentation {
         std::fs::write(file, format!("_RWS := rec(isRWS := true, ordering := \"shortlex\", {fields});\n")).unwrap();
         let outcomes = TIDY_INTERVALS.into_iter().filter_map(|interval| {
             let arguments = ["-me", "1000000", "-t", interval];
-            let run = best_of(1, peer("kbprog").args(arguments).arg(file))?;
+            let run = best_of_many(peer("kbprog").args(arguments).arg(file))?;
             let (_, rest) = run.output.split_once("#Halting with ").filter(|_| run.output.contains("is confluent"))?;
             Some((run.cpu, rest.split(' ').next()?.parse().ok()?))
         });
@@ -187,7 +187,7 @@ pub fn run(inputs: &[String]) {
     println!("|---|---|---|---|---|---|---|---|");
     for presentation in presentations {
         std::fs::write(&file, presentation.axioms()).unwrap();
-        let ours = best_of(3, Command::new(KBPROVE).args(["compile", "--rules-only"]).arg(&file)).unwrap();
+        let ours = best_of_many(Command::new(KBPROVE).args(["compile", "--rules-only"]).arg(&file)).unwrap();
         assert!(ours.output.contains(", confluent,"), "{} did not complete", presentation.name);
         let rules = ours.output.matches(" --> ").count();
         let peers = [presentation.kbmag(&folder.path().join("presentation")), presentation.libsemigroups()];

@@ -22,6 +22,13 @@ pub fn best_of(runs: usize, command: &mut Command) -> Option<Measurement> {
     (0..runs).map_while(|_| measure(command)).min_by(|a, b| a.wall.total_cmp(&b.wall))
 }
 
+/// The best of as many runs as fit in a third of a second. The first few after an idle spell are slower.
+pub fn best_of_many(command: &mut Command) -> Option<Measurement> {
+    let first = measure(command)?;
+    let more = best_of((0.3 / first.wall) as usize, command);
+    more.into_iter().chain([first]).min_by(|a, b| a.wall.total_cmp(&b.wall))
+}
+
 fn measure(command: &mut Command) -> Option<Measurement> {
     let mut file = tempfile::tempfile().unwrap();
     let start = Instant::now();
