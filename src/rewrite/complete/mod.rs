@@ -28,6 +28,9 @@ const GENERATION_DELAY: u32 = 13;
 /// The same for one that takes the place of a retired rule.
 const SUCCESSION_DELAY: u32 = 4;
 
+/// How often the longer half of the rules is dropped for want of memory, before completion gives up.
+const MOST_SHEDDINGS: u32 = 4;
+
 /// What completion found.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct System {
@@ -142,9 +145,15 @@ impl State<'_> {
         }
         self.admit_pending()?;
         let mut overlaps = Overlaps::default();
-        let mut quota = 0;
+        let (mut quota, mut sheddings, mut has_shed) = (0, 0, false);
         loop {
             self.interreduce()?;
+            if self.rewriter.is_nearly_full() && sheddings < MOST_SHEDDINGS {
+                (sheddings, has_shed) = (sheddings + 1, true);
+                // They are in order of length, and it is the short ones that lead to a collapse.
+                self.rewriter.rules.truncate(self.rewriter.rules.len() / 2);
+                self.rewriter.reindex(self.budget)?;
+            }
             let count = self.rewriter.automaton.suffixes.iter().flatten().count();
             (task.progress)(count, self.budget.left());
             quota = quota.max(16 + count / 5);
@@ -158,12 +167,22 @@ impl State<'_> {
             let indexed = self.rewriter.automaton.suffixes.len();
             self.rewriter.rules[..indexed].iter_mut().for_each(|rule| rule.resolved = rule.resolved.max(resolved));
             match self.rewriter.recent_count() {
+                0 if resolved == UNLIMITED && std::mem::take(&mut has_shed) => self.start_over(task.given)?,
                 0 if resolved == UNLIMITED => return Ok(()),
                 // A round that finds little was too short to repay its index.
                 found if found < enough / 2 => quota = (2 * quota).min(1 << 19),
                 _ => quota /= 2,
             }
         }
+    }
+
+    /// The rules that were shed may have stood for given equations, or have been what joined a critical pair.
+    fn start_over(&mut self, given: &[(Word, Word)]) -> Result<(), OutOfBudget> {
+        self.rewriter.rules.iter_mut().for_each(|rule| rule.resolved = 0);
+        for (number, (left, right)) in given.iter().enumerate() {
+            self.pending.push((self.restated(left.clone(), right.clone(), number as u32), UNLIMITED));
+        }
+        self.admit_pending()
     }
 
     /// Indexes the rules until no left side contains another, and then normalises the right sides.

@@ -67,6 +67,11 @@ impl Rewriter {
         MAX_BYTES.saturating_sub(self.rules.len() * RULE_BYTES) / (4 * self.width + STATE_BYTES)
     }
 
+    /// Whether the rules of one more round may not fit, because they are long and not merely many.
+    pub(super) fn is_nearly_full(&self) -> bool {
+        self.automaton.nodes.len() > usize::max(self.state_capacity() / 5 * 3, 8 * self.rules.len())
+    }
+
     pub(super) fn add(&mut self, rule: Rule) -> Result<(), OutOfBudget> {
         if self.recent.table_size() + rule.left.len() * self.width > self.state_capacity() * self.width {
             return Err(OutOfBudget);

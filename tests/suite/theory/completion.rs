@@ -132,6 +132,23 @@ fn symmetric_groups_have_their_known_number_of_rules() {
     }
 }
 
+/// `B.a.b = a.a` in each cyclic order of three generators presents the trivial group, as B. H. Neumann noted. So it does
+/// with its own relators in place of the generators, and the rules then fill the memory before they collapse.
+#[test]
+fn a_collapse_is_found_after_long_rules_have_been_shed() {
+    let inverse = |word: &Word| Word::from_iter(word.iter().rev().map(|letter| letter ^ 1));
+    let mut words: [Word; 3] = [vec![0], vec![2], vec![4]];
+    for _ in 0..3 {
+        let relator = |a: &Word, b: &Word| [inverse(b), a.clone(), b.clone(), inverse(a), inverse(a)].concat();
+        words = [0, 1, 2].map(|i| relator(&words[i], &words[(i + 1) % 3]));
+    }
+    let relators = (0..6).map(|letter| vec![letter, letter ^ 1]).chain(words);
+    let (given, order) = (Vec::from_iter(relators.map(|it| (it, vec![]))), Order::plain(OrderKind::Kbo, 6));
+    let system = Completion::new(&given, &order).run(&mut Budget::new(1 << 30));
+    assert!(system.confluent && system.rules.len() == 6);
+    assert!(system.rules.iter().all(|rule| rule.left.len() == 1 && rule.right.is_empty()));
+}
+
 #[test]
 fn the_certificate_depends_on_the_axioms_and_the_order() {
     for (order, equations, confluent, certified) in [
