@@ -126,6 +126,16 @@ pub struct Site {
     pub index: u32,
 }
 
+impl Block {
+    /// [`Expr::walk`] on each expression of the instructions and of the branch.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
+        self.instructions.iter().for_each(|instruction| instruction.kind.walk(visit));
+        if let Terminator::Branch(condition, ..) = &self.terminator {
+            condition.walk(visit);
+        }
+    }
+}
+
 impl Terminator {
     pub fn redirect(&mut self, from: BlockId, to: BlockId) {
         let targets = match self {

@@ -24,9 +24,12 @@ impl Numbers {
         !self.pointers.is_empty()
     }
 
-    /// Whether the pointer was made from a number.
-    pub fn has_converted(&self, terms: &Terms, pointer: Term) -> bool {
-        matches!(terms.node(pointer), Node::Apply(function, _) if self.conversions.is_some_and(|it| it.1 == function))
+    /// The number that the pointer was made from, if it was.
+    pub fn number_behind(&self, terms: &Terms, pointer: Term) -> Option<Term> {
+        match terms.node(pointer) {
+            Node::Apply(function, number) if self.conversions.is_some_and(|it| it.1 == function) => Some(number),
+            _ => None,
+        }
     }
 }
 
@@ -196,10 +199,10 @@ impl Generator<'_> {
         }
         self.escape(pointer);
         let (root, offset) = self.root_of(pointer);
-        let number = match self.terms.node(root) {
-            Node::Apply(function, number) if self.numbers.conversions.is_some_and(|it| it.1 == function) => number,
-            _ if self.is_searching() => self.terms.resize(Sign::Unsigned, root, Sort::Int(64)),
-            _ => {
+        let number = match self.numbers.number_behind(&self.terms, root) {
+            Some(number) => number,
+            None if self.is_searching() => self.terms.resize(Sign::Unsigned, root, Sort::Int(64)),
+            None => {
                 let function = self.conversions().0;
                 self.terms.apply(function, root)
             }

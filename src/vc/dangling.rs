@@ -83,7 +83,7 @@ impl Generator<'_> {
     /// Whether the run may have made the pointer by arithmetic, or from a number.
     fn is_made_up(&self, pointer: Term) -> bool {
         self.sources(pointer).into_iter().any(|(source, offset)| match self.terms.node(source) {
-            _ if offset != 0 || self.numbers.has_converted(&self.terms, source) => true,
+            _ if offset != 0 || self.numbers.number_behind(&self.terms, source).is_some() => true,
             Node::Variable(_) | Node::Apply(..) => false,
             _ => source != Term::NULL,
         })

@@ -8,7 +8,7 @@ use super::flow::{self, Unit};
 use crate::base::{IdVec, Span};
 use crate::ir::{
     Claim, ClaimKind, Clause, Contract, Expr, ExprKind, Function, FunctionId, GlobalId, Instruction, InstructionKind,
-    Place, PlaceKind, Program, Terminator, Type, TypeId,
+    Place, PlaceKind, Program, Type, TypeId,
 };
 
 pub struct Outline<'a> {
@@ -47,12 +47,7 @@ fn clauses(kind: ClaimKind, site: Span, clauses: &[Clause]) -> impl Iterator<Ite
 
 /// [`Expr::walk`] on each expression of the body.
 fn walk_body<'a>(function: &'a Function, visit: &mut impl FnMut(&'a Expr)) {
-    for block in function.body.iter().flat_map(|body| body.blocks.iter()) {
-        block.instructions.iter().for_each(|instruction| instruction.kind.walk(visit));
-        if let Terminator::Branch(condition, ..) = &block.terminator {
-            condition.walk(visit);
-        }
-    }
+    function.body.iter().flat_map(|body| body.blocks.iter()).for_each(|block| block.walk(visit));
 }
 
 /// Whether an expression in the body or in the contract passes the test.

@@ -213,12 +213,9 @@ impl Parser<'_> {
             let word = self.peek();
             let last = code.last().copied();
             let follows_operand = last.is_some_and(|last| last.pp.punct().is_none() || last.closes());
-            let is_connective = CONNECTIVES.iter().any(|connective| connective.0 == word)
-                || follows_operand && self.at_spatial_connective();
             // A clause's keyword here shows that the `;` before it is missing.
             let is_clause = matches!(word, "requires" | "ensures" | "assigns" | "loop" | "__kb_assert");
-            if is_connective || RELATIONS.contains(&word) || SEPARATORS.contains(&word) || is_clause && follows_operand
-            {
+            if self.ends_term(0) || follows_operand && (is_clause || self.at_spatial_connective()) {
                 return if code.is_empty() { Err(self.expected("an expression")) } else { Ok(code) };
             }
             let is_field = last.is_some_and(|last| last.is(Punct::Dot) || last.is(Punct::Arrow));

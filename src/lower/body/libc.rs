@@ -216,7 +216,7 @@ impl<'a> Builder<'_, 'a> {
                 _ => self.discard(argument.clone(), span),
             }
         }
-        match self.literal(arguments.last().unwrap_or(&build::nothing())).filter(|_| name == "strcpy") {
+        match arguments.last().filter(|_| name == "strcpy").and_then(|source| self.literal(source)) {
             Some(text) => {
                 let [target, source] = [0, 1].map(|it| self.make().uncast(arguments[it].clone()));
                 let count = Expr::constant(text.chars().count() as u128 + 1, TypeId::SIZE);

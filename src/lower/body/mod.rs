@@ -161,12 +161,7 @@ impl<'l, 'a> Builder<'l, 'a> {
         let mut visit = |part: &Expr| {
             is_used |= matches!(part.kind, ExprKind::Read(Place { kind: PlaceKind::Local(it), .. }) if it == self.parameters[1])
         };
-        for block in self.blocks.iter() {
-            block.instructions.iter().for_each(|instruction| instruction.kind.walk(&mut visit));
-            if let Terminator::Branch(test, ..) = &block.terminator {
-                test.walk(&mut visit);
-            }
-        }
+        self.blocks.iter().for_each(|block| block.walk(&mut visit));
         let is_ended = build::not(make.truth(Expr::read(make.dereference(last.clone(), span))));
         let promise = build::and(
             build::not(is_negative(&count)),

@@ -414,13 +414,17 @@ impl Generator<'_> {
                 Target::Known(within) => self.write_leaf(condition, within, leaf, value),
                 Target::Unknown(pointer) => {
                     self.types.pointee(ty).into_iter().for_each(|_| self.escape(value));
-                    // A byte is known by its address, whatever object it is part of.
-                    let is_byte = self.checks_writes && accesses.len() == 1 && self.types.is_raw(ty);
-                    let byte = is_byte.then(|| self.terms.offset(accesses[0].pointer, accesses[0].offset));
-                    byte.into_iter().for_each(|address| self.claim_byte(condition, address));
-                    self.checks_writes &= byte.is_none();
-                    self.write_unknown(condition, accesses, pointer);
-                    self.checks_writes |= byte.is_some();
+                    match accesses {
+                        // A byte is known by its address, whatever object it is part of.
+                        [byte] if self.checks_writes && self.types.is_raw(ty) => {
+                            let address = self.terms.offset(byte.pointer, byte.offset);
+                            self.claim_byte(condition, address);
+                            self.checks_writes = false;
+                            self.write_unknown(condition, accesses, pointer);
+                            self.checks_writes = true;
+                        }
+                        _ => self.write_unknown(condition, accesses, pointer),
+                    }
                 }
             }
         }

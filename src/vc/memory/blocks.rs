@@ -62,6 +62,10 @@ impl Generator<'_> {
         address::index_in(address::ALLOCATIONS, self.memory.blocks.len(), start)
     }
 
+    fn hidden_block_at(&self, reach: Reach) -> Option<usize> {
+        self.block_at(reach).filter(|&index| self.memory.blocks[index].escaped.is_none())
+    }
+
     pub(in crate::vc) fn global_at(&self, reach: Reach) -> Option<GlobalId> {
         let Reach::Block(start) = reach else { return None };
         address::index_in(address::GLOBALS, self.program.globals.len(), start).map(GlobalId::new)
@@ -117,9 +121,7 @@ impl Generator<'_> {
         let reach = self.reach(pointer);
         let global = self.global_at(reach);
         self.memory.escapes.globals.extend(global);
-        if let Some(index) = self.block_at(reach)
-            && self.memory.blocks[index].escaped.is_none()
-        {
+        if let Some(index) = self.hidden_block_at(reach) {
             self.memory.blocks[index].escaped = Some(self.memory.escapes.count);
             self.memory.escapes.count += 1;
             std::mem::take(&mut self.memory.blocks[index].held).into_iter().for_each(|held| self.escape(held));
@@ -153,7 +155,7 @@ impl Generator<'_> {
     /// Whether the address lies in a block that no unseen code knows of.
     pub(in crate::vc) fn is_hidden(&mut self, address: Term) -> bool {
         let reach = self.reach(address);
-        self.block_at(reach).is_some_and(|index| self.memory.blocks[index].escaped.is_none())
+        self.hidden_block_at(reach).is_some()
     }
 
     /// The pointers to functions and globals that have been stored where unseen code can find them, or `anywhere`.
@@ -172,7 +174,7 @@ impl Generator<'_> {
                 self.memory.escapes.statics.insert((source, self.block_at(reach)));
             }
         }
-        match self.block_at(reach).filter(|&index| self.memory.blocks[index].escaped.is_none()) {
+        match self.hidden_block_at(reach) {
             Some(index) => {
                 self.memory.escapes.holders.extend(self.memory.blocks[index].held.is_empty().then_some(index));
                 self.memory.blocks[index].held.push(pointer);
