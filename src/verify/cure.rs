@@ -6,7 +6,8 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use super::Context;
-use super::schedule::{self, Checked};
+use super::checked::Checked;
+use super::schedule;
 use crate::base::{Budget, Span};
 use crate::ir::*;
 use crate::kernel::replay::{Counterexample, Slot};

@@ -4,6 +4,7 @@
 //! `invariants` hold, and a `refutation` looks for a run that the kernel can replay. The rest puts results into words.
 
 mod attempt;
+mod checked;
 mod cure;
 mod doubt;
 mod excerpts;
@@ -31,8 +32,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
+use self::checked::Checked;
 pub use self::refine::refines;
-use self::schedule::Checked;
 pub use self::session::{Depth, Session};
 use crate::base::{Diagnostic, Sources, stack_bytes};
 use crate::ir::{ClaimKind, Contract, FunctionId, Program, Safety};

@@ -3,7 +3,7 @@
 //! For an entry that builds its own structures it comes first, since it is quick and formulas seldom help. One that is
 //! handed them, or has a contract, gets it in the second round, after the cheap proofs have failed.
 
-use super::schedule::{Checked, Settlement};
+use super::checked::{Checked, Settlement};
 use super::{Context, FIRST_ALLOWANCE};
 use crate::heap::{self, Entry, Proof};
 use crate::ir::{Claim, ClaimKind, ExprKind, FunctionId};

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexMap;
 
 use super::Options;
-use super::schedule::{Checked, Settlement};
+use super::checked::{Checked, Settlement};
 use super::statements::Statements;
 use crate::base::{Sources, Span};
 use crate::ir::{Claim, ClaimKind, Program};

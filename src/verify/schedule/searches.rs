@@ -1,0 +1,115 @@
+//! Looks for counterexamples to the open claims, by trial runs and by symbolic searches.
+
+use super::Schedule;
+use super::limits::{GLANCE, QUICK};
+use crate::base::Budget;
+use crate::ir::Claim;
+use crate::kernel::replay::Counterexample;
+use crate::report::{Engine, Finding};
+use crate::vc::Mode;
+use crate::verify::refutation::{Lead, Search};
+use crate::verify::{doubt, testing};
+
+const TESTED_PER_INSTRUCTION: u64 = 5_000;
+
+/// For each round of the search: the turns of each loop, and the sizes of heap.
+pub const SHALLOW: &[(u32, &[usize])] = &[(1, &[3]), (3, &[4])];
+pub const DEEP: &[(u32, &[usize])] = &[(8, &[4, 10]), (24, &[2]), (72, &[2]), (210, &[2])];
+
+impl Schedule<'_> {
+    /// The trials have a purse of their own, so that no proof can starve them.
+    pub(super) fn test(&mut self) {
+        if self.open.is_empty() {
+            return;
+        }
+        let steps = self.context.allowance / 2 + TESTED_PER_INSTRUCTION * self.length();
+        let budget = &Budget::new(self.factor * steps);
+        for run in testing::test(self.context, self.checked.entry, &self.open, budget) {
+            self.accept(run.into(), Engine::NormalForm);
+        }
+    }
+
+    fn accept(&mut self, run: Box<Counterexample>, engine: Engine) {
+        let claim = run.claim();
+        let settlement = self
+            .checked
+            .claims
+            .get_mut(&claim)
+            .expect("an open claim has its doubt");
+        (settlement.finding, settlement.engine) = (Finding::Refuted(run), engine);
+        self.open.retain(|&other| other != claim);
+    }
+
+    pub(super) fn search(&mut self, rounds: &[(u32, &[usize])]) {
+        // Proofs that have failed dearly must not keep a plain bug from being found.
+        self.budget = Budget::new(
+            self.budget
+                .left()
+                .max(self.factor * self.context.allowance / 3),
+        );
+        for &(turns, sizes) in rounds {
+            let claims = self.refutable();
+            let conditions =
+                (!claims.is_empty()).then(|| self.affordable(Mode::Search { turns }, &[]));
+            let Some(conditions) = conditions.flatten() else {
+                return;
+            };
+            let (is_bounded, is_deep) = (conditions.findings.is_bounded, rounds == DEEP);
+            // Every claim gets a glance before a hard one can use up the budget.
+            let mut search = Search::new(
+                self.context,
+                self.checked.entry,
+                conditions,
+                &claims,
+                self.scaled(GLANCE),
+            );
+            let hard: Vec<Claim> = claims
+                .into_iter()
+                .filter(|&claim| self.refute(&mut search, claim, sizes, false))
+                .collect();
+            search.limits = self.scaled(QUICK);
+            search.limits.effort.steps += if is_deep { self.budget.left() / 4 } else { 0 };
+            hard.into_iter()
+                .for_each(|claim| _ = self.refute(&mut search, claim, sizes, is_deep));
+            if !is_bounded && is_deep {
+                return;
+            }
+        }
+    }
+
+    fn refutable(&self) -> Vec<Claim> {
+        self.open
+            .iter()
+            .copied()
+            .filter(|claim| !self.irrefutable.contains(claim))
+            .collect()
+    }
+
+    /// Says whether more effort might find what this did not.
+    fn refute(
+        &mut self,
+        search: &mut Search,
+        claim: Claim,
+        sizes: &[usize],
+        any_size: bool,
+    ) -> bool {
+        let settlement = self
+            .checked
+            .claims
+            .get_mut(&claim)
+            .expect("an open claim has its doubt");
+        let is_exhaustive = !search.conditions.findings.is_bounded;
+        match search.refute(claim, sizes, any_size, &mut self.budget) {
+            Lead::Confirmed(run, engine) => self.accept(run, engine),
+            Lead::Unconfirmed(why) => {
+                if let Finding::Unknown(doubt) = &mut settlement.finding {
+                    doubt::add_false_lead(doubt, &why);
+                }
+                self.irrefutable.extend(is_exhaustive.then_some(claim));
+            }
+            Lead::Nothing => self.irrefutable.extend(is_exhaustive.then_some(claim)),
+            Lead::Undecided => return true,
+        }
+        false
+    }
+}
