@@ -115,6 +115,13 @@ pub enum PlaceKind {
     Index(Box<Place>, Box<Expr>, Span),
 }
 
+impl ExprKind {
+    pub fn may_divide_by_zero(&self) -> bool {
+        matches!(self, Self::Binary(Operator::Divide(_) | Operator::Remainder(_), _, divisor)
+            if !matches!(divisor.kind, Self::Constant(1..)))
+    }
+}
+
 impl Expr {
     pub fn new(kind: ExprKind, ty: TypeId) -> Self {
         Self { kind, ty }

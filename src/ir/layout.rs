@@ -14,15 +14,22 @@ pub struct Leaf {
 }
 
 impl Types {
-    /// The length that an index into the array must stay below. A struct's last array is often declared too short.
+    /// The length that an index into the array must stay below.
     pub fn checked_length(&self, array: &Place) -> Option<u64> {
-        let Type::Array(_, length) = self[array.ty] else {
-            unreachable!("only an array is indexed")
+        match (&array.kind, self[array.ty]) {
+            (&PlaceKind::Field(_, id), _) => self.member_length(id),
+            (_, Type::Array(_, length)) => length,
+            _ => unreachable!("only an array is indexed"),
+        }
+    }
+
+    /// The same of a member that is an array. A struct's last array is often declared too short.
+    pub fn member_length(&self, id: FieldId) -> Option<u64> {
+        let Type::Array(_, length) = self[self[id].ty] else {
+            return None;
         };
-        let is_last = |id: FieldId| self.records[self[id].record].fields.last() == Some(&id);
-        length.filter(|&length| {
-            length > 1 || !matches!(array.kind, PlaceKind::Field(_, id) if is_last(id))
-        })
+        let is_last = self.records[self[id].record].fields.last() == Some(&id);
+        length.filter(|&length| length > 1 || !is_last)
     }
 
     /// The scalars of an object of type `ty` that have a byte in `range`, with those of every member of a union.

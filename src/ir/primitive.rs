@@ -49,6 +49,8 @@ pub enum Primitive {
     Answer(Expr),
     /// Checks that a pointer to an object is NULL or leads into a live block, and that one to a function is not NULL.
     Live(Expr),
+    /// Checks that a pointer does not lead into what the run has ended. It may be a handle or a number.
+    Intact(Expr),
     /// A fact that the lowering has found to hold. Unlike an assumption, it shows no doubt on the program's part.
     Known(Expr),
 }
@@ -91,6 +93,7 @@ impl Primitive {
             Self::Excuse(_) => "excuse",
             Self::Answer(_) => "answer",
             Self::Live(_) => "live",
+            Self::Intact(_) => "intact",
             Self::Known(_) => "known",
         }
     }
@@ -103,6 +106,7 @@ impl Primitive {
             | Self::Excuse(a)
             | Self::Answer(a)
             | Self::Live(a)
+            | Self::Intact(a)
             | Self::Known(a) => vec![a],
             Self::Inspect { pointer, count } => vec![pointer, count],
             Self::Receive { target, count, .. } => vec![target, count],

@@ -83,6 +83,8 @@ pub struct Prover {
     problem: Problem,
     paths: Option<Paths>,
     checker: Checker,
+    /// What the completed rules have shown, for Z3.
+    checked_lemmas: Vec<Term>,
     smt: Smt,
     split_equalities: FxHashSet<Term>,
     /// How many models of the problem have been wrong since it grew large.
@@ -338,10 +340,14 @@ impl Prover {
         const MOST_ROUNDS: usize = 12;
         self.asked_z3 = true;
         self.release_axioms(terms);
-        let lemmas = self.problem.lemmas.iter();
-        let lemmas = Vec::from_iter(lemmas.map(|clause| terms.any(clause.iter().copied())));
+        // Z3 takes its formulas on trust, so the kernel sees each lemma first.
+        for lemma in std::mem::take(&mut self.problem.lemmas) {
+            let checked = self.checker.check_lemma(terms, &self.hypotheses, &lemma);
+            debug_assert!(checked.is_ok(), "the kernel refused a lemma: {checked:?}");
+            self.checked_lemmas.extend(checked);
+        }
         for _ in 0..MOST_ROUNDS {
-            let formulas = [&self.problem.roots, &lemmas[..], assumptions].concat();
+            let formulas = [&self.problem.roots, &self.checked_lemmas[..], assumptions].concat();
             let (reply, units) = self.smt.check(terms, &formulas, effort.z3);
             self.last_cost += Effort::STEPS_PER_Z3_CALL + Effort::STEPS_PER_Z3_UNIT * units;
             let model = match reply {

@@ -1,11 +1,9 @@
 //! Turns formulas into the clauses and cells of a search, and notes where universal hypotheses could be used.
 
-use smallvec::SmallVec;
-
 use super::instances::Instances;
 use super::search::Search;
 use crate::logic::bits::Sign;
-use crate::logic::derivation::Rule;
+use crate::logic::derivation::{Rule, Step};
 use crate::logic::{Hypotheses, Node, Sort, Term, Terms, UniversalId};
 
 /// How many formulas near a goal are split on before any other.
@@ -20,7 +18,7 @@ pub struct Problem {
     /// The facts, instances and limits that have been added.
     pub roots: Vec<Term>,
     /// The clauses that the completed rules have given.
-    pub lemmas: Vec<SmallVec<[Term; 4]>>,
+    pub lemmas: Vec<Step>,
     /// By node: whether it is known, and the last `focus` that met it.
     marks: Vec<(bool, u32)>,
     focus_count: u32,
@@ -60,8 +58,9 @@ impl Problem {
     /// Adds a clause that follows from the universals.
     pub fn add_lemma(&mut self, terms: &Terms, clause: &[Term], rule: Rule) {
         self.add_lemma_terms(terms, clause);
-        self.search.add_clause(terms, clause, rule);
-        self.lemmas.push(clause.into());
+        self.search.add_clause(terms, clause, rule.clone());
+        let clause = clause.into();
+        self.lemmas.push(Step { clause, rule });
     }
 
     /// Takes in the hypotheses that are new, the formulas, and the instances that their own terms call for.

@@ -84,7 +84,7 @@ pub struct Findings {
     pub joins: usize,
     /// The stores of pointers to cells whose addresses are not known.
     pub pointer_stores: usize,
-    /// How many of those cells the axioms read, if cut points are [`super::Cut points::Unneeded`].
+    /// How many of those cells the axioms read, if cut points are [`super::CutPoints::Unneeded`].
     pub links: usize,
     pub has_cut_points: bool,
     /// There are cursors, or ranges in an `assigns`, so the formulas add and scale indices of 64 bits.

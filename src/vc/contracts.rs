@@ -7,6 +7,7 @@
 use super::calls::Argument;
 use super::generator::Generator;
 use super::memory::{Area, Class, Storage};
+use super::separation::Loan;
 use super::{ApproximationKind, Mode};
 use crate::base::OutOfBudget;
 use crate::ir::{
@@ -17,6 +18,15 @@ use crate::logic::Term;
 
 /// Once the run has made this many terms, a contract is used even where the body would say more.
 const MOST_TERMS_FOR_INLINING: usize = 50_000;
+
+/// How things stand when a callee starts.
+struct Handover {
+    /// The objects that it cannot reach.
+    unreachable: Vec<Area>,
+    /// Those, and the others that are exempt from the axioms.
+    exempt: Vec<Area>,
+    loan: Option<Loan>,
+}
 
 /// Whether the formula quantifies over pointers to something that lies in one of the areas.
 fn ranges_over(types: &Types, formula: &Expr, areas: &[Area], function: &Function) -> bool {
@@ -48,10 +58,11 @@ impl<'a> Generator<'a> {
             || self.recurs_with_footprint(function)
             || relies && self.may_stand_in(function, contract);
         self.push_frame(function, arguments, false);
-        let (unreachable, exempt_on_entry) = self.establish(contract, arguments);
-        let loan = self
-            .footprints()
-            .and_then(|mut footprints| footprints.lend(contract, stands_in));
+        let Handover {
+            unreachable,
+            exempt: exempt_on_entry,
+            loan,
+        } = self.establish(contract, arguments, stands_in);
         if relies && callee.body.is_some() && self.now.is_reached {
             if loan.is_none() {
                 let holds = self.entry_condition(&exempt_on_entry);
@@ -187,9 +198,13 @@ impl<'a> Generator<'a> {
             && (must || says_all && !strategy.opens_contracts)
     }
 
-    /// Claims, and then assumes, all that the callee needs. Returns the objects that it cannot reach, and all those
-    /// that are exempt from the axioms.
-    fn establish(&mut self, contract: &Contract, arguments: &[Argument]) -> (Vec<Area>, Vec<Area>) {
+    /// Claims all that the callee requires, and only then assumes any of it.
+    fn establish(
+        &mut self,
+        contract: &'a Contract,
+        arguments: &[Argument],
+        stands_in: bool,
+    ) -> Handover {
         let site = self.span;
         let required = self.claim_clauses(ClaimKind::Requires, site, &contract.requires);
         let mut loose = self.detached.clone();
@@ -222,6 +237,9 @@ impl<'a> Generator<'a> {
             let holds = self.entry_condition(&exempt);
             self.claim(Claim::new(ClaimKind::Memory, site), holds);
         }
+        let loan = self
+            .footprints()
+            .and_then(|mut footprints| footprints.lend(contract, stands_in));
         self.assume(required, "the call requires it");
         // Even if this try runs the body, since a later one asks only about the claims that are then open.
         if !self.is_searching() || self.function().body.is_none() {
@@ -234,7 +252,11 @@ impl<'a> Generator<'a> {
             }
         }
         self.assume_consistent(&exempt, is_strict);
-        (unreachable, exempt)
+        Handover {
+            unreachable,
+            exempt,
+            loan,
+        }
     }
 
     /// The areas, in the runs in which the callee cannot find them in a global or by stepping through an array.

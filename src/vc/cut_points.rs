@@ -15,7 +15,6 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::generator::Generator;
 use super::guesses::Turn;
 use super::memory::{Area, Cell, Change, Class, EpochId, Event, RegionId, Version, kind_of};
-use super::state::State;
 use super::{CutPoints, Mode};
 use crate::base::Span;
 use crate::ir::{Leaf, TypeId};
@@ -378,21 +377,7 @@ impl Generator<'_> {
 
         // The axioms say where a link leads, so no use of one of these is left to the entry's callers.
         self.memory.epochs[epoch].is_garbage = true;
-        let states = [
-            before,
-            self.now.clone(),
-            State {
-                is_reached: false,
-                ..self.now.clone()
-            },
-        ];
-        let turn = Turn {
-            site: self.span,
-            landmark,
-            states,
-            written: None,
-            is_loop: false,
-        };
+        let turn = Turn::once(self.span, landmark, before, self.now.clone());
 
         self.guess_universals(turn, loose);
     }

@@ -87,7 +87,7 @@ impl Generator<'_> {
         }
     }
 
-    /// The result does not point at what the run has ended.
+    /// A pointer that is handed out does not point at what the run has ended.
     pub(super) fn claim_intact(&mut self, result: Term, ty: TypeId) {
         let has_died = self.has_died(result, ty);
         if has_died != Term::FALSE {
@@ -226,6 +226,11 @@ impl Generator<'_> {
 
     pub(super) fn may_have_died(&self, kind: Kind) -> bool {
         self.deaths(kind).next().is_some() || self.has_unseen_deaths()
+    }
+
+    pub(super) fn has_unseen_births(&self) -> bool {
+        let mut events = self.memory.history.events_since(Version::default());
+        events.any(|event| matches!(event, Event::Grow(_)))
     }
 
     fn has_unseen_deaths(&self) -> bool {

@@ -365,7 +365,9 @@ impl<'a> Generator<'a> {
 
     pub(super) fn local_access(&mut self, local: LocalId) -> Access {
         let area = self.local_area(local);
-        Access::through(area.start, area.ty)
+        let mut access = Access::through(area.start, area.ty);
+        access.is_named = true;
+        access
     }
 
     /// A pointer, and what it pointed at before it was made a `void *`.

@@ -28,6 +28,23 @@ pub struct Turn<'a> {
     pub is_loop: bool,
 }
 
+impl Turn<'_> {
+    /// A step from one state to the next that never comes round again.
+    pub fn once(site: Span, landmark: Term, before: State, after: State) -> Self {
+        let never = State {
+            is_reached: false,
+            ..after.clone()
+        };
+        Self {
+            site,
+            landmark,
+            states: [before, after, never],
+            written: None,
+            is_loop: false,
+        }
+    }
+}
+
 /// The guesses for one loop, as they are made.
 pub struct Guesser<'t, 'g, 'a> {
     pub generator: &'g mut Generator<'a>,

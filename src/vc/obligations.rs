@@ -6,7 +6,6 @@ use crate::ir::{
     Block, Claim, ClaimKind, Expr, ExprKind, FunctionId, Instruction, InstructionKind, Place,
     PlaceKind, Terminator,
 };
-use crate::logic::bits::Operator;
 
 impl Outline<'_> {
     /// All that a call of one of these functions may have to show, in it or in what it calls.
@@ -66,9 +65,7 @@ pub fn checks_of_branch(block: &Block) -> Vec<Claim> {
 fn add_evaluation(expression: &Expr, span: Span, claims: &mut Vec<Claim>) {
     match &expression.kind {
         ExprKind::Read(place) => add_accesses(place, claims),
-        ExprKind::Binary(Operator::Divide(_) | Operator::Remainder(_), _, divisor)
-            if !matches!(divisor.kind, ExprKind::Constant(1..)) =>
-        {
+        kind if kind.may_divide_by_zero() => {
             claims.push(Claim::new(ClaimKind::Arithmetic, span));
         }
         _ => {}

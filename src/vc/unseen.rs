@@ -138,21 +138,7 @@ impl Generator<'_> {
             let guard = self.terms.and(landmark, held);
             self.assume_axioms_if(&exempt, guard);
         } else {
-            let states = [
-                before,
-                self.now.clone(),
-                State {
-                    is_reached: false,
-                    ..self.now.clone()
-                },
-            ];
-            let turn = Turn {
-                site: self.span,
-                landmark,
-                states,
-                written: None,
-                is_loop: false,
-            };
+            let turn = Turn::once(self.span, landmark, before, self.now.clone());
             let selector = self.guess_once(&turn, held);
             let guard = self.terms.and(landmark, selector);
             self.assume_axioms_if(&exempt, guard);

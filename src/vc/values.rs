@@ -166,7 +166,7 @@ impl Generator<'_> {
         value: Term,
         fitness: Fitness,
     ) {
-        if fitness == Fitness::Extends && self.goes_by_footprint() {
+        if matches!(fitness, Fitness::Extends(_)) && self.goes_by_footprint() {
             return;
         }
         let formula = self.terms.implies(self.reading.guard, valid);

@@ -113,20 +113,20 @@ pub fn examine(context: Context, entry: crate::ir::FunctionId, attempt: &mut Att
     let function = &context.program.functions[entry].name;
     let (mut listed, mut seen) = (Vec::<report::Need>::new(), rustc_hash::FxHashSet::default());
     for need in needs {
+        let (acsl, what) = (acsl(conditions, need), in_words(need.fitness));
         let key = (
-            need.is_on_entry.then_some((need.value, need.fitness)),
+            need.is_on_entry.then(|| (need.value, what, acsl.clone())),
             (!need.is_on_entry).then_some(need.site),
         );
         if seen.contains(&key) || holds(conditions, need.check, for_one) {
             continue;
         }
         seen.insert(key);
-        let acsl = acsl(conditions, need);
         if acsl.is_none() || listed.iter().all(|other| other.acsl != acsl) {
             listed.push(report::Need {
                 function: function.clone(),
                 acsl,
-                what: in_words(need.fitness),
+                what,
                 site: need.site,
             });
         }
@@ -155,9 +155,9 @@ fn acsl(conditions: &Conditions, need: Need) -> Option<String> {
 fn in_words(fitness: Fitness) -> &'static str {
     match fitness {
         Fitness::Valid => "is valid",
-        Fitness::Extends | Fitness::Count => "stays within its buffers",
+        Fitness::Extends(_) | Fitness::Count => "stays within its buffers",
         Fitness::Freeable => "frees a block that is its own",
-        Fitness::Intact => "returns nothing that lies in a block which it frees",
+        Fitness::Intact => "hands out nothing that lies in a block which it frees",
         Fitness::Index { .. } | Fitness::Offset => "is in bounds",
         Fitness::Divisor => "has a divisor that is not 0",
     }

@@ -7,8 +7,8 @@ use super::{Cell, Node, NodeId, Object, Path, Range, Storage, Value};
 use crate::base::Span;
 use crate::ir::address::LOWEST_OBJECT;
 use crate::ir::{
-    Claim, ClaimKind, Comparison, Expr, ExprKind, FieldId, Function, LocalId, Place, PlaceKind,
-    Program, Type, TypeId,
+    Claim, ClaimKind, Comparison, Expr, ExprKind, Function, LocalId, Place, PlaceKind, Program,
+    Type, TypeId,
 };
 use crate::logic::bits::{Operator, Sign};
 
@@ -251,6 +251,11 @@ impl Evaluator<'_> {
                 (is_equality || is_inside).then_some(if is_equality { i == j } else { i < j })
             }
             _ if !is_equality => None,
+            (Pointer(a, i), Pointer(b, j))
+                if i == j && a != b && !self.are_literals(a, b) && i != 0 =>
+            {
+                Some(false)
+            }
             (Pointer(a, i), Pointer(b, j)) => {
                 (!self.may_touch(a, i, b, j)? && !self.may_touch(b, j, a, i)?).then_some(false)
             }
@@ -263,19 +268,29 @@ impl Evaluator<'_> {
         known.map_or_else(|| Ok(self.path.guess(question, Range::TRUTH)? == 1), Ok)
     }
 
-    /// Whether addresses in two objects may be equal: one object may follow the other, and literals may share bytes.
+    /// Whether addresses in two objects may be equal: one object may follow the other, those that were live on entry may
+    /// lie in one block, and literals may share bytes.
     fn may_touch(&self, a: NodeId, i: i32, b: NodeId, j: i32) -> Step<bool> {
         let nodes = &self.path.state.heap.nodes;
-        let is_literal = |node: NodeId| {
-            matches!(nodes[node].object().map(|object| object.storage),
-                Some(Storage::Constant(id)) if self.program.globals[id].is_literal())
-        };
         Ok(match &nodes[a] {
-            _ if is_literal(a) && is_literal(b) => true,
-            _ if i <= 0 || j != 0 => false,
-            Node::Object(object) => i as u32 == object.size,
+            _ if self.are_literals(a, b) => true,
+            _ if i == 0 => false,
             Node::Folded => return Err(Stop::Unfold(a)),
+            Node::Object(object) if matches!(object.storage, Storage::Entry { .. }) => {
+                i < 0 || i as u32 >= object.size
+            }
+            _ if i < 0 || j != 0 => false,
+            Node::Object(object) => i as u32 == object.size,
             _ => true,
+        })
+    }
+
+    fn are_literals(&self, a: NodeId, b: NodeId) -> bool {
+        [a, b].into_iter().all(|node| {
+            let storage = self.path.state.heap.nodes[node]
+                .object()
+                .map(|object| object.storage);
+            matches!(storage, Some(Storage::Constant(id)) if self.program.globals[id].is_literal())
         })
     }
 
@@ -326,31 +341,55 @@ impl Evaluator<'_> {
         let start = self.pointer(base, may_be_vague)?;
         let moved = self.advance(start, count, element, may_be_vague)?.0;
         // A pointer does not remember its member, so it must not even come to the start of the next.
-        if !matches!(base.kind, ExprKind::Convert(_))
-            && let Some(member) = self.field_at(start.pointer, 0)
-            && matches!(
-                self.program.types[self.program.types[member].ty],
-                Type::Array(..)
-            )
-            && [0, moved.slack].iter().any(|&more| {
-                (self.field_at(moved.pointer, more)).is_some_and(|other| other != member)
-            })
+        // One that has been cast to bytes is held to that only if the array is named on the spot.
+        let mut named = &**base;
+        while let ExprKind::Convert(inner) = &named.kind {
+            named = inner;
+        }
+        let own = match &named.kind {
+            ExprKind::AddressOf(place) if matches!(place.kind, PlaceKind::Field(..)) => {
+                Some(place.ty)
+            }
+            _ => Some(element).filter(|&element| {
+                std::ptr::eq(named, &**base) || !self.program.types.is_raw(element)
+            }),
+        };
+        let member = |pointer, more| self.member_array(pointer, more, own?);
+        if let Some(first @ Some(_)) = member(start.pointer, 0)
+            && [0, moved.slack]
+                .iter()
+                .any(|&more| member(moved.pointer, more).is_some_and(|other| other != first))
         {
             return Err(Stop::Unmodelled);
         }
         Ok(moved)
     }
 
-    /// The innermost field that lies so many bytes after the pointer, in an object that has a type.
-    fn field_at(&self, pointer: Value, more: i128) -> Option<FieldId> {
+    /// If a scalar lies so many bytes after the pointer, in an object that has a type: where the member array around it
+    /// starts whose elements are as large as those of `like`, if there is one.
+    fn member_array(&self, pointer: Value, more: i128, like: TypeId) -> Option<Option<u64>> {
         let (types, Value::Pointer(node, offset)) = (&self.program.types, pointer) else {
             return None;
         };
         let object = self.path.state.heap.nodes[node].object()?;
-        let (ty, offset) = (object.ty?, u64::try_from(i128::from(offset) + more).ok()?);
-        let offset =
+        let (mut ty, offset) = (object.ty?, u64::try_from(i128::from(offset) + more).ok()?);
+        let mut rest =
             Some(offset).filter(|&offset| offset < object.size.into())? % types.size(ty).max(1);
-        types.leaves(ty, offset..offset + 1).first()?.field
+        types.leaves(ty, rest..rest + 1).first()?;
+        while let Some(record) = types.record(types.element(ty)) {
+            rest %= record.size.max(1);
+            let mut fields = record.fields.iter().map(|&field| &types[field]);
+            let field = fields.find(|field| {
+                (field.offset..field.offset + types.size(field.ty)).contains(&rest)
+            })?;
+            (ty, rest) = (field.ty, rest - field.offset);
+            if matches!(types[ty], Type::Array(..))
+                && types.size(types.element(ty)) == types.size(types.element(like))
+            {
+                return Some(Some(offset - rest));
+            }
+        }
+        Some(None)
     }
 
     pub fn address_of(&mut self, place: &Place) -> Step<Value> {

@@ -2,7 +2,7 @@
 
 use super::evaluate::{Access, Bits, Evaluator};
 use super::path::{Step, Stop};
-use super::{Range, Value};
+use super::{Node, Range, Value};
 use crate::ir::Primitive;
 use crate::ir::{Expr, LocalId};
 
@@ -31,6 +31,13 @@ impl Evaluator<'_> {
                 );
                 if a.zip(b)
                     .is_some_and(|(a, b)| a.node == b.node && a.start < b.end && b.start < a.end)
+                {
+                    return Err(Stop::Risks(claim));
+                }
+            }
+            Primitive::Intact(pointer) => {
+                if let Value::Pointer(node, _) = self.value(pointer)?
+                    && matches!(self.path.state.heap.nodes[node], Node::Freed | Node::Stale)
                 {
                     return Err(Stop::Risks(claim));
                 }

@@ -27,6 +27,15 @@ impl Mentions {
     pub fn of(program: &Program, entry: FunctionId) -> Self {
         let mut mentions = Mentions::default();
         mentions.functions.add_node(entry);
+        for clause in program.functions[entry]
+            .contract
+            .iter()
+            .flat_map(|contract| &contract.requires)
+        {
+            clause
+                .condition
+                .walk(&mut |expr| mentions.add(program, entry, expr));
+        }
         let mut done = 0;
         while let Some(function) = mentions.functions.nodes().nth(done) {
             done += 1;

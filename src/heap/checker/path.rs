@@ -123,6 +123,15 @@ impl Path {
         }
     }
 
+    /// For a look at a state whose numbers may still have the names that another path gave them.
+    pub(super) fn beside(state: State) -> Self {
+        let last_name = NonZeroU32::new(u32::MAX / 2).expect("it is not zero");
+        Self {
+            last_name,
+            ..Self::new(state)
+        }
+    }
+
     pub fn recorded(mut self) -> Self {
         self.trail = Some(Rc::new(Trail {
             event: Event::Started,

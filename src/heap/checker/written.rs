@@ -70,7 +70,7 @@ pub fn holds<'a>(
         steps: 0,
     };
     let (path, frame) = (
-        &mut Path::new(state.clone()),
+        &mut Path::beside(state.clone()),
         Rc::new(state.frame().clone()),
     );
     let holds = match condition.spatial() {

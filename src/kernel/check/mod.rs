@@ -96,6 +96,24 @@ impl Checker {
         }
         Ok(Proof { last })
     }
+
+    /// Confirms a step that cites no other, and gives it as a formula.
+    pub fn check_lemma(
+        &mut self,
+        terms: &mut Terms,
+        hypotheses: &Hypotheses,
+        step: &Step,
+    ) -> Result<Term, Flaw> {
+        require(!matches!(step.rule, Rule::Resolution(_)), Flaw::Circular)?;
+        check_step(
+            terms,
+            hypotheses,
+            self.paths.as_mut(),
+            &Derivation::default(),
+            step,
+        )?;
+        Ok(terms.any(step.clause.iter().copied()))
+    }
 }
 
 fn require(holds: bool, flaw: Flaw) -> Result<(), Flaw> {

@@ -473,13 +473,7 @@ impl<'p> Machine<'p, '_> {
             let Some(region) = self.memory.holding(cell.address, cell.size(self.types)) else {
                 continue;
             };
-            let is_constant = match region.origin {
-                Origin::Global(global) => self.program.globals[global].is_constant,
-                Origin::Local(function, local) => {
-                    self.program.functions[function].is_constant(local)
-                }
-                _ => false,
-            };
+            let is_constant = region.origin.is_constant(self.program);
             let is_allowed = region.birth >= first_new
                 || writable.map_or(region.is_exposed, |it| it.has(self.types, cell));
             let changes = self.memory.load(self.types, cell) != Some(Ok(write.value));

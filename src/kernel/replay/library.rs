@@ -83,6 +83,13 @@ impl<'p> Machine<'p, '_> {
                     _ => {}
                 }
             }
+            Primitive::Intact(pointer) => {
+                if let Ok(address) = self.eval(pointer)?
+                    && self.memory.has_ended(address as u64)
+                {
+                    return self.memory_error(address as u64, Access::Read, None);
+                }
+            }
             Primitive::Known(fact) if self.eval(fact)? == Ok(0) => {
                 return Err(Inconclusive::AssumptionFailed(self.frame().span).into());
             }

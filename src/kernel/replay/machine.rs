@@ -553,8 +553,14 @@ impl<'p, 'c> Machine<'p, 'c> {
             Some(Origin::Global(global)) => Some(&self.program.globals[global]),
             _ => None,
         };
+        // A `const` local gets its value by name.
+        let is_named = place.is_some_and(|place| matches!(place.root().kind, PlaceKind::Local(_)));
         match self.memory.holding(address, size) {
-            Some(_) if manner == Access::Write && global.is_some_and(|it| it.is_constant) => {
+            Some(region)
+                if manner == Access::Write
+                    && !is_named
+                    && region.origin.is_constant(self.program) =>
+            {
                 self.memory_error(address, manner, place)
             }
             Some(_) => self.permit(address, size, manner, place),

@@ -7,7 +7,9 @@ use std::sync::Arc;
 use super::contents::{Byte, Contents, Unknown, Value, ones};
 use super::numbering::Numbering;
 use crate::ir::address::{self, BLOCK};
-use crate::ir::{BitField, FieldId, FunctionId, GlobalId, Leaf, LocalId, Type, TypeId, Types};
+use crate::ir::{
+    BitField, FieldId, FunctionId, GlobalId, Leaf, LocalId, Program, Type, TypeId, Types,
+};
 use crate::logic::bits::Sign;
 
 /// A copy is cheap: contents are shared until they change.
@@ -62,6 +64,16 @@ pub(super) struct Cell {
     pub address: u64,
     pub ty: TypeId,
     pub field: Option<FieldId>,
+}
+
+impl Origin {
+    pub fn is_constant(self, program: &Program) -> bool {
+        match self {
+            Self::Global(global) => program.globals[global].is_constant,
+            Self::Local(function, local) => program.functions[function].is_constant(local),
+            _ => false,
+        }
+    }
 }
 
 impl Cell {

@@ -16,11 +16,6 @@ use crate::ir::{
 use crate::lower::build;
 use crate::lower::front::tokens::Zone;
 
-/// The library functions whose pointers are only addresses, at which nothing need be live.
-const TAKES_ANY_POINTER: [&str; 7] = [
-    "mmap", "munmap", "mremap", "mprotect", "madvise", "brk", "dladdr",
-];
-
 impl<'a> Builder<'_, 'a> {
     /// `wanted` is what the result is at once converted to a pointer to.
     pub(super) fn call(&mut self, expr: ExprId, wanted: Option<TypeId>) -> Expr {
@@ -74,6 +69,7 @@ impl<'a> Builder<'_, 'a> {
         let mut arguments = self
             .operands(&operands.map(Operand::Value).collect::<Vec<_>>(), span)
             .into_vec();
+        self.pass_lists(function, written, span);
         let Some(function) = function else {
             let pointer = arguments.remove(0);
             return self.call_through((callee, pointer), (written, arguments), wanted, ty, span);
@@ -147,6 +143,9 @@ impl<'a> Builder<'_, 'a> {
             }
         }
 
+        for argument in &mut arguments {
+            *argument = self.checked_argument(argument.clone(), Primitive::Intact, span);
+        }
         let takes_all = |&id: &FunctionId| {
             self.linker.program.functions[id].parameters.len() == arguments.len() + 1
         };
@@ -231,25 +230,11 @@ impl<'a> Builder<'_, 'a> {
             self.linker.program.functions[id].only_borrows = matches!(builtin, Builtin::Model(_));
         }
         let resolved = self.linker.symbols.resolve(function);
-        if resolved.body.is_some() {
-            self.check_format(call, &mut arguments);
+        match resolved.body {
+            Some(_) => self.check_format(call, &mut arguments),
+            None => self.check_pointers(call, &mut arguments),
         }
         let is_unseen_library = resolved.body.is_none() && function.is_from_library();
-        let is_unseen = resolved.body.is_none();
-        for argument in &mut arguments {
-            // The project's own `void *` may be a handle, or a number.
-            let pointee = self.make().pointee(self.make().uncast(argument.clone()).ty);
-            let must_be_live = match is_unseen_library {
-                true => !TAKES_ANY_POINTER.contains(&function.name()),
-                false => {
-                    is_unseen
-                        && pointee.is_some_and(|ty| ty != TypeId::VOID && self.make().size(ty) > 0)
-                }
-            };
-            if must_be_live {
-                *argument = self.live_argument(argument.clone(), span);
-            }
-        }
         let id = self.linker.function(function);
         let callee = &self.linker.program.functions[id];
         let parameters: Vec<_> = callee

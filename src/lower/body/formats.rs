@@ -1,16 +1,13 @@
 //! What the formats of `printf` and `scanf` do with the arguments that follow them.
 
-use rucc_sema::ExprKind as C;
-
 use super::Builder;
-use super::library::{Builtin, Call};
+
 use crate::base::Span;
-use crate::ir::{Expr, ExprKind, Place, PlaceKind, Type, TypeId};
+use crate::ir::{Expr, ExprKind, Type, TypeId};
 use crate::logic::bits::{Operator, Sign};
 use crate::lower::build;
-use crate::lower::front::Node;
+
 use crate::lower::library::format::{self, Amount, Conversion, Length, Piece};
-use crate::lower::link::Declared;
 
 /// The characters that end a `%s` of `scanf`.
 const SPACES: &[u8] = b" \t\n\x0b\x0c\r";
@@ -22,108 +19,7 @@ fn size(number: u64) -> Expr {
 /// The arguments that a format has yet to take.
 type Arguments = std::vec::IntoIter<Expr>;
 
-impl<'a> Builder<'_, 'a> {
-    /// Which parameter is a format that the function prints with a `va_list`, as a program's own `log_error` does.
-    fn format_parameter(&self, function: Declared<'a>, depth: u32) -> Option<usize> {
-        const DEEPEST: u32 = 4;
-        let signature = function.signature()?;
-        if let Some(Builtin::Model(model)) = self.builtin(function) {
-            let position = |name| {
-                model
-                    .parameters()
-                    .iter()
-                    .position(|&parameter| model.unit.name(parameter) == name)
-            };
-            let added = signature
-                .params
-                .len()
-                .saturating_sub(model.parameters().len());
-            return position("list")
-                .and(position("format"))
-                .map(|position| position + added);
-        }
-        // The signature is that of the declaration, which another file may hold.
-        let (types, last) = (&function.unit.types, *signature.params.last()?);
-        let takes_list =
-            || rucc_types::pointee(types, last).is_some() || rucc_types::is_record(types, last);
-        let function = self.linker.symbols.resolve(function);
-        let unit = function.unit;
-        let may_print = function.unit.names.find("__builtin_va_start").is_some()
-            && (signature.variadic || takes_list());
-        let mut nodes = vec![Node::Stmt(
-            function.body.filter(|_| may_print && depth < DEEPEST)?,
-        )];
-        while let Some(node) = nodes.pop() {
-            unit.children(node, &mut |child| nodes.push(child));
-            let Node::Expr(expr) = node else { continue };
-            let C::Call { callee, args } = unit.tast[expr].kind else {
-                continue;
-            };
-            let Some(callee) = unit.callee(callee).map(|id| Declared { unit, id }) else {
-                continue;
-            };
-            let own = |argument| {
-                let variable = unit
-                    .variable(unit.unconverted(argument))
-                    .filter(|it| !unit.uses.assigned.contains(it))?;
-                function
-                    .parameters()
-                    .iter()
-                    .position(|&parameter| parameter == variable)
-            };
-            let arguments = &unit.tast[args];
-            let is_candidate = callee.signature().is_some_and(|it| !it.variadic)
-                && arguments.iter().any(|&it| own(it).is_some());
-            let passed = is_candidate
-                .then(|| self.format_parameter(callee, depth + 1))
-                .flatten();
-            if let Some(position) = passed.and_then(|position| own(*arguments.get(position)?)) {
-                return Some(position);
-            }
-        }
-        None
-    }
-
-    fn is_passed_on(&self, format: &Expr) -> bool {
-        let ExprKind::Read(Place {
-            kind: PlaceKind::Local(local),
-            ..
-        }) = self.make().uncast(format.clone()).kind
-        else {
-            return false;
-        };
-        self.format_parameter(self.owner, 0)
-            .is_some_and(|position| self.parameters[position] == local)
-    }
-
-    /// If a function of the program prints its arguments by a format, checks them as `printf` would.
-    pub(super) fn check_format(&mut self, call: &Call<'a>, arguments: &mut [Expr]) {
-        let may_print =
-            self.linker.library.model("unseen_format").is_some() && self.logic.is_none();
-        let position = may_print
-            .then(|| self.format_parameter(call.function, 0))
-            .flatten();
-        let (Some(position), Some(signature)) = (
-            position.filter(|&it| it < arguments.len()),
-            call.function.signature(),
-        ) else {
-            return;
-        };
-        for argument in arguments.iter_mut() {
-            *argument = self.stable(argument.clone(), call.span);
-        }
-        let rest = arguments
-            .get(signature.params.len()..)
-            .filter(|_| signature.variadic)
-            .map(<[Expr]>::to_vec);
-        // Such a function may take NULL for no message.
-        if build::constant(&arguments[position]).is_none() {
-            self.as_library(call, rest, |this| {
-                this.print(arguments[position].clone(), None, call.span)
-            });
-        }
-    }
-
+impl Builder<'_, '_> {
     /// Checks a `printf`. With an `output`, which is a buffer and its size, it gives the length of the text.
     pub(super) fn print(&mut self, format: Expr, output: Option<(Expr, Expr)>, span: Span) -> Expr {
         if let ExprKind::Choose(condition, a, b) = self.make().uncast(format.clone()).kind {
@@ -254,6 +150,15 @@ impl<'a> Builder<'_, 'a> {
         let Some(argument) = argument else {
             return size(0);
         };
+        if !takes_pointer && letter != b'm' && !self.is_passed_alike(conversion, argument.ty, span)
+        {
+            let fault = format!(
+                "is given a `{}` for a `%{}` of another kind or size",
+                self.make().show(argument.ty),
+                letter as char
+            );
+            self.require(build::boolean(false), &fault, span);
+        }
         let length = match (letter, modifier) {
             (b's', Length::Plain) => {
                 // A negative precision is none, and so is the huge limit that it makes.
@@ -295,6 +200,25 @@ impl<'a> Builder<'_, 'a> {
         build::choose(make.less(length.clone(), width.clone()), width, length)
     }
 
+    /// Whether an argument takes the place that the conversion reads. If not, those after it are out of step too.
+    fn is_passed_alike(&mut self, conversion: &Conversion, ty: TypeId, span: Span) -> bool {
+        let wanted = match conversion.is_floating() {
+            true => self.size_of_target(conversion, span).max(8),
+            false => self.size_of_target(conversion, span),
+        };
+        let make = self.make();
+        let words = |bytes: u64| bytes.div_ceil(make.pointer_size);
+        conversion.is_floating() != make.is_modelled(ty) && words(wanted) == words(make.size(ty))
+    }
+
+    fn size_of_target(&mut self, conversion: &Conversion, span: Span) -> u64 {
+        if conversion.is_floating() && conversion.length == Length::Longest {
+            let bytes = self.helper("longest", Vec::new(), span);
+            return build::constant(&bytes).expect("it is a `sizeof`") as u64;
+        }
+        conversion.size_of_target(self.make().pointer_size)
+    }
+
     /// Exact for a character and for most integers, and otherwise unmodelled within a bound.
     fn length_of_number(
         &mut self,
@@ -315,6 +239,7 @@ impl<'a> Builder<'_, 'a> {
             || conversion.is_ornate
             || matches!(digits, Some(None | Some(0)))
             || !self.make().is_integer(number.ty)
+            || self.make().size(number.ty) < conversion.size_of_target(self.make().pointer_size)
         {
             let most = match digits {
                 Some(None) => u32::MAX.into(),
@@ -488,11 +413,9 @@ impl<'a> Builder<'_, 'a> {
 
     /// Writes a number of the size that the conversion says, which is input or else unmodelled.
     fn store_scanned(&mut self, target: Expr, conversion: &Conversion, is_input: bool, span: Span) {
+        let bytes = self.size_of_target(conversion, span);
         let (make, name) = (self.make(), self.present_call().function.name());
-        let (target, bytes) = (
-            make.uncast(target),
-            conversion.size_of_target(make.pointer_size),
-        );
+        let target = make.uncast(target);
         let object = make.dereference(target.clone(), span);
         let (own, is_scalar) = (
             make.size(object.ty),
@@ -500,8 +423,7 @@ impl<'a> Builder<'_, 'a> {
         );
         let is_variable =
             matches!(&target.kind, ExprKind::AddressOf(place) if !make.is_aggregate(place.ty));
-        let is_real = conversion.is_floating() && conversion.length == Length::Longest;
-        if is_scalar && (own == bytes || is_real && own > bytes) {
+        if is_scalar && own == bytes {
             match is_input && make.is_integer(object.ty) {
                 true => {
                     let value = self.arbitrary(object.ty, span);

@@ -89,7 +89,10 @@ impl Builder<'_, '_> {
                 "machine state"
             }
             // Only these operations may look inside a `va_list`, so what they store in it need not be shown.
-            C::VaArg { .. } | C::VaStart { .. } | C::VaEnd { .. } | C::VaCopy { .. } => "`va_arg`",
+            C::VaArg { .. } | C::VaStart { .. } | C::VaEnd { .. } | C::VaCopy { .. } => {
+                self.move_list(expr, span);
+                "`va_arg`"
+            }
             C::ByteSwap { .. } | C::BitCount { .. } => "a builtin that counts or swaps bits",
             C::FrameAddress { .. } | C::ThreadPointer | C::SpEntry | C::TimeStamp { .. } => {
                 "machine state"

@@ -6,8 +6,8 @@ use super::{Builder, Effects};
 use crate::base::Span;
 use crate::ir::Primitive;
 use crate::ir::{
-    Allocation, ClaimKind, Expr, ExprKind, InstructionKind, LocalId, Place, PlaceKind, Role,
-    Terminator, Type, TypeId,
+    Allocation, ClaimKind, Expr, InstructionKind, LocalId, Place, PlaceKind, Role, Terminator,
+    TypeId,
 };
 use crate::logic::axiom::Relation;
 use crate::logic::bits::Operator;
@@ -148,6 +148,7 @@ fn standard(name: &str, is_from_library: bool) -> Option<Builtin<'static>> {
         "valloc" if is_from_library => Builtin::Malloc,
         "calloc" => Builtin::Calloc,
         "realloc" => Builtin::Realloc,
+        "reallocarray" if is_from_library => Builtin::Realloc,
         "free" => Builtin::Free,
         "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" | "getcontext" | "vfork" => {
             Builtin::Setjmp
@@ -222,6 +223,7 @@ impl<'a> Builder<'_, 'a> {
             | Builtin::Malloc
             | Builtin::Allocator
             | Builtin::Free => 1,
+            Builtin::Realloc if function.name() == "reallocarray" => 3,
             Builtin::GetInt | Builtin::Calloc | Builtin::Realloc => 2,
             Builtin::Model(model) => return self.model_call(model, call, arguments),
             Builtin::Primitive { .. } => return Ok(self.primitive_call(call, arguments)),
@@ -262,15 +264,14 @@ impl<'a> Builder<'_, 'a> {
         let is_wide = arguments
             .iter()
             .any(|it| it.ty != ty && make.is_integer(it.ty) && make.width(it.ty) >= 32);
-        let reads = matches!(builtin, Builtin::Pure | Builtin::Unknown)
-            && function.effects != Promise::Const
-            && function.is_from_library();
-        for mut unused in arguments.split_off(wanted) {
-            if reads {
-                unused = self.live_argument(unused, span);
-            }
-            self.discard(unused, span);
+        let mut unused = arguments.split_off(wanted);
+        if matches!(builtin, Builtin::Pure | Builtin::Unknown) && function.effects != Promise::Const
+        {
+            self.check_pointers(call, &mut unused);
         }
+        unused
+            .into_iter()
+            .for_each(|value| self.discard(value, span));
         let mut arguments = arguments.into_iter();
         let mut next = |this: &Self, ty| {
             this.make()
@@ -314,9 +315,24 @@ impl<'a> Builder<'_, 'a> {
             Builtin::Malloc | Builtin::Allocator => {
                 return Ok(self.allocate(next(self, size), call.shape.on_heap(), span));
             }
-            Builtin::Calloc => return Ok(self.calloc(next(self, size), next(self, size), call)),
+            Builtin::Calloc => {
+                let (bytes, manner) = self.array([next(self, size), next(self, size)], call);
+                return Ok(self.allocate(
+                    bytes,
+                    Allocation {
+                        is_zeroed: true,
+                        ..manner
+                    },
+                    span,
+                ));
+            }
             Builtin::Realloc => {
-                return Ok(self.realloc(next(self, pointer), next(self, size), call));
+                let (old, first) = (next(self, pointer), next(self, size));
+                let (bytes, manner) = match wanted {
+                    2 => (first, call.shape.on_heap()),
+                    _ => self.array([first, next(self, size)], call),
+                };
+                return Ok(self.realloc(old, bytes, manner, span));
             }
             Builtin::Free => {
                 let mut block = self.make().uncast(next(self, pointer));
@@ -357,24 +373,6 @@ impl<'a> Builder<'_, 'a> {
     pub(super) fn fail_here(&mut self, kind: ClaimKind, span: Span) {
         self.emit(InstructionKind::Assert(kind, build::boolean(false)), span);
         self.terminate(Terminator::Halt, span);
-    }
-
-    /// Checks that an argument of unseen code is NULL or leads into a live block.
-    pub(super) fn live_argument(&mut self, argument: Expr, span: Span) -> Expr {
-        let make = self.make();
-        let pointer = make.uncast(argument.clone());
-        let is_object = make
-            .pointee(pointer.ty)
-            .is_some_and(|ty| make[ty] != Type::Function);
-        // A number may travel as a pointer, and a variable is live.
-        let is_plain = matches!(pointer.kind, ExprKind::Constant(_) | ExprKind::Convert(_))
-            || self.object_of(&pointer).is_some();
-        if !is_object || is_plain {
-            return argument;
-        }
-        let argument = self.stable(argument, span);
-        self.emit_primitive(Primitive::Live(self.make().uncast(argument.clone())), span);
-        argument
     }
 
     /// The result of a library function, kept where `passes::answers` can follow it.
@@ -452,7 +450,8 @@ impl<'a> Builder<'_, 'a> {
         self.read(result)
     }
 
-    fn calloc(&mut self, count: Expr, size: Expr, call: &Call) -> Expr {
+    /// The bytes that are asked for as a product of two numbers.
+    fn array(&mut self, [count, size]: [Expr; 2], call: &Call) -> (Expr, Allocation) {
         let span = call.span;
         let is_array = call.shape.is_array
             || build::constant(&count) != Some(1) && build::constant(&size) != Some(1);
@@ -478,19 +477,16 @@ impl<'a> Builder<'_, 'a> {
         } else {
             make.binary(Operator::Multiply, count.clone(), size.clone())
         };
-        self.allocate(
+        (
             build::choose(overflows, most, bytes),
             Allocation {
                 is_array,
-                is_zeroed: true,
                 ..call.shape.on_heap()
             },
-            span,
         )
     }
 
-    fn realloc(&mut self, old: Expr, size: Expr, call: &Call) -> Expr {
-        let (span, manner) = (call.span, call.shape.on_heap());
+    fn realloc(&mut self, old: Expr, size: Expr, manner: Allocation, span: Span) -> Expr {
         let (old, size) = (
             self.stable(self.make().uncast(old), span),
             self.stable(size, span),

@@ -23,12 +23,14 @@ mod models;
 mod operators;
 mod order;
 mod places;
+mod prototypes;
 mod recursive;
 mod scopes;
 mod spatial;
 mod startup;
 mod statements;
 mod termination;
+mod variadic;
 
 use rucc_sema::{DeclFlags, DeclId, ExprId};
 use rustc_hash::FxHashMap;
@@ -46,7 +48,6 @@ use crate::ir::{
     Block, BlockId, Body, Expr, ExprKind, FunctionId, Instruction, InstructionKind, Local, LocalId,
     Place, PlaceKind, Role, Terminator, TypeId,
 };
-use crate::logic::bits::Operator;
 
 pub struct Builder<'l, 'a> {
     linker: &'l mut Linker<'a>,
@@ -81,6 +82,8 @@ pub struct Builder<'l, 'a> {
     library_call: Option<models::LibraryCall<'a>>,
     /// The functions that a `calls` clause allows the next call through a pointer, and where it stands.
     named_targets: Option<(Vec<Expr>, Span)>,
+    /// For each `va_list` variable, a local that says whether it is still at its start.
+    unread_lists: FxHashMap<DeclId, LocalId>,
     points: labels::Points,
     /// What the annotated loops ask of each turn, until the body is whole.
     loop_clauses: Vec<loop_clauses::LoopClauses>,
@@ -109,6 +112,9 @@ pub fn lower_function<'a>(linker: &mut Linker<'a>, id: FunctionId, declared: Dec
         return;
     }
     let lemma = builder.lemma(span);
+    if lemma.is_none() && declared.body.is_some() {
+        builder.receive_list(span);
+    }
     let has_body = lemma.is_some() || builder.function_body(span);
     let contract = builder.contract();
     if has_body {
@@ -164,6 +170,7 @@ impl<'l, 'a> Builder<'l, 'a> {
             logic: None,
             library_call: None,
             named_targets: None,
+            unread_lists: FxHashMap::default(),
             points: labels::Points::default(),
             loop_clauses: Vec::new(),
         }
@@ -481,10 +488,7 @@ impl<'l, 'a> Builder<'l, 'a> {
     fn discard(&mut self, value: Expr, span: Span) {
         let may_fail = |part: &ExprKind| match part {
             ExprKind::Read(place) => place.fault_site().is_some(),
-            ExprKind::Binary(Operator::Divide(_) | Operator::Remainder(_), _, divisor) => {
-                !matches!(divisor.kind, ExprKind::Constant(1..))
-            }
-            _ => false,
+            kind => kind.may_divide_by_zero(),
         };
         if build::any_part(&value, may_fail) {
             self.save(value, span);

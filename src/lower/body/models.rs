@@ -15,6 +15,7 @@ use crate::ir::{
 use crate::logic::bits::Operator;
 use crate::lower::build;
 use crate::lower::front::Node;
+use crate::lower::library::format;
 use crate::lower::link::Declared;
 
 /// The program's call that a model is standing in for.
@@ -62,7 +63,15 @@ impl<'a> Builder<'_, 'a> {
         let value = self.as_library(call, rest, |this| {
             this.inline_model(model, arguments.clone(), span)
         });
-        value.ok_or(arguments)
+        // The model has made the calls through its function pointers itself.
+        let make = self.make();
+        let handed = arguments
+            .into_iter()
+            .map(|argument| match make.pointee(argument.ty) {
+                Some(pointee) if make[pointee] == Type::Function => Expr::constant(0, argument.ty),
+                _ => argument,
+            });
+        value.ok_or_else(|| handed.collect())
     }
 
     /// Lowers code of the library into blocks of its own. It gives no value if the call goes on as one of unseen code.
@@ -314,6 +323,19 @@ impl<'a> Builder<'_, 'a> {
             "inspect" => self.inspect(pointer(0), size(1), span),
             "apart" => self.apart([(pointer(0), size(1)), (pointer(2), size(3))], span),
             "require" => self.require(given(0), &words(1), span),
+            "limit" => {
+                let (condition, count, fault) = (given(0), Some(size(1)), words(2).into());
+                if build::constant(&condition) != Some(1) {
+                    self.emit_primitive(
+                        Primitive::Require {
+                            condition,
+                            count,
+                            fault,
+                        },
+                        span,
+                    );
+                }
+            }
             "find" => return self.find(pointer(0), given(1), size(2), ty, span),
             "compare" => {
                 let (pointers, count) = ([pointer(0), pointer(1)], size(2));
@@ -330,12 +352,24 @@ impl<'a> Builder<'_, 'a> {
                 );
                 return self.read(result);
             }
-            "text"
-                if matches!(
-                    pointer(0).kind,
-                    ExprKind::AddressOf(_) | ExprKind::Constant(_)
-                ) => {}
-            "text" => self.emit_primitive(Primitive::Text(pointer(0)), span),
+            "text" => self.use_as_text(pointer(0), span),
+            "element" => {
+                let (first, make) = (self.as_passed(given(0)), self.make());
+                let stride = make.pointee(first.ty).map(|ty| make.size(ty).into());
+                let element = match stride == build::constant(&size(2)) {
+                    true => make.advance(first, size(1)),
+                    false => {
+                        make.advance(given(0), make.binary(Operator::Multiply, size(1), size(2)))
+                    }
+                };
+                return make.convert(element, ty);
+            }
+            "time" => {
+                let longest = self
+                    .literal(&arguments[0])
+                    .map(|text| format::longest_time(&text));
+                return Expr::constant(longest.unwrap_or(u32::MAX.into()).into(), ty);
+            }
             "example" => {
                 let result = self.temporary(TypeId::BOOL, span);
                 self.emit_primitive(Primitive::Example(result), span);
@@ -403,7 +437,7 @@ impl<'a> Builder<'_, 'a> {
                     span,
                 );
             }
-            "kept" => return self.kept(&words(0), &arguments[1], ty, span),
+            "kept" => return self.kept(&words(0), &arguments[1], size(2), ty, span),
             "print" => _ = self.print(given(0), None, span),
             "format" => return self.print(given(0), Some((given(1), size(2))), span),
             "scan" => return self.scan(given(0), given(1), span),
@@ -528,6 +562,22 @@ impl<'a> Builder<'_, 'a> {
         }
     }
 
+    /// Checks that the pointer leads to a string.
+    pub(super) fn string_length(&mut self, pointer: Expr, span: Span) -> Expr {
+        self.use_as_text(pointer.clone(), span);
+        let (end, limit) = (
+            Expr::constant(0, TypeId::BYTE),
+            self.make().integer(-1, TypeId::SIZE),
+        );
+        self.find(pointer, end, limit, TypeId::SIZE, span)
+    }
+
+    fn use_as_text(&mut self, pointer: Expr, span: Span) {
+        if !matches!(pointer.kind, ExprKind::AddressOf(_) | ExprKind::Constant(_)) {
+            self.emit_primitive(Primitive::Text(pointer), span);
+        }
+    }
+
     fn find(&mut self, pointer: Expr, byte: Expr, limit: Expr, ty: TypeId, span: Span) -> Expr {
         if let (Some(text), Some(byte), Some(limit)) = (
             self.literal(&pointer),
@@ -616,6 +666,14 @@ impl<'a> Builder<'_, 'a> {
             _ => false,
         };
         if let Some(stream) = stream.filter(|stream| may_be_closed || !is_standard(stream)) {
+            let pointee = self.make().pointee(stream.ty);
+            let is_other =
+                pointee.is_some_and(|ty| ty != TypeId::VOID && self.make().record(ty).is_none());
+            self.require(
+                build::boolean(!is_other),
+                "is given something else for a stream",
+                span,
+            );
             self.inspect(stream, Expr::constant(1, TypeId::SIZE), span);
         }
         if self
@@ -629,15 +687,20 @@ impl<'a> Builder<'_, 'a> {
         }
     }
 
-    /// Each call with the same literal gives the same string, unless unseen code has changed it.
-    fn kept(&mut self, name: &str, argument: &Expr, ty: TypeId, span: Span) -> Expr {
-        let shown = self
-            .literal(argument)
-            .map(|text| format!("{:?}", String::from_utf8_lossy(&text)));
-        let global = self
-            .linker
-            .kept(format!("{name}({})", shown.as_deref().unwrap_or("")), ty);
-        let value = self.save(Expr::read(Place::new(PlaceKind::Global(global), ty)), span);
+    /// Each call with the same literal, or else the same slot, gives the same string, unless unseen code has changed it.
+    fn kept(&mut self, name: &str, argument: &Expr, slot: Expr, ty: TypeId, span: Span) -> Expr {
+        const SLOTS: u64 = 512;
+        let place = match self.literal(argument) {
+            Some(text) => self
+                .linker
+                .kept(format!("{name}({:?})", String::from_utf8_lossy(&text)), ty),
+            None => {
+                let table = self.linker.make.intern(Type::Array(ty, Some(SLOTS)));
+                let table = self.linker.kept(format!("{name}()"), table);
+                self.make().element_of(table, slot, span)
+            }
+        };
+        let value = self.save(Expr::read(place), span);
         let is_string = Expr::new(ExprKind::IsString(value.clone().into()), TypeId::BOOL);
         let is_set = self.make().truth(value.clone());
         self.library_call
@@ -647,10 +710,6 @@ impl<'a> Builder<'_, 'a> {
             InstructionKind::Assume(build::implies(is_set, is_string)),
             span,
         );
-        if shown.is_some() || build::constant(argument).is_some() {
-            return value;
-        }
-        let is_found = build::unmodelled(&format!("the result of `{name}`"), TypeId::BOOL, span);
-        build::choose(is_found, value, Expr::constant(0, ty))
+        value
     }
 }

@@ -347,7 +347,7 @@ impl Builder<'_, '_> {
         }
     }
 
-    /// That the ends of a range are nearer to zero than [`FURTHEST_INDEX`].
+    /// That the ends of a range are nearer to zero than [`FURTHEST_INDEX`], unless the second is the lower.
     pub(super) fn are_near(&self, ends: [&Number; 2]) -> Expr {
         let make = self.make();
         let sides = ends.into_iter().flat_map(|end| {
@@ -364,7 +364,14 @@ impl Builder<'_, '_> {
                 make.relate_numbers(end.clone(), relation, make.exactly(limit))
             })
         });
-        build::all(sides)
+        let are_near = build::all(sides);
+        if build::constant(&are_near).is_some() {
+            return are_near;
+        }
+        build::or(
+            make.relate_numbers(ends[1].clone(), Relation::Less, ends[0].clone()),
+            are_near,
+        )
     }
 
     fn predicate_call(&mut self, name: Symbol, arguments: &[ExprId], expr: ExprId) -> Formula {

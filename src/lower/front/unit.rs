@@ -54,6 +54,8 @@ pub enum Node {
 pub struct Uses {
     pub addressed: FxHashSet<DeclId>,
     pub assigned: FxHashSet<DeclId>,
+    /// The functions that are named other than to be called.
+    pub pointed_functions: FxHashSet<DeclId>,
     pub labels_taken: FxHashSet<rucc_sema::LabelId>,
     /// The variable lengths of arrays in the types of members.
     pub member_lengths: FxHashSet<ExprId>,
@@ -77,7 +79,12 @@ impl Uses {
         .map(|it| names.find(it));
         let borrowers = ["setbuf", "setvbuf", "setbuffer"].map(|it| names.find(it));
         let aborts = ["abort", "__builtin_abort"].map(|it| names.find(it));
-        for expr in (0..tast.counts().exprs).map(ExprId::from_usize) {
+        let all = || (0..tast.counts().exprs).map(ExprId::from_usize);
+        let called = FxHashSet::from_iter(all().filter_map(|expr| match tast[expr].kind {
+            ExprKind::Call { callee, .. } => Some(unconverted(tast, callee)),
+            _ => None,
+        }));
+        for expr in all() {
             match tast[expr].kind {
                 // The parts of a complex number or a vector are reached through its address.
                 ExprKind::Unary {
@@ -98,6 +105,9 @@ impl Uses {
                 } => uses.assigned.extend(variable(tast, operand)),
                 ExprKind::Trap => uses.aborts = true,
                 ExprKind::Decl(decl) => {
+                    if tast[decl].kind == rucc_sema::DeclKind::Function && !called.contains(&expr) {
+                        uses.pointed_functions.insert(decl);
+                    }
                     uses.aborts |= tast[decl].name.is_some() && aborts.contains(&tast[decl].name)
                 }
                 ExprKind::LabelAddr(label) => _ = uses.labels_taken.insert(label),
@@ -283,6 +293,11 @@ impl Unit {
         self.tokens
             .get(span.lo as usize..span.hi as usize)
             .unwrap_or_default()
+    }
+
+    /// Those of the span, and all after it.
+    pub fn tokens_from(&self, span: rucc_diag::Span) -> &[Token] {
+        self.tokens.get(span.lo as usize..).unwrap_or_default()
     }
 
     pub fn zone(&self, span: rucc_diag::Span) -> Zone {

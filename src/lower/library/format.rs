@@ -57,7 +57,7 @@ impl Conversion {
         b"aefg".contains(&self.letter.to_ascii_lowercase())
     }
 
-    /// How many bytes `scanf` writes for a number. A `long double` has at least so many.
+    /// How many bytes `scanf` writes for a number that is no `long double`.
     pub fn size_of_target(&self, pointer_size: u64) -> u64 {
         match self.length {
             _ if self.letter == b'p' => pointer_size,
@@ -81,6 +81,27 @@ impl Conversion {
                 _ => 34,
             }
     }
+}
+
+/// A bound on the length of what `strftime` writes. A year may take eleven characters, and a locale's text many.
+pub fn longest_time(format: &[u8]) -> u64 {
+    let (mut bytes, mut total) = (format.iter(), 0);
+    while let Some(&byte) = bytes.next() {
+        total += match (byte == b'%').then(|| bytes.next()).flatten() {
+            None | Some(b'%' | b'n' | b't' | b'u' | b'w') => 1,
+            Some(
+                b'd' | b'e' | b'g' | b'H' | b'I' | b'm' | b'M' | b'S' | b'U' | b'V' | b'W' | b'y',
+            ) => 2,
+            Some(b'j' | b'R' | b'z') => 5,
+            Some(b'D' | b'T') => 8,
+            Some(b'C' | b'G' | b'Y') => 11,
+            Some(b'F' | b's') => 20,
+            Some(b'a' | b'A' | b'b' | b'B' | b'h' | b'p' | b'Z') => 64,
+            Some(b'c' | b'r' | b'x' | b'X') => 250,
+            Some(_) => return u32::MAX.into(),
+        };
+    }
+    total
 }
 
 struct Reader<'a>(&'a [u8]);

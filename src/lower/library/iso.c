@@ -36,15 +36,25 @@ int isspace(int c) { return class(c, (c == ' ') | among(c, '\t', '\r')); }
 int isupper(int c) { return class(c, among(c, 'A', 'Z')); }
 int isxdigit(int c) { return everywhere(c, among(c, '0', '9') | among(c | 32, 'a', 'f')); }
 int isascii(int c) { return (c & ~127) == 0; }
-int tolower(int c) { return among(c, 'A', 'Z') ? c + 32 : among(c, -1, 127) ? c : (unsigned char)__kb_unknown(); }
-int toupper(int c) { return among(c, 'a', 'z') ? c - 32 : among(c, -1, 127) ? c : (unsigned char)__kb_unknown(); }
+
+static int other_case(int c)
+{
+    return among(c, -1, 127) ? c : among(c, -128, 255) ? (unsigned char)__kb_unknown() : (int)__kb_unknown();
+}
+
+int tolower(int c) { return among(c, 'A', 'Z') ? c + 32 : other_case(c); }
+int toupper(int c) { return among(c, 'a', 'z') ? c - 32 : other_case(c); }
 
 // 7.12 <math.h>, and the arithmetic of 7.22 <stdlib.h>.
 
 numeric acos, asin, atan, atan2, cos, sin, tan, acosh, asinh, atanh, cosh, sinh, tanh, exp, exp2, expm1, ilogb, ldexp,
     log, log10, log1p, log2, logb, scalbn, scalbln, cbrt, fabs, hypot, pow, sqrt, erf, erfc, tgamma, ceil, floor,
     nearbyint, rint, lrint, llrint, round, lround, llround, trunc, fmod, remainder, copysign, nextafter, nexttoward,
-    fdim, fmax, fmin, fma, div, ldiv, lldiv, clock, difftime, srand;
+    fdim, fmax, fmin, fma, clock, difftime, srand;
+
+long long lldiv(long long a, long long b) { return a / b, __kb_unknown(); }
+long long ldiv(long a, long b) { return lldiv(a, b); }
+long long div(int a, int b) { return lldiv(a, b); }
 
 // A floating-point argument that a model takes as an integer is its bits. The sign of the gamma function at 0 is 1.
 double lgamma(unsigned long long x)
@@ -77,7 +87,7 @@ static int usually_zero(void)
 
 static size_t product(size_t size, size_t count)
 {
-    __kb_require(size == 0 || count <= (size_t)-1 / size, "is given sizes whose product overflows");
+    __kb_limit(size == 0 || count <= (size_t)-1 / size, count, "is given sizes whose product overflows");
     return size * count;
 }
 
@@ -264,18 +274,29 @@ int rand(void)
     return result;
 }
 
-char *getenv(const char *name) { string(name); return __kb_kept("getenv", name); }
+char *getenv(const char *name) { string(name); return __kb_kept("getenv", name, some(511)); }
 int system(const char *command) { string_or_null(command); return outcome(); }
 
-void *bsearch(const void *key, const void *base, size_t count, size_t size, void *compare)
+typedef int comparer(const void *, const void *);
+
+// A search looks at some of the elements, and a sort at them all.
+void *bsearch(const void *key, const void *base, size_t count, size_t size, comparer *compare)
 {
     __kb_inspect(base, product(size, count));
+    if (count > 0)
+        compare(key, __kb_element(base, some(count - 1), size));
     __kb_unseen();
 }
 
-void qsort(void *base, size_t count, size_t size, void *compare)
+void qsort(void *base, size_t count, size_t size, comparer *compare)
 {
     __kb_inspect(base, product(size, count));
+    if (count > 1) {
+        size_t first = any(count - 1), second = any(count - 1);
+        if (first != second)
+            compare(__kb_element(base, first, size), __kb_element(base, second, size));
+        __kb_copy(base, base, size);
+    }
     __kb_unseen();
 }
 
@@ -486,6 +507,8 @@ char *strtok(char *s, const char *set)
         size_t length = string(s), position = __kb_find(s, set[0], length);
         if (position > 0 && position < length)
             end(s, position);
+        else if (position < length && __kb_unknown())
+            __kb_scribble(s, length);
     } else if (s)
         __kb_scribble(s, string(s));
     __kb_unseen();
@@ -495,7 +518,7 @@ char *strtok_r(char *s, const char *set, char **rest) { __kb_inspect(rest, sizeo
 
 char *strerror(int number)
 {
-    char *text = __kb_kept("strerror", 0);
+    char *text = __kb_kept("strerror", 0, number >= 0 && number < 256 ? number : 256 + some(255));
     __VERIFIER_assume(text != 0);
     __kb_errno();
     return text;
@@ -524,7 +547,10 @@ size_t strftime(char *s, size_t size, const char *format, const void *parts)
     }
     size_t written = some(size - 1);
     __kb_errno();
-    scribble_text(s, written);
+    if (written == 0 && __kb_time(format) >= size)
+        __kb_scribble(s, size);
+    else
+        scribble_text(s, written);
     return written;
 }
 
@@ -533,6 +559,10 @@ size_t strftime(char *s, size_t size, const char *format, const void *parts)
 static void fills_wide(void *target, size_t count) { fills(target, product(sizeof *L"", count)); }
 static void appends_wide(void) { __kb_require(__kb_unknown(), "writes a wide string that may not fit"); __kb_unseen(); }
 
+static void reads_wide(void) { __kb_require(__kb_unknown(), "reads a wide string that may not end"); }
+
+size_t wcslen(const void *s) { reads_wide(); return __kb_unknown(); }
+int wcscmp(const void *a, const void *b) { return wcslen(a); }
 void *wcscpy(void *target, const void *source) { appends_wide(); }
 void *wcscat(void *target, const void *source) { appends_wide(); }
 void *wcsncat(void *target, const void *source, size_t n) { appends_wide(); }

@@ -51,6 +51,14 @@ void warn(const char *format, ...) { warnx(format); }
 void exit(int code);
 
 void errx(int code, const char *format, ...) { warnx(format); exit(code); }
+
+void error(int code, int number, const char *format, ...)
+{
+    warnx(format);
+    if (code)
+        exit(code);
+}
+
 void err(int code, const char *format, ...) { errx(code, format); }
 
 int asprintf(char **result, const char *format, ...)
@@ -141,6 +149,11 @@ char *getcwd(char *target, size_t size)
         scribble_text(text, length);
     return text;
 }
+
+// <dirent.h>
+
+void *opendir(const char *path) { string(path); return opened(); }
+int closedir(void *directory) { __kb_inspect(directory, 1); free(directory); return status(); }
 
 // <sys/socket.h>, <poll.h> and <sys/epoll.h>
 

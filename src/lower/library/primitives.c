@@ -17,6 +17,7 @@ typedef int numeric();
 void __kb_inspect(const void *start, size_t count);
 void __kb_apart(const void *a, size_t m, const void *b, size_t n);
 void __kb_require(_Bool condition, const char *fault);
+void __kb_limit(_Bool condition, size_t count, const char *fault); // An entry may leave this count to its callers.
 void __VERIFIER_assume(_Bool condition);
 
 // See `ir::Primitive`.
@@ -36,6 +37,9 @@ void __kb_store(void *object);
 // The size of what the caller's pointer points at.
 size_t __kb_size(const void *object);
 
+// An element of an array, reached with the caller's type if that has this size.
+void *__kb_element(const void *first, size_t index, size_t size);
+
 // Any value, each of which can occur. The second is for a function whose only effect is to return it.
 unsigned __kb_choose(void);
 int __kb_result(void);
@@ -53,18 +57,23 @@ void __kb_use(void *stream);
 void __kb_use_standard(int number);
 void __kb_lend(void *buffer);
 
-// A pointer that the library keeps under this name, for the argument if that is a literal. It is NULL or a string.
-char *__kb_kept(const char *name, const char *argument);
+// A pointer that the library keeps under this name: for the argument if that is a literal, and otherwise in one of 512
+// slots. It is NULL or a string.
+char *__kb_kept(const char *name, const char *argument, unsigned slot);
+
+// A bound on the length of what `strftime` makes of a format.
+size_t __kb_time(const char *format);
 
 // Formats, which take the arguments of the call that follow them. The second gives the length of the output, of which
 // `size` bytes may be written to `target`. The last reads a stream if it has no source.
-void __kb_print(const char *format); // Needs `string`, `unseen_format` and `some`.
+void __kb_print(const char *format); // Needs `string`, `unseen_format`, `longest` and `some`.
 size_t __kb_format(const char *format, char *target, size_t size); // Needs the same, as `__kb_print` does.
-int __kb_scan(const char *format, const char *source); // Needs `string`, `any`, `some`, `text`, `end` and `copy_word`.
+int __kb_scan(const char *format, const char *source); // Needs `string`, `any`, `some`, `text`, `end`, `longest` and `copy_word`.
 
 void *malloc(size_t size);
 void free(void *block);
 
+static size_t longest(void) { return sizeof(long double); }
 static size_t least(size_t a, size_t b) { return a < b ? a : b; }
 
 // Any number up to `most`, and an unmodelled one.

@@ -61,13 +61,13 @@ impl<'a> Linker<'a> {
     }
 
     /// A pointer that the library keeps, such as the value of an environment variable.
-    pub fn kept(&mut self, name: String, ty: TypeId) -> GlobalId {
+    pub fn kept(&mut self, name: String, ty: TypeId) -> Place {
         let known = self
             .program
             .globals
             .entries()
             .find(|(_, global)| global.name == name);
-        known.map(|(id, _)| id).unwrap_or_else(|| {
+        let global = known.map(|(id, _)| id).unwrap_or_else(|| {
             self.program.globals.push(Global {
                 name,
                 ty,
@@ -75,6 +75,7 @@ impl<'a> Linker<'a> {
                 is_private: false,
                 initial: None,
             })
-        })
+        });
+        Place::new(PlaceKind::Global(global), ty)
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A result is followed through copies and comparisons, to a branch one side of which is sure to abort.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
 
@@ -34,6 +34,9 @@ enum Variable {
 
 type Holders = BTreeSet<Holder>;
 
+/// The parameters in which some call hands a result to a function that checks it.
+type Handed = BTreeMap<FunctionId, Holders>;
+
 struct Analysis<'a> {
     program: &'a Program,
     results: &'a Results,
@@ -51,7 +54,17 @@ pub fn mark(program: &mut Program, results: &Results) {
         relaying,
     };
     analysis.summarise();
-    let marks = Vec::from_iter(bodies(program).map(|(id, _, body)| (id, analysis.marks(id, body))));
+    let mut handed = Handed::new();
+    for (id, _, body) in bodies(program) {
+        analysis.marks(Some(id), body, Holders::new(), 0, &mut handed);
+    }
+    let marks = Vec::from_iter(bodies(program).map(|(id, _, body)| {
+        let mut marks = analysis.marks(Some(id), body, Holders::new(), 0, &mut Handed::new());
+        if let Some(given) = handed.get(&id) {
+            marks.extend(analysis.unanswered(id, body, given.clone()));
+        }
+        (id, marks)
+    }));
     let only_aborts = |&id: &FunctionId| {
         let function = &program.functions[id];
         let mut blocks = function.body.iter().flat_map(|body| body.blocks.iter());
@@ -114,6 +127,10 @@ enum Mark {
 }
 
 impl Mark {
+    fn is_idle(&self) -> bool {
+        matches!(self, Mark::Edge(.., reason) if build::constant(reason) == Some(0))
+    }
+
     fn apply(self, body: &mut Body) {
         let answer = |condition, span: Span| Instruction {
             kind: InstructionKind::Primitive(Primitive::Answer(condition)),
@@ -301,51 +318,74 @@ impl Analysis<'_> {
     }
 
     /// In the order of the body.
-    fn marks(&self, function: FunctionId, body: &Body) -> Vec<Mark> {
-        self.marks_from(Some(function), body, Holders::new(), 0)
-    }
-
-    fn marks_from(
+    fn marks(
         &self,
         function: Option<FunctionId>,
         body: &Body,
         start: Holders,
         depth: u32,
+        handed: &mut Handed,
     ) -> Vec<Mark> {
-        let (states, doomed, mut marks) = (
-            self.holders(function, body, start),
-            self.doomed(body),
-            Vec::new(),
-        );
+        let (states, mut marks) = (self.holders(function, body, start), Vec::new());
         for (id, block) in body.blocks.entries() {
             let Some(mut holders) = states[id].clone() else {
                 continue;
             };
             for (index, instruction) in block.instructions.iter().enumerate() {
-                if self.checks_result(instruction, &holders, depth) {
+                if self.checks_result(instruction, &holders, depth, handed) {
                     marks.push(Mark::Call(id, index));
                 }
                 self.step(function, instruction, &mut holders);
             }
-            if let Terminator::Branch(condition, then, otherwise) = &block.terminator
-                && doomed[*then] != doomed[*otherwise]
-            {
-                let (outcome, to) = if doomed[*then] {
-                    (true, *then)
-                } else {
-                    (false, *otherwise)
-                };
-                let reason = self.because_of_result(condition, outcome, &holders);
-                if build::constant(&reason) != Some(0) {
-                    marks.push(Mark::Edge(id, to, reason));
-                }
-            }
         }
+        let edges = self.fatal_edges(function, body, &states);
+        marks.extend(edges.into_iter().filter(|edge| !edge.is_idle()));
         marks
     }
 
+    /// In a function that is handed results: the aborts that answer none, and so end the excuse of the call.
+    fn unanswered(&self, function: FunctionId, body: &Body, given: Holders) -> Vec<Mark> {
+        let states = self.holders(Some(function), body, given);
+        let edges = self.fatal_edges(Some(function), body, &states);
+        edges.into_iter().filter(Mark::is_idle).collect()
+    }
+
+    /// The branches of which one side is sure to abort, each with whether a result leads there.
+    fn fatal_edges(
+        &self,
+        function: Option<FunctionId>,
+        body: &Body,
+        states: &IdVec<BlockId, Option<Holders>>,
+    ) -> Vec<Mark> {
+        let doomed = self.doomed(body);
+        let edge = |(id, block): (BlockId, &Block)| {
+            let Terminator::Branch(ref condition, then, otherwise) = block.terminator else {
+                return None;
+            };
+            let mut holders = states[id]
+                .clone()
+                .filter(|_| doomed[then] != doomed[otherwise])?;
+            for instruction in &block.instructions {
+                self.step(function, instruction, &mut holders);
+            }
+            let reason = self.because_of_result(condition, doomed[then], &holders);
+            Some(Mark::Edge(
+                id,
+                if doomed[then] { then } else { otherwise },
+                reason,
+            ))
+        };
+        body.blocks.entries().filter_map(edge).collect()
+    }
+
     /// Whether it hands a result to a function such as `check(rc)`, which answers that with an abort.
-    fn checks_result(&self, instruction: &Instruction, holders: &Holders, depth: u32) -> bool {
+    fn checks_result(
+        &self,
+        instruction: &Instruction,
+        holders: &Holders,
+        depth: u32,
+        handed: &mut Handed,
+    ) -> bool {
         const DEEPEST: u32 = 2;
         let (InstructionKind::Call { arguments, .. }, Some(callee)) =
             (&instruction.kind, callee(instruction))
@@ -363,6 +403,14 @@ impl Analysis<'_> {
         let body = body
             .as_ref()
             .filter(|_| !given.is_empty() && depth < DEEPEST);
-        body.is_some_and(|body| !self.marks_from(None, body, given, depth + 1).is_empty())
+        let checks = body.is_some_and(|body| {
+            !self
+                .marks(None, body, given.clone(), depth + 1, handed)
+                .is_empty()
+        });
+        if checks {
+            handed.entry(callee).or_default().extend(given);
+        }
+        checks
     }
 }

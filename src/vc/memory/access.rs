@@ -35,6 +35,8 @@ pub struct Access {
     inner: Option<(TypeId, u64)>,
     /// It is an element of an array that has been found live, at an index that has been found in range.
     is_checked: bool,
+    /// It is reached by a variable's name, as it is when a `const` one gets its value.
+    pub is_named: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -57,6 +59,7 @@ impl Access {
             field: None,
             inner: None,
             is_checked: false,
+            is_named: false,
         }
     }
 
@@ -162,7 +165,10 @@ impl Generator<'_> {
                     let is_fresh = matches!(pointer.kind, ExprKind::Advance(..));
                     self.demand_within_member(address, place.ty, is_fresh, *site);
                 }
-                smallvec![Access::through(address, place.ty)]
+                smallvec![Access {
+                    is_named: matches!(kind, PlaceKind::Local(_)),
+                    ..Access::through(address, place.ty)
+                }]
             }
         }
     }
@@ -645,7 +651,9 @@ impl Generator<'_> {
             .resize(Sign::Unsigned, value, self.leaf_sort(leaf));
         self.permit(accesses, Capability::Write, site);
         let targets = self.resolve(accesses, site);
-        self.demand_writable(&targets, site);
+        if !accesses[0].is_named {
+            self.demand_writable(&targets, site);
+        }
         for &access in accesses {
             self.claim_that_axioms_see(access);
         }
@@ -718,7 +726,7 @@ impl Generator<'_> {
         }
     }
 
-    /// Demands that no target lies in a constant global or a string literal.
+    /// Demands that no target lies in a `const` object or a string literal.
     pub(super) fn demand_writable(&mut self, targets: &[(Term, Target)], site: Option<Span>) {
         if !self.reading.is_code {
             return;
@@ -732,6 +740,9 @@ impl Generator<'_> {
                 let (reach, address) = (self.reach(source), self.terms.offset(source, offset));
                 let is_constant = match self.global_at(reach) {
                     Some(global) => Term::from_bool(self.program.globals[global].is_constant),
+                    None if let Some(block) = self.block_at(reach) => {
+                        Term::from_bool(self.memory.blocks[block].is_constant)
+                    }
                     None if self.is_ours(source) => self.is_in_escaped_constant(address, ty),
                     None => Term::FALSE,
                 };
@@ -768,15 +779,16 @@ impl Generator<'_> {
     fn is_in_escaped_constant(&mut self, address: Term, ty: TypeId) -> Term {
         let mut any = Term::FALSE;
         let globals = &self.program.globals;
-        for global in self
+        let escaped = self.memory.escapes.globals.iter().copied();
+        let escaped = Vec::from_iter(escaped.filter(|&global| globals[global].is_constant));
+        let mut areas = Vec::from_iter(escaped.into_iter().map(|global| self.global_area(global)));
+        let locals = self
             .memory
-            .escapes
-            .globals
-            .clone()
-            .into_iter()
-            .filter(|&it| globals[it].is_constant)
-        {
-            let area = self.global_area(global);
+            .blocks
+            .iter()
+            .filter(|block| block.is_constant && block.escaped.is_some());
+        areas.extend(locals.map(|block| block.area));
+        for area in areas {
             let is_there = self.holds_object(area, kind_of(self.types, ty), address);
             any = self.terms.or(any, is_there);
         }

@@ -37,7 +37,7 @@ pub struct Block {
     /// If it is never live, and stands for all that a call has allocated: when that returned.
     pub stands_for_many_since: Option<super::Version>,
     /// How many blocks had escaped before it did.
-    escaped: Option<usize>,
+    pub(super) escaped: Option<usize>,
     /// The pointers that were stored in it while it was hidden.
     held: Vec<Term>,
 }

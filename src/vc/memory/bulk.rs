@@ -119,7 +119,9 @@ impl Generator<'_> {
             self.resolve(accesses, site),
             self.long(self.types.size(access.ty)),
         );
-        self.demand_writable(&targets, site);
+        if !access.is_named {
+            self.demand_writable(&targets, site);
+        }
         self.write_bytes(&targets, size, contents, accesses);
     }
 
@@ -281,9 +283,7 @@ impl Generator<'_> {
         } else {
             let is_shown = self.terms.or(is_empty, all_shown);
 
-            self.origins.counted = Some(count);
-            self.demand_fit(is_shown, site, pointer, Fitness::Extends);
-            self.origins.counted = None;
+            self.demand_fit(is_shown, site, pointer, Fitness::Extends(Some(count)));
             if self.reading.is_code {
                 self.assume(valid, "it is accessed");
             }

@@ -42,7 +42,7 @@ impl Generator<'_> {
                     !overlaps,
                     site,
                     if a == b { Term::NULL } else { a },
-                    Fitness::Extends,
+                    Fitness::Extends(None),
                 );
             }
             Primitive::Require {
@@ -125,6 +125,10 @@ impl Generator<'_> {
                 }
                 self.demand_fit(is_fit, site, pointer, Fitness::Valid);
             }
+            Primitive::Intact(pointer) => {
+                let value = self.value(pointer);
+                self.claim_intact(value, pointer.ty);
+            }
             Primitive::Known(fact) => {
                 let fact = self.annotation(fact);
                 self.note_ceilings(fact);
@@ -143,7 +147,7 @@ impl Generator<'_> {
             let position = length.unwrap_or_else(|| {
                 let position = self.position_of((pointer, hint), byte, limit);
                 let (position, is_live) = self.passes_only_live((case, pointer), position, limit);
-                self.demand_fit(is_live, Some(self.span), pointer, Fitness::Extends);
+                self.demand_fit(is_live, Some(self.span), pointer, Fitness::Extends(None));
                 position
             });
             found = Some(found.map_or(position, |rest| self.terms.ite(case, position, rest)));

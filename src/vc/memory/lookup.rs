@@ -214,6 +214,11 @@ impl Generator<'_> {
                 self.same_cell(stored.address, cell.address)
             }
             (Event::Fill(_, area, _), Question::Holds(cell)) => self.holds_cell(area, cell),
+            (Event::Havoc(epoch, None), Question::Holds(cell))
+                if self.origins.is_foreign(epoch) && self.is_private_argument(cell.address) =>
+            {
+                Term::FALSE
+            }
             (Event::Havoc(epoch, class), Question::Holds(cell))
                 if class.is_none_or(|(_, class)| class.can_be(cell.class)) =>
             {
@@ -295,6 +300,14 @@ impl Generator<'_> {
             }
             _ => Term::FALSE,
         }
+    }
+
+    /// Whether the address lies in the `argv` of a `main` that has shown it to no one.
+    fn is_private_argument(&mut self, address: Term) -> bool {
+        let root = self.root_of(address).0;
+        self.memory.is_fresh
+            && self.given.get(1).is_some_and(|&(vector, _)| vector == root)
+            && !self.has_escaped(root)
     }
 
     /// A global, or a block of the run that cannot be freed. A heap block's address may come back as something else.

@@ -96,15 +96,11 @@ impl Generator<'_> {
             };
             let &field = record.fields.iter().rfind(is_before)?;
             (ty, at) = (types[field].ty, at + types[field].offset);
-            if let Type::Array(_, length) = types[ty]
-                && is_wanted(types.element(ty))
-            {
-                // A struct's last array is often declared too short.
-                let is_last = record.fields.last() == Some(&field);
+            if matches!(types[ty], Type::Array(..)) && is_wanted(types.element(ty)) {
                 return Some(Member {
                     field,
                     start: self.terms.offset(owner.start, at),
-                    size: (length.filter(|&length| length > 1 || !is_last)).map(|_| types.size(ty)),
+                    size: types.member_length(field).map(|_| types.size(ty)),
                     owner,
                 });
             }
@@ -223,7 +219,7 @@ impl Generator<'_> {
         if !sources.iter().any(is_stepped) {
             return;
         }
-        for (case, pointer) in self.alternatives(pointer, MOST_CASES).unwrap_or_default() {
+        for (case, pointer) in self.all_alternatives(pointer, MOST_CASES) {
             if let Some(member) = self.member_behind(pointer, ty, false) {
                 self.demand_inside((case, pointer), ty, member, site);
             } else if !self.types.is_aggregate(ty) {

@@ -767,6 +767,18 @@ impl Generator<'_> {
         None
     }
 
+    /// The same, for a check that each of them must pass. Beyond `most` a case goes by its address, so two may hold.
+    pub(super) fn all_alternatives(&mut self, pointer: Term, most: usize) -> Vec<(Term, Term)> {
+        self.alternatives(pointer, most).unwrap_or_else(|| {
+            let sources = self.sources(pointer).into_iter();
+            let case = |(base, offset)| {
+                let address = self.terms.offset(base, offset);
+                (self.terms.equal(pointer, address), address)
+            };
+            sources.map(case).collect()
+        })
+    }
+
     /// If a pointer is a choice among constants: at most how many.
     pub(super) fn constant_count(&mut self, pointer: Term) -> Option<u32> {
         let base = self.terms.split_offset(pointer).0;

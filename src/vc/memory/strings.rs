@@ -109,16 +109,44 @@ impl Generator<'_> {
         let root = self.root_of(pointer).0;
         let (made, is_written) = self.last_made(now, cell);
         let is_known = self.block_from(root).is_some();
-        if let Change::Event(Event::Havoc(epoch, _), before) = self.memory.history.change(made)
-            && is_known
-            && holds != Term::TRUE
-            && self.origins.is_foreign(epoch)
-        {
-            let (zero, was_blank) = (self.long(0), !self.last_made(before, cell).1);
+        if holds != Term::TRUE {
+            self.assume_left_ended(made, (case, cell), limit);
+        }
+        if is_written && !is_known {
+            let held = self.ends_in(made, (case, cell), limit).1;
+            let either = self.terms.or(holds, held);
+            self.demand_fit(either, site, pointer, Fitness::Extends(None));
+            self.demand(holds, site);
+        } else {
+            self.demand_fit(holds, site, pointer, Fitness::Extends(None));
+        }
+        Some(length)
+    }
+
+    /// Unseen code leaves a string ended, and ends one in a buffer of the run that was blank.
+    fn assume_left_ended(&mut self, mut made: Version, (case, cell): (Term, Cell), limit: Term) {
+        const MOST_CALLS: usize = 8;
+        let root = self.root_of(cell.address).0;
+        let is_known = self.block_from(root).is_some();
+        // Any other is left to callers, which `main` has none of.
+        let calls = match (self.memory.is_fresh, is_known) {
+            (true, _) => MOST_CALLS,
+            (false, known) => known.into(),
+        };
+        for _ in 0..calls {
+            let Change::Event(Event::Havoc(epoch, _), before) = self.memory.history.change(made)
+            else {
+                return;
+            };
+            if !self.origins.is_foreign(epoch) {
+                return;
+            }
+            let (zero, (earlier, is_written)) = (self.long(0), self.last_made(before, cell));
             let was_string = self.ends_in(before, (case, cell), limit).1;
             let (was_fit, is_live) = (
-                self.terms.or(Term::from_bool(was_blank), was_string),
-                self.are_live(pointer, zero, true),
+                self.terms
+                    .or(Term::from_bool(is_known && !is_written), was_string),
+                self.are_live(cell.address, zero, true),
             );
             let (is_left_so, is_kept) = (
                 self.ends_in(made, (case, cell), limit).1,
@@ -126,16 +154,8 @@ impl Generator<'_> {
             );
             let fact = self.terms.implies(is_kept, is_left_so);
             self.assume(fact, "unseen code leaves a string ended");
+            made = earlier;
         }
-        if is_written && !is_known {
-            let held = self.ends_in(made, (case, cell), limit).1;
-            let either = self.terms.or(holds, held);
-            self.demand_fit(either, site, pointer, Fitness::Extends);
-            self.demand(holds, site);
-        } else {
-            self.demand_fit(holds, site, pointer, Fitness::Extends);
-        }
-        Some(length)
     }
 
     fn ends_in(

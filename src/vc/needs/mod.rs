@@ -31,8 +31,8 @@ const LARGEST_BUFFER: u128 = 1 << 30;
 pub enum Fitness {
     /// The pointer leads to live memory.
     Valid,
-    /// It leads to a live range or string, of which a `\valid` in the `requires` need not be the whole.
-    Extends,
+    /// It leads to a live string, or to a range of so many bytes. A `\valid` in the `requires` need not be the whole.
+    Extends(Option<Term>),
     /// It is NULL or starts a heap block that nothing else in use lies in.
     Freeable,
     /// It is NULL, or points at nothing that the run has ended.
@@ -57,8 +57,6 @@ pub struct Use {
     life: Version,
     /// When the short circuits round it let it happen.
     guard: Term,
-    /// How many bytes from the pointer on are used, if that is a range.
-    count: Option<Term>,
 }
 
 /// Where the opaque values of a run come from, and which of them it tests.
@@ -97,8 +95,7 @@ pub struct Sources {
     pub annotations_test: bool,
     /// Those in the model of a library function do not.
     pub is_in_library: bool,
-    /// The size of the range that is being checked just now.
-    pub counted: Option<Term>,
+
     pub ownership: ownership::Ownership,
     excuses: FxHashMap<(Term, bool, Fitness, FunctionId, Version), Term>,
 }
@@ -215,7 +212,6 @@ impl Generator<'_> {
             user: self.frame().function,
             life: self.now.heap.life,
             guard: self.reading.guard,
-            count: self.origins.counted,
         };
         let is_excusable = !self.settings.unexcused.contains(&claim.site);
         if let Some(goal) = self.claim(claim, formula) {

@@ -89,7 +89,7 @@ impl Generator<'_> {
         }
         let is_measured = match usage.fitness {
             Fitness::Valid if self.origins.measured.contains_key(&root) => true,
-            Fitness::Valid | Fitness::Extends => {
+            Fitness::Valid | Fitness::Extends(_) => {
                 self.has_stated_range(root, &mut FxHashSet::default())
             }
             _ => false,
@@ -147,7 +147,7 @@ impl Generator<'_> {
     /// The runs in which the run itself has moved the pointer, or has sized the access, so that no buffer would do.
     pub(super) fn fits_no_buffer(&mut self, usage: Use) -> Term {
         let (base, mut any) = (self.terms.split_offset(usage.value).0, Term::FALSE);
-        if let Some(count) = usage.count {
+        if let Fitness::Extends(Some(count)) = usage.fitness {
             any = self.is_unbounded_input(count, &mut FxHashMap::default());
         }
         let Some((_, index, stride)) = self.memory.element(base) else {

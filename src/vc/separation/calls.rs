@@ -4,7 +4,9 @@ use super::chunks::{Cell, Chunk, Resource};
 use super::exhale::{Demand, Effect, Rule};
 use super::scope::Scope;
 use super::{Assertion, Footprints};
-use crate::ir::{Capability, Claim, ClaimKind, Clause, Contract, Formula, Spatial, Type, Usage};
+use crate::ir::{
+    Capability, Claim, ClaimKind, Clause, Contract, Formula, GlobalId, Spatial, Type, Usage,
+};
 use crate::logic::Term;
 use crate::vc::memory::{Access, Area, Class};
 
@@ -88,6 +90,7 @@ impl<'a> Footprints<'_, 'a> {
         if !stands_in && depth > 2 && self.vc.is_searching() {
             return Some(loan);
         }
+        let held = self.vc.now.holdings.chunks();
         let borrowed = self.borrow_constants(&spatial.formula);
         let kept = Some(if is_in_place {
             Capability::Write
@@ -114,11 +117,17 @@ impl<'a> Footprints<'_, 'a> {
             &contract.requires[position],
             position,
         );
-        self.vc
-            .now
-            .holdings
-            .edit()
-            .retain(|chunk| !borrowed.contains(chunk));
+        // A constant goes back in whatever pieces the match has left of it.
+        let mut chunks = std::mem::take(self.vc.now.holdings.edit());
+        chunks.retain(|chunk| {
+            let reach = chunk
+                .resource
+                .address()
+                .map(|address| self.vc.reach(address));
+            let global = reach.and_then(|reach| self.vc.global_at(reach));
+            global.is_none_or(|global| !borrowed.contains(&global)) || held.contains(chunk)
+        });
+        *self.vc.now.holdings.edit() = chunks;
         self.claim_step(claim, outcome.holds, are_right);
         (loan.changed, loan.cut) = (outcome.taken, outcome.cut);
         loan.changed
@@ -127,8 +136,8 @@ impl<'a> Footprints<'_, 'a> {
     }
 
     /// Anyone may read a constant, so those at which the arguments point are chunks for as long as a `requires` is matched.
-    fn borrow_constants(&mut self, requires: &Formula) -> Vec<Chunk> {
-        let (callee, mut chunks) = (self.vc.function(), Vec::new());
+    fn borrow_constants(&mut self, requires: &Formula) -> Vec<GlobalId> {
+        let (callee, mut chunks, mut globals) = (self.vc.function(), Vec::new(), Vec::new());
         // What the entry was given to read may be that very constant, and must not be counted twice.
         let held = self.vc.now.holdings.chunks();
         if held
@@ -136,7 +145,7 @@ impl<'a> Footprints<'_, 'a> {
             .any(|chunk| chunk.capability <= Capability::Read && !self.is_variable(&chunk.resource))
             && !is_single(requires)
         {
-            return chunks;
+            return globals;
         }
         for &parameter in callee
             .parameters
@@ -150,6 +159,7 @@ impl<'a> Footprints<'_, 'a> {
                 .global_at(reach)
                 .filter(|&global| self.vc.program.globals[global].is_constant)
             {
+                globals.push(global);
                 let area = self.vc.global_area(global);
                 for part in self.parts(area.start, area.ty, Class::Alone) {
                     let chunk = Chunk::new(part, Term::TRUE, Capability::Read);
@@ -159,8 +169,8 @@ impl<'a> Footprints<'_, 'a> {
                 }
             }
         }
-        self.vc.now.holdings.edit().extend(chunks.iter().cloned());
-        chunks
+        self.vc.now.holdings.edit().extend(chunks);
+        globals
     }
 
     /// Does all that the callee may do with a loan, and takes what its spatial `ensures` describes.

@@ -166,9 +166,18 @@ impl Holdings {
 
     /// Adds a chunk that is disjoint from all the others.
     pub(super) fn insert(&mut self, terms: &mut Terms, chunk: Chunk) {
-        // Any other resource that is held twice is empty, or is unknown memory, of which two parts are one.
-        let can_merge =
-            |held: &Chunk| held.is_like(&chunk) && !matches!(chunk.resource, Resource::Wand(_));
+        // Any other resource that is held twice is empty, or is unknown memory, of which two parts are one. A predicate
+        // may choose its cells, so two instances are one only if no run holds both.
+        let can_merge = |held: &Chunk| {
+            held.is_like(&chunk)
+                && match chunk.resource {
+                    Resource::Wand(_) => false,
+                    Resource::Instance(_) => {
+                        terms.and(held.condition, chunk.condition) == Term::FALSE
+                    }
+                    _ => true,
+                }
+        };
         match self.chunks.iter().position(can_merge) {
             _ if chunk.condition == Term::FALSE => {}
             Some(index) => {

@@ -46,6 +46,11 @@ pub fn calls<'a>(formula: &'a Formula, found: &mut Vec<(FunctionId, &'a [Expr])>
 }
 
 fn is_recursive(program: &Program, predicate: FunctionId) -> bool {
+    reached_from(program, predicate).contains(&predicate)
+}
+
+/// The predicates that one calls, directly or not.
+fn reached_from(program: &Program, predicate: FunctionId) -> Vec<FunctionId> {
     let (mut reached, mut waiting) = (Vec::new(), Vec::new());
     calls(&program.separation.predicates[&predicate], &mut waiting);
     while let Some((callee, _)) = waiting.pop() {
@@ -54,7 +59,7 @@ fn is_recursive(program: &Program, predicate: FunctionId) -> bool {
             calls(&program.separation.predicates[&callee], &mut waiting);
         }
     }
-    reached.contains(&predicate)
+    reached
 }
 
 fn is_empty(formula: &Formula) -> bool {
@@ -105,8 +110,8 @@ struct Conjuncts<'a> {
     resources: Vec<Resource>,
     expressions: Vec<(&'a Expr, Scope)>,
     alternatives: Vec<(&'a Formula, Scope)>,
-    /// What the members of a family read is not looked into.
-    has_family: bool,
+    /// It has a predicate that is not stable, or a family. What the members of that read is not looked into.
+    may_read_anything: bool,
 }
 
 impl<'a> Footprints<'_, 'a> {
@@ -122,9 +127,15 @@ impl<'a> Footprints<'_, 'a> {
         if definition.is_recursive && !self.vc.is_searching() {
             self.aside(|this| {
                 this.vc.now = crate::vc::state::State::default();
+                // Those that call it back take it for stable meanwhile, so each looks at all the bodies for itself.
+                let mut all = reached_from(this.vc.program, predicate);
+                all.retain(|&other| is_recursive(this.vc.program, other));
+                definition.is_stable = all.into_iter().all(|other| {
+                    let instance = this.any_instance(other);
+                    let (body, scope) = this.body(&instance);
+                    this.is_stable(body, &scope, &[])
+                });
                 let instance = this.any_instance(predicate);
-                let (body, scope) = this.body(&instance);
-                definition.is_stable = this.is_stable(body, &scope, &[]);
                 if let Some(segment) = &mut definition.segment {
                     segment.counters = this.counters(&instance, &definition.moving);
                 }
@@ -195,7 +206,7 @@ impl<'a> Footprints<'_, 'a> {
             resources,
             expressions,
             alternatives,
-            has_family,
+            may_read_anything,
         } = conjuncts;
         let own = Vec::from_iter(
             resources
@@ -221,7 +232,7 @@ impl<'a> Footprints<'_, 'a> {
             | ExprKind::Unmodelled(..) => false,
             _ => true,
         };
-        !has_family
+        !may_read_anything
             && expressions.into_iter().all(reads_own)
             && alternatives
                 .into_iter()
@@ -245,6 +256,9 @@ impl<'a> Footprints<'_, 'a> {
                 let (body, scope) = self.body(&instance);
                 self.gather(body, &scope, conjuncts);
             }
+            Formula::Call(predicate, _) => {
+                conjuncts.may_read_anything |= !self.definition(*predicate).is_stable
+            }
             Formula::Exists(variable, body) => {
                 let scope = self.witness(scope, *variable, body);
                 self.gather(body, &scope, conjuncts);
@@ -254,7 +268,7 @@ impl<'a> Footprints<'_, 'a> {
                 .extend(formula.operands().map(|case| (case, scope.clone()))),
             // Each is checked when it is made, and may then read nothing of its surroundings.
             Formula::Wand(..) => {}
-            Formula::Each(_) => conjuncts.has_family = true,
+            Formula::Each(_) => conjuncts.may_read_anything = true,
             _ => formula
                 .operands()
                 .for_each(|operand| self.gather(operand, scope, conjuncts)),

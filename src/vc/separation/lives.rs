@@ -5,8 +5,8 @@ use super::exhale::{Demand, Effect, Rule};
 use super::scope::Scope;
 use super::{Assertion, Footprints};
 use crate::ir::{Capability, Claim, ClaimKind, Spatial, Usage};
-use crate::logic::Term;
 use crate::logic::bits::{Operator, Sign};
+use crate::logic::{Sort, Term};
 use crate::vc::memory::{Area, Class, Event};
 
 impl<'a> Footprints<'_, 'a> {
@@ -101,6 +101,99 @@ impl<'a> Footprints<'_, 'a> {
             {
                 self.vc.now.owed.set(block, Some(chunk.condition));
             }
+        }
+        if self.vc.has_unseen_births() && !self.vc.is_searching() {
+            let holds = self.all_are_reached();
+            self.vc
+                .claim_of_entry(Claim::new(ClaimKind::Leak, self.vc.span), holds);
+        }
+    }
+
+    /// That a variable leads, within a few links, to all that is owned and that the run has not allocated itself.
+    fn all_are_reached(&mut self) -> Term {
+        const MOST_LINKS: usize = 4;
+        let variables = self.vc.now.variables.entries().map(|(_, value)| value);
+        let given = self.vc.given.iter().map(|&(value, _)| value);
+        let roots = Vec::from_iter(variables.chain(given));
+        let (mut reached, mut all) = (
+            Vec::from_iter(roots.into_iter().map(|root| (Term::TRUE, root))),
+            Term::TRUE,
+        );
+        let chunks = self.vc.now.holdings.chunks();
+        for round in 1..=MOST_LINKS {
+            reached.retain(|&(_, value)| self.vc.terms.sort(value) == Sort::Pointer);
+            let mut next = Vec::new();
+            for chunk in chunks
+                .iter()
+                .filter(|chunk| chunk.capability == Capability::Own)
+            {
+                let (start, leads_to) = self.links_of(&chunk.resource);
+                let cases = Vec::from_iter(
+                    start
+                        .into_iter()
+                        .flat_map(|start| reached.iter().map(move |&known| (start, known))),
+                );
+                let cases =
+                    Vec::from_iter(cases.into_iter().map(|(start, (condition, pointer))| {
+                        let is_it = self.vc.terms.equal(start, pointer);
+                        self.vc.terms.and(condition, is_it)
+                    }));
+                // The leaks of the run's own blocks are claimed apart, and a global is always reached.
+                let is_own = start.is_some_and(|start| {
+                    self.vc.terms.value(start).is_some()
+                        || self.vc.memory.reused_at(start).is_some()
+                });
+                let is_reached = self
+                    .vc
+                    .terms
+                    .any(cases.into_iter().chain([Term::from_bool(is_own)]));
+                let is_held = self.vc.terms.and(chunk.condition, is_reached);
+                next.extend(leads_to.into_iter().map(|pointer| (is_held, pointer)));
+                if round == MOST_LINKS
+                    && (chunk.resource.is_folded() || matches!(chunk.resource, Resource::Block(_)))
+                {
+                    let is_occupied = chunk
+                        .surface
+                        .as_ref()
+                        .map_or(Term::TRUE, |surface| surface.is_occupied);
+                    let holds = self
+                        .vc
+                        .terms
+                        .any([!chunk.condition, !is_occupied, is_reached]);
+                    all = self.vc.terms.and(all, holds);
+                }
+            }
+            reached.extend(next);
+        }
+        all
+    }
+
+    /// The pointer by which a resource is reached, and the values to which it leads.
+    fn links_of(&mut self, resource: &Resource) -> (Option<Term>, Vec<Term>) {
+        match resource {
+            &Resource::Cell(cell) => {
+                let place = self.vc.cell(cell.address, cell.ty, cell.class);
+                (Some(self.owner(cell).1), vec![self.vc.load(place)])
+            }
+            Resource::Instance(instance) => {
+                let definition = self.definition(instance.predicate);
+                let target = definition
+                    .segment
+                    .as_ref()
+                    .filter(|segment| segment.is_open)
+                    .and_then(|segment| {
+                        let position = definition
+                            .moving
+                            .iter()
+                            .position(|&moving| Some(moving) == definition.root)?;
+                        Some(instance.arguments[segment.targets.as_ref()?[position]])
+                    });
+                (
+                    definition.root.map(|root| instance.arguments[root]),
+                    Vec::from_iter(target),
+                )
+            }
+            other => (other.address(), Vec::new()),
         }
     }
 

@@ -31,6 +31,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+pub use self::calls::Loan;
 pub use self::chunks::Holdings;
 use self::chunks::{Cell, FamilyId, Range, Resource, WandId};
 use self::definitions::Definition;

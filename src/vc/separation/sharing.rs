@@ -9,7 +9,7 @@ use super::Footprints;
 use super::definitions::{calls, moving_parameters};
 use super::scope::{Scope, equation};
 use crate::base::Id;
-use crate::ir::{Expr, ExprKind, Formula, FunctionId, TypeId};
+use crate::ir::{Expr, ExprKind, Formula, FunctionId, PlaceKind, TypeId};
 use crate::logic::bits::Sign;
 use crate::logic::{Declaration, Sort, Symbol, Term};
 use crate::vc::generator::Generator;
@@ -541,13 +541,21 @@ impl<'g, 'a> Footprints<'g, 'a> {
 
 /// Whether a step may lead to a value that it has not read.
 fn guesses(program: &crate::ir::Program, formula: &Formula) -> bool {
-    let is_moved = |mut argument: &Expr| {
-        while let ExprKind::Convert(inner) = &argument.kind {
-            argument = inner;
-        }
-        matches!(argument.kind, ExprKind::Advance(..))
+    let is_moved = |value: &Expr| {
+        let (types, mut is_moved) = (&program.types, false);
+        value.walk(&mut |part| {
+            is_moved |= match &part.kind {
+                ExprKind::Advance(..) => true,
+                ExprKind::AddressOf(place) => matches!(place.kind, PlaceKind::Index(..)),
+                ExprKind::Convert(inner) => {
+                    types.pointee(part.ty).is_some() && types.pointee(inner.ty).is_none()
+                }
+                _ => false,
+            }
+        });
+        is_moved && types.pointee(value.ty).is_some()
     };
-    matches!(formula, Formula::Exists(variable, body) if equation(&program.types, body, *variable, &[]).is_none())
+    matches!(formula, Formula::Exists(variable, body) if equation(&program.types, body, *variable, &[]).is_none_or(is_moved))
         || matches!(formula, Formula::Call(_, arguments) if arguments.iter().any(is_moved))
         || formula.operands().any(|operand| guesses(program, operand))
 }

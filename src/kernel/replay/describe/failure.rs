@@ -531,7 +531,7 @@ impl<'p> Examiner<'_, 'p, '_> {
                 _ => format!("{verb} {address:#x}, where no object is"),
             };
         };
-        let is_constant = matches!(region.origin, Origin::Global(it) if self.machine.program.globals[it].is_constant);
+        let is_constant = region.origin.is_constant(self.machine.program);
         let is_freeable = matches!(region.origin, Origin::Entry | Origin::Heap { .. });
         match (
             memory.near(address).is_some(),

@@ -3,6 +3,7 @@
 use super::{Match, Matcher, Use};
 use crate::ir::{Capability, TypeId};
 use crate::logic::Term;
+use crate::vc::memory::Class;
 use crate::vc::separation::chunks::{Chunk, Range, Resource};
 use crate::vc::separation::places::Position;
 
@@ -123,7 +124,9 @@ impl Matcher<'_, '_, '_> {
         self.test(found, &[!is_empty]).then_some(())?;
         let start = self.heap.element(wanted, wanted.first);
         let is_aligned = |this: &Self, range: Range, offset| {
-            offset == Some(0) && this.heap.are_alike(range.ty, wanted.ty)
+            offset == Some(0)
+                && this.heap.are_alike(range.ty, wanted.ty)
+                && range.class.can_be(wanted.class)
         };
         if let Some((index, held, position)) = self.locate(found, start, stated, is_aligned) {
             let shift = self.heap.minus(position.index, wanted.first);
@@ -134,10 +137,13 @@ impl Matcher<'_, '_, '_> {
             } else {
                 self.test(found, &[goes_on]).then_some(())?;
                 let reached = self.heap.minus(held.last, shift);
+                // What starts in a member array stays there.
+                let is_member = matches!(held.class, Class::Field(_));
                 (
                     held.last,
                     vec![Resource::Range(Range {
                         first: self.heap.vc.terms.offset(reached, 1),
+                        class: if is_member { held.class } else { wanted.class },
                         ..wanted
                     })],
                 )
