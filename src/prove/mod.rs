@@ -158,7 +158,7 @@ impl Prover {
         self.smt.has_started()
     }
 
-    /// Whether the assumptions contradict the hypotheses without any case split. No proof is checked.
+    /// Whether the assumptions contradict the hypotheses without any case split.
     pub fn plainly_contradicts(
         &mut self,
         terms: &mut Terms,
@@ -167,7 +167,18 @@ impl Prover {
     ) -> bool {
         self.include(terms, assumptions);
         let outcome = self.problem.search.solve(terms, assumptions, false, budget);
-        matches!(outcome, Ok(Outcome::Contradiction))
+        matches!(outcome, Ok(Outcome::Contradiction)) && self.proof(terms, assumptions).is_some()
+    }
+
+    /// Has the kernel check the contradiction that the search has just found.
+    fn proof(&mut self, terms: &mut Terms, assumptions: &[Term]) -> Option<Proof> {
+        let last = self.problem.search.conclusion(terms, assumptions);
+        let derivation = &self.problem.search.derivation;
+        let checked = self
+            .checker
+            .check(terms, &self.hypotheses, derivation, last, assumptions);
+        debug_assert!(checked.is_ok(), "the kernel refused a proof: {checked:?}");
+        checked.ok()
     }
 
     /// Searches for a contradiction only for the sake of what is learnt on the way.
@@ -226,15 +237,8 @@ impl Prover {
                     .search
                     .solve(terms, assumptions, true, budget)?
             {
-                let last = self.problem.search.conclusion(terms, assumptions);
-                let derivation = &self.problem.search.derivation;
-                let checked =
-                    self.checker
-                        .check(terms, &self.hypotheses, derivation, last, assumptions);
-                debug_assert!(checked.is_ok(), "the kernel refused a proof: {checked:?}");
-                return checked
-                    .map(|proof| Answer::Contradictory(Evidence::NormalForms(proof)))
-                    .or(Err(OutOfBudget));
+                let proof = self.proof(terms, assumptions).ok_or(OutOfBudget)?;
+                return Ok(Answer::Contradictory(Evidence::NormalForms(proof)));
             }
             if self.problem.is_full() {
                 return Err(OutOfBudget);

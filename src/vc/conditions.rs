@@ -80,6 +80,8 @@ pub struct Findings {
     pub start: Option<PathId>,
     /// Some run was cut off at the bound of a search.
     pub is_bounded: bool,
+    /// All were, from some point on, since the budget ran low.
+    pub is_cut_short: bool,
     /// The most branches that joined before one assertion.
     pub joins: usize,
     /// The stores of pointers to cells whose addresses are not known.

@@ -67,6 +67,12 @@ impl<'a> Generator<'a> {
             self.frame().function,
             &self.function().body.as_ref().expect("it is running").blocks[id],
         );
+        // The start of a run can be searched without the rest. A quarter is kept for the runs that have returned.
+        if self.is_searching() && self.specifying.is_none() && self.paid > 3 * self.budget.left() {
+            (self.findings.is_bounded, self.findings.is_cut_short) = (true, true);
+            self.now.is_reached = false;
+            return Ok(());
+        }
         self.origins.is_in_library = block.is_library;
         for (index, instruction) in block.instructions.iter().enumerate().skip(skipped) {
             (self.site, self.span) = (

@@ -22,8 +22,21 @@ pub struct Reliance {
     pub keeps_promises: bool,
 }
 
-/// The uses that fail in every run that gets to them, though some run does. No caller can meet such a need.
-pub fn hopeless(attempt: &mut Attempt) -> Vec<Span> {
+impl Reliance {
+    pub fn add(&mut self, need: report::Need) {
+        let is_same = |other: &report::Need| match need.acsl {
+            Some(_) => other.acsl == need.acsl,
+            None => (&other.acsl, other.site, other.what) == (&None, need.site, need.what),
+        };
+        if !self.needs.iter().any(is_same) {
+            self.needs.push(need);
+        }
+    }
+}
+
+/// Of the `wanted` uses, those that fail in every run that gets to them, though some run does. No caller can meet such
+/// a need.
+pub fn hopeless(attempt: &mut Attempt, wanted: impl Fn(Span) -> bool) -> Vec<Span> {
     let Attempt {
         conditions,
         inquiry,
@@ -34,7 +47,7 @@ pub fn hopeless(attempt: &mut Attempt) -> Vec<Span> {
     // A pointer can be fit for any number of uses, but one number may have to lie in two ranges.
     let mut needs = conditions.findings.needs.clone();
     needs.retain(|need| conditions.terms.sort(need.value) != Sort::Pointer);
-    for need in needs.into_iter().skip(1) {
+    for need in needs.into_iter().skip(1).filter(|need| wanted(need.site)) {
         let effort = Effort {
             steps: STEPS,
             generations: 1,
@@ -111,7 +124,11 @@ pub fn examine(context: Context, entry: crate::ir::FunctionId, attempt: &mut Att
         )
     });
     let function = &context.program.functions[entry].name;
-    let (mut listed, mut seen) = (Vec::<report::Need>::new(), rustc_hash::FxHashSet::default());
+    let mut reliance = Reliance {
+        needs: Vec::new(),
+        keeps_promises,
+    };
+    let mut seen = rustc_hash::FxHashSet::default();
     for need in needs {
         let (acsl, what) = (acsl(conditions, need), in_words(need.fitness));
         let key = (
@@ -122,19 +139,14 @@ pub fn examine(context: Context, entry: crate::ir::FunctionId, attempt: &mut Att
             continue;
         }
         seen.insert(key);
-        if acsl.is_none() || listed.iter().all(|other| other.acsl != acsl) {
-            listed.push(report::Need {
-                function: function.clone(),
-                acsl,
-                what,
-                site: need.site,
-            });
-        }
+        reliance.add(report::Need {
+            function: function.clone(),
+            acsl,
+            what,
+            site: need.site,
+        });
     }
-    Reliance {
-        needs: listed,
-        keeps_promises,
-    }
+    reliance
 }
 
 fn acsl(conditions: &Conditions, need: Need) -> Option<String> {

@@ -22,6 +22,8 @@ pub struct Session<'a> {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
+    /// With no try at a proof, so that a plain bug is found at once.
+    Hunt,
     /// With the least budget, and with every contract taken for true.
     Glance,
     /// With less still and with no contract taken for true: enough for easy proofs and small counterexamples.
@@ -75,6 +77,10 @@ impl<'a> Session<'a> {
             let outline = Outline::new(self.program());
             let context = Context::new(&outline, &self.theory, self.options);
             let results = match depth {
+                Depth::Hunt => entries
+                    .par_iter()
+                    .map(|&entry| schedule::hunt(context, entry))
+                    .collect(),
                 Depth::Glance => entries
                     .par_iter()
                     .map(|&entry| cure::add(context, schedule::check(context, entry)))

@@ -163,18 +163,12 @@ fn report(proof: Proof, function: &str, checked: &mut Checked) {
                 "is of a node that lies in that struct, as all but the head must"
             }
         };
-        let needs = &mut checked.reliance.needs;
-        if !needs
-            .iter()
-            .any(|known| (known.site, known.what) == (site, what))
-        {
-            needs.push(Need {
-                function: function.into(),
-                acsl: None,
-                what,
-                site,
-            });
-        }
+        checked.reliance.add(Need {
+            function: function.into(),
+            acsl: None,
+            what,
+            site,
+        });
     }
     let loops = proof.loops.into_iter().map(|shape| InferredInvariant {
         function: shape.function,

@@ -15,12 +15,14 @@ use super::setting;
 use crate::base::{Diagnostic, Overlay, Sources};
 use crate::cli::Status;
 use crate::ir::FunctionId;
-use crate::report::{Obligation, Verdict};
+use crate::report::{Obligation, Report, Verdict};
 use crate::rewrite::Theory;
 use crate::verify::{Depth, Session};
 
 /// After the edited entry, the others are sent so many at a time.
 const BATCH: usize = 8;
+/// So many of those that an edit affects are first searched for plain bugs.
+const HUNTED: usize = 2;
 
 #[derive(Serialize, Deserialize)]
 pub struct Job {
@@ -194,13 +196,27 @@ impl<'a> Checker<'a> {
                 reached.len(),
             )
         });
-        for depth in [Depth::Glance, Depth::Full] {
-            let (first, rest) = entries.split_at(entries.len().min(1));
-            let mut open = Vec::new();
-            for batch in first.chunks(1).chain(rest.chunks(BATCH)) {
-                open.extend(self.check(batch, depth)?);
+        let (first, rest) = entries.split_at(entries.len().min(1));
+        self.hunt(&entries[..entries.len().min(HUNTED)])?;
+        for mut entries in [first, rest].map(Vec::from) {
+            for depth in [Depth::Glance, Depth::Full] {
+                let mut open = Vec::new();
+                for batch in entries.chunks(BATCH) {
+                    open.extend(self.check(batch, depth)?);
+                }
+                entries = open;
             }
-            entries = open;
+        }
+        Ok(())
+    }
+
+    /// Tells of plain bugs before any proof is tried, since one that fails can take seconds.
+    fn hunt(&self, batch: &[FunctionId]) -> Result<(), Diagnostic> {
+        let reports = self.session.check(batch, Depth::Hunt, self.home.sources)?;
+        for (&entry, report) in batch.iter().zip(reports) {
+            if report.obligations.iter().any(is_refuted) {
+                self.tell(entry, report, false);
+            }
         }
         Ok(())
     }
@@ -251,7 +267,7 @@ impl<'a> Checker<'a> {
         if depth == Depth::Full {
             entries.extend(promising(batch));
         }
-        for (&entry, mut report) in
+        for (&entry, report) in
             batch
                 .iter()
                 .zip(self.session.check(&entries, depth, self.home.sources)?)
@@ -259,21 +275,25 @@ impl<'a> Checker<'a> {
             let is_unknown = |obligation: &Obligation| obligation.verdict() == Verdict::Unknown;
             let is_final = depth == Depth::Full
                 || promising(&[entry]).is_empty() && !report.obligations.iter().any(is_unknown);
-            if !is_final {
-                open.push(entry);
-                report
-                    .obligations
-                    .retain(|obligation| obligation.verdict() == Verdict::Refuted);
-            }
-            let body = self.dependencies.body(entry);
-            tell(&News::Checked {
-                entry: self.name(entry),
-                fingerprint: is_final.then(|| self.dependencies.fingerprint(entry)),
-                remarks: self
-                    .home
-                    .remarks(&report, &program.functions[entry], body, is_final),
-            });
+            open.extend((!is_final).then_some(entry));
+            self.tell(entry, report, is_final);
         }
         Ok(open)
     }
+
+    /// Of a report that is not final, only the refutations are sure to stand.
+    fn tell(&self, entry: FunctionId, mut report: Report, is_final: bool) {
+        report.obligations.retain(|it| is_final || is_refuted(it));
+        let function = &self.session.program().functions[entry];
+        let body = self.dependencies.body(entry);
+        tell(&News::Checked {
+            entry: self.name(entry),
+            fingerprint: is_final.then(|| self.dependencies.fingerprint(entry)),
+            remarks: self.home.remarks(&report, function, body, is_final),
+        });
+    }
+}
+
+fn is_refuted(obligation: &Obligation) -> bool {
+    obligation.verdict() == Verdict::Refuted
 }

@@ -98,8 +98,12 @@ impl Schedule<'_> {
     pub(super) fn affordable(&mut self, mode: Mode, stepped: &[Claim]) -> Option<Conditions> {
         // Of a loop that is unrolled, little is left to ask.
         let is_unrolling = matches!(mode, Mode::Prove(strategy) if strategy.open_turns == 0 && strategy.constant_turns > PLAIN.constant_turns);
-        let share = if is_unrolling { 3 } else { 1 };
-        let most = share * self.budget.left() / (4 * STEPS_PER_GENERATED);
+        let twelfths = match mode {
+            Mode::Prove(_) if is_unrolling => 9,
+            Mode::Prove(_) => 3,
+            Mode::Search { .. } => 4,
+        };
+        let most = twelfths * self.budget.left() / (12 * STEPS_PER_GENERATED);
         let mut allowance = Budget::new(most);
         let conditions = self.generate(mode, stepped, &mut allowance);
         self.budget

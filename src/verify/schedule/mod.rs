@@ -8,16 +8,16 @@ mod searches;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use rustc_hash::FxHashSet;
-
 use self::limits::QUICK;
 use self::proofs::Try;
+use self::searches::SHALLOW;
 use super::attempt::{Attempt, Limits};
 use super::checked::Checked;
 use super::{Context, doubt, shapes, vacuity};
 use crate::base::{Budget, Span};
 use crate::ir::{Claim, FunctionId};
 use crate::prove::Effort;
+use crate::report::Doubt;
 use crate::vc::{Aliasing, CutPoints, Guessing, Mode, Strategy};
 
 const PLAIN: Strategy = Strategy {
@@ -40,15 +40,36 @@ pub fn check(context: Context, entry: FunctionId) -> Checked {
             checked,
             ..Schedule::new(context, entry)
         };
-        if let Err(doubt) = schedule.run() {
-            schedule.checked = Checked::given_up(context, entry, &doubt);
-            schedule.open = schedule.checked.claims.keys().copied().collect();
-            schedule.test();
+        match schedule.run() {
+            Ok(()) => schedule.checked,
+            Err(doubt) => only_refute(context, entry, &doubt),
         }
-        schedule.checked
     };
-    // A fault in checking one function must not cost the user the report on the others.
-    catch_unwind(AssertUnwindSafe(run))
+    guarded(context, entry, run)
+}
+
+/// Finds the plain bugs, in little time however hard the rest is. The other claims are left unknown.
+pub fn hunt(context: Context, entry: FunctionId) -> Checked {
+    guarded(context, entry, || {
+        only_refute(context, entry, &doubt::too_large())
+    })
+}
+
+fn only_refute(context: Context, entry: FunctionId, doubt: &Doubt) -> Checked {
+    let checked = Checked::given_up(context, entry, doubt);
+    let mut schedule = Schedule {
+        open: checked.claims.keys().copied().collect(),
+        checked,
+        ..Schedule::new(context, entry)
+    };
+    schedule.test();
+    schedule.search(&SHALLOW[..1]);
+    schedule.checked
+}
+
+/// A fault in checking one function must not cost the user the report on the others.
+fn guarded(context: Context, entry: FunctionId, check: impl FnOnce() -> Checked) -> Checked {
+    catch_unwind(AssertUnwindSafe(check))
         .unwrap_or_else(|_| Checked::given_up(context, entry, &doubt::internal_fault()))
 }
 
@@ -104,8 +125,6 @@ struct Schedule<'a> {
     opened: Vec<Span>,
     /// The uses that no caller could make succeed.
     unexcused: Vec<Span>,
-    /// Those that some try has left to callers, unless it could prove them.
-    excused: FxHashSet<Span>,
     tries: Vec<Try>,
     /// What the tries at a proof have found out so far, so that the next need not.
     aliasing: Aliasing,
@@ -123,7 +142,6 @@ impl<'a> Schedule<'a> {
             irrefutable: Vec::new(),
             opened: Vec::new(),
             unexcused: Vec::new(),
-            excused: FxHashSet::default(),
             tries: Vec::new(),
             aliasing: Aliasing::default(),
             factor: context.options.effort.map_or(1, u32::from).into(),

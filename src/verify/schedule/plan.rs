@@ -101,7 +101,7 @@ impl Schedule<'_> {
                 return self.run();
             }
         };
-        let hopeless = needs::hopeless(&mut first);
+        let hopeless = needs::hopeless(&mut first, |_| true);
         if !hopeless.is_empty() {
             self.unexcused.extend(hopeless);
             return self.run();
@@ -115,8 +115,6 @@ impl Schedule<'_> {
         self.checked
             .vacuity
             .look_at_paths(self.context, self.checked.entry, &mut first);
-        let needs = first.conditions.findings.needs.iter();
-        self.excused.extend(needs.map(|need| need.site));
         self.checked.reliance = needs::examine(self.context, self.checked.entry, &mut first);
         self.record(first);
         // Inference asks many questions, and wants only the quick answers.

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Schedule;
+use crate::base::Span;
 use crate::ir::Claim;
 use crate::prove::Answer;
 use crate::report::{Engine, Finding};
@@ -16,6 +17,7 @@ pub struct Try {
     strategy: Strategy,
     guesses: usize,
     opened: usize,
+    unexcused: usize,
     limits: Limits,
 }
 
@@ -44,14 +46,17 @@ impl Schedule<'_> {
                 &mut self.budget,
             ) {
                 Ok(mut attempt) => {
-                    self.add_new_needs(&mut attempt);
-                    self.record(attempt)
+                    let sites = self.proved_sites(&attempt);
+                    let hopeless = needs::hopeless(&mut attempt, |site| sites.contains(&site));
+                    if hopeless.is_empty() {
+                        self.add_needs(&mut attempt, &sites);
+                        return self.record(attempt);
+                    }
+                    self.unexcused.extend(hopeless);
                 }
-                Err(calls) => {
-                    self.opened.extend(calls);
-                    self.prove(strategy, limits, with_stones);
-                }
+                Err(calls) => self.opened.extend(calls),
             }
+            self.prove(strategy, limits, with_stones);
         }
     }
 
@@ -69,6 +74,7 @@ impl Schedule<'_> {
             },
             guesses: conditions.findings.guesses.len(),
             opened: self.opened.len(),
+            unexcused: self.unexcused.len(),
             limits,
         };
         let is_new = !self.tries.contains(&this);
@@ -76,23 +82,22 @@ impl Schedule<'_> {
         is_new
     }
 
-    /// A later try may leave to callers what the first did not.
-    fn add_new_needs(&mut self, attempt: &mut Attempt) {
-        let mut needs = std::mem::take(&mut attempt.conditions.findings.needs);
-        needs.retain(|need| {
-            let is_proved =
-                |&claim: &Claim| claim.site == need.site && attempt.failure(claim).is_none();
-            !self.excused.contains(&need.site) && self.open.iter().any(is_proved)
-        });
+    /// Where the attempt proves a claim that no earlier one did.
+    fn proved_sites(&self, attempt: &Attempt) -> FxHashSet<Span> {
+        let claims = self.open.iter().chain(attempt.meetings.keys());
+        let proved = claims.filter(|&&claim| attempt.failure(claim).is_none());
+        proved.map(|claim| claim.site).collect()
+    }
+
+    /// A later try may leave to callers what the first did not, even at the same use.
+    fn add_needs(&mut self, attempt: &mut Attempt, sites: &FxHashSet<Span>) {
+        let needs = &mut attempt.conditions.findings.needs;
+        needs.retain(|need| sites.contains(&need.site));
         if !needs.is_empty() {
-            self.excused.extend(needs.iter().map(|need| need.site));
-            attempt.conditions.findings.needs = needs;
-            let listed = &mut self.checked.reliance.needs;
-            for need in needs::examine(self.context, self.checked.entry, attempt).needs {
-                if need.acsl.is_none() || listed.iter().all(|other| other.acsl != need.acsl) {
-                    listed.push(need);
-                }
-            }
+            let found = needs::examine(self.context, self.checked.entry, attempt).needs;
+            found
+                .into_iter()
+                .for_each(|need| self.checked.reliance.add(need));
         }
     }
 

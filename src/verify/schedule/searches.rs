@@ -6,7 +6,7 @@ use crate::base::Budget;
 use crate::ir::Claim;
 use crate::kernel::replay::Counterexample;
 use crate::report::{Engine, Finding};
-use crate::vc::Mode;
+use crate::vc::{Conditions, Mode};
 use crate::verify::refutation::{Lead, Search};
 use crate::verify::{doubt, testing};
 
@@ -51,9 +51,12 @@ impl Schedule<'_> {
             let claims = self.refutable();
             let conditions =
                 (!claims.is_empty()).then(|| self.affordable(Mode::Search { turns }, &[]));
-            let Some(conditions) = conditions.flatten() else {
+            // More turns would only cut the runs shorter still.
+            let is_useful = |it: &Conditions| turns == 1 || !it.findings.is_cut_short;
+            let Some(conditions) = conditions.flatten().filter(is_useful) else {
                 return;
             };
+            let is_cut_short = conditions.findings.is_cut_short;
             let (is_bounded, is_deep) = (conditions.findings.is_bounded, rounds == DEEP);
             // Every claim gets a glance before a hard one can use up the budget.
             let mut search = Search::new(
@@ -71,7 +74,7 @@ impl Schedule<'_> {
             search.limits.effort.steps += if is_deep { self.budget.left() / 4 } else { 0 };
             hard.into_iter()
                 .for_each(|claim| _ = self.refute(&mut search, claim, sizes, is_deep));
-            if !is_bounded && is_deep {
+            if is_cut_short || !is_bounded && is_deep {
                 return;
             }
         }
