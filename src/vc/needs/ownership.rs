@@ -113,6 +113,17 @@ impl Generator<'_> {
         }
     }
 
+    /// The term and all that it is some steps on from, each once, since choices share their branches.
+    fn way_back(&self, term: Term) -> impl Iterator<Item = Term> {
+        let (mut waiting, mut seen) = (vec![term], FxHashSet::default());
+        std::iter::from_fn(move || {
+            let next = waiting.pop()?;
+            let steps = self.steps_back(next).into_iter().rev();
+            waiting.extend(steps.filter(|&back| seen.insert(back)));
+            Some(next)
+        })
+    }
+
     fn is_reached_from(&self, term: Term, roots: &[Term]) -> bool {
         let (mut waiting, mut seen) = (vec![term], FxHashSet::default());
         while let Some(next) = waiting.pop() {
@@ -261,13 +272,7 @@ impl Generator<'_> {
 
     /// The start of the array in which the path takes an element.
     fn array_under(&self, path: Term) -> Option<Term> {
-        match self.element_parts(path) {
-            Some([first, _]) => Some(first),
-            None => self
-                .steps_back(path)
-                .into_iter()
-                .find_map(|back| self.array_under(back)),
-        }
+        (self.way_back(path)).find_map(|back| Some(self.element_parts(back)?[0]))
     }
 
     /// The fields that lead from a node to another of a type that the run frees.
@@ -352,11 +357,10 @@ impl Generator<'_> {
     /// Whether the path starts further on in the known block in which the array does.
     fn is_at_constant_index(&self, path: Term, array: Term) -> bool {
         let place = |term| self.terms.value(term).map(|at| address::split(at as u64));
-        match place(path).zip(place(array)) {
-            Some(((block, offset), (own, first))) => block == own && offset >= first,
-            None => (self.steps_back(path).into_iter())
-                .any(|back| self.is_at_constant_index(back, array)),
-        }
+        let mut places = self.way_back(path).filter_map(place);
+        place(array).is_some_and(|(own, first)| {
+            places.any(|(block, offset)| block == own && offset >= first)
+        })
     }
 
     /// Whether the pointer is a link from another kind of object to a node, as a list's tail is beside its head.
@@ -410,6 +414,7 @@ impl Generator<'_> {
             return Some(path);
         }
         match self.terms.node(path) {
+            _ if self.origins.ownership.walkers.is_empty() => None,
             Node::Ite(..) => None,
             _ => self
                 .steps_back(path)
@@ -421,6 +426,7 @@ impl Generator<'_> {
 
     /// Whether the pointer is reached in just one way, from a root that nothing compares with other pointers.
     fn is_plain_path(&mut self, pointer: Term) -> bool {
+        self.steps += 1;
         if self.origins.is_compared(pointer) {
             return false;
         }
