@@ -80,6 +80,17 @@ impl Generator<'_> {
         result: &[(Term, TypeId)],
     ) {
         if self.is_taken_to_be_tidy() && !self.is_searching() {
+            // To such a caller each pointer that is handed out is opaque.
+            let stored = self.memory.pointer_stores.iter();
+            let stored = stored.map(|&(cell, value)| (value, self.memory.regions[cell.region].ty));
+            let is_plain = Vec::from_iter(stored.chain(result.iter().copied()))
+                .into_iter()
+                .all(|(value, ty)| {
+                    (self.types.pointee(ty)).is_none_or(|ty| self.is_plain_pointer(value, ty))
+                });
+            self.findings
+                .promises
+                .push(self.check(Term::from_bool(is_plain)));
             for body in self.all_are_sound(exempt, result) {
                 let holds = self.anywhere(body);
                 self.findings.promises.push(self.check(holds));
@@ -119,18 +130,22 @@ impl Generator<'_> {
                 _ => None,
             });
         for (cell, value) in indexmap::IndexSet::<_, FxBuildHasher>::from_iter(stores) {
-            let mut locals = self.sources(value);
-            locals.retain(|&(source, _)| self.is_on_stack(source));
-            if locals.is_empty() || self.is_on_stack(cell.address) {
-                continue;
-            }
+            let ty = self.memory.regions[cell.region].ty;
             let is_at = |&(pointer, ty): &(Term, TypeId)| {
                 let held = self.types.pointee(ty);
                 pointer == cell.address && held.and_then(|ty| self.types.pointee(ty)).is_some()
             };
-            let is_result = self.given.iter().any(is_at);
-            if !is_result
-                && (self.is_searching() || self.memory.is_fresh || self.links_its_kind(cell))
+            if self.given.iter().any(is_at) {
+                self.claim_outside_locals(cell, ty);
+                continue;
+            }
+            let mut locals = self.sources(value);
+            locals.retain(|&(source, _)| self.is_on_stack(source));
+            if locals.is_empty()
+                || self.is_on_stack(cell.address)
+                || self.is_searching()
+                || self.memory.is_fresh
+                || self.links_its_kind(cell)
             {
                 continue;
             }
@@ -139,19 +154,53 @@ impl Generator<'_> {
                 let (kind, owner) = self.owner(cell);
                 let is_kept = [self.terms.equal(held, local), self.is_live(kind, owner)];
                 let is_kept = self.terms.all(is_kept);
-                if !is_result && is_kept != Term::FALSE {
+                if is_kept != Term::FALSE {
                     let what = "what becomes of a local's address that is left in memory".into();
                     self.approximate(
                         ApproximationKind::Unmodelled(what),
                         self.span,
                         Some(is_kept),
                     );
-                }
-                if is_kept != Term::FALSE {
                     self.claim(Claim::new(ClaimKind::Memory, self.span), !is_kept);
                 }
             }
         }
+    }
+
+    /// Claims that the pointer which the cell holds in the end leads into no local.
+    fn claim_outside_locals(&mut self, cell: Cell, ty: TypeId) {
+        let (held, mut is_local) = (self.load(cell), Term::FALSE);
+        for (block, area) in self.escaped_areas() {
+            if self.is_stack_block(block) {
+                let is_there = self.points_into(area, held, ty);
+                is_local = self.terms.or(is_local, is_there);
+            }
+        }
+        if is_local != Term::FALSE {
+            let (kind, owner) = self.owner(cell);
+            let is_sound = self.is_sound_pointer(self.now.heap.life, held, ty);
+            let holds = [!is_local, is_sound, !self.is_live(kind, owner)];
+            let holds = self.terms.any(holds);
+            self.claim(Claim::new(ClaimKind::Memory, self.span), holds);
+        }
+    }
+
+    /// Whether a pointer of this type leads into an area that has died. If it is plainly made from a known block, its
+    /// type does not matter.
+    fn points_into(&mut self, area: Area, pointer: Term, ty: TypeId) -> Term {
+        let pointee = self.types.pointee(ty).expect("only a pointer dangles");
+        let mut any = self.dies_with(area, kind_of(self.types, pointee), pointer);
+        if self.terms.value(area.start).is_some() {
+            for (source, offset) in self.sources(pointer) {
+                if self.reach(source) == self.reach(area.start) {
+                    let source = self.terms.offset(source, offset);
+                    let is_it = [area.condition, self.terms.equal(pointer, source)];
+                    let is_it = self.terms.all(is_it);
+                    any = self.terms.or(any, is_it);
+                }
+            }
+        }
+        any
     }
 
     /// Whether the cell is one that a list leaves stale in the nodes which it has dropped.
@@ -311,13 +360,9 @@ impl Generator<'_> {
 
     /// Whether the value may have been the address of something that has died, as opposed to garbage or a number.
     fn has_died(&mut self, value: Term, ty: TypeId) -> Term {
-        let kind = kind_of(
-            self.types,
-            self.types.pointee(ty).expect("only a pointer dangles"),
-        );
         let mut has_died = Term::from_bool(self.has_unseen_deaths());
-        for area in Vec::from_iter(self.deaths(kind)) {
-            let is_there = self.holds_object(area, kind, value);
+        for area in Vec::from_iter(self.deaths(BYTE)) {
+            let is_there = self.points_into(area, value, ty);
             has_died = self.terms.or(has_died, is_there);
         }
         for (source, offset) in self

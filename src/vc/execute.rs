@@ -2,7 +2,7 @@
 
 use super::flow::Unit;
 use super::generator::Generator;
-use super::memory::{Access, Area, Class, Event};
+use super::memory::{Access, Area, BYTE, Class, Event};
 use super::state::State;
 use super::{ApproximationKind, Check};
 use crate::base::OutOfBudget;
@@ -224,7 +224,9 @@ impl<'a> Generator<'a> {
             InstructionKind::Zero(place) => self.assign(place, &Expr::constant(0, place.ty)),
             InstructionKind::Declare(local) if self.function().locals[*local].in_memory => {
                 // A pointer that is left over from the last turn must not come back to life.
-                if self.cuts + self.unrollings.len() > 0 {
+                let start = self.variable(*local);
+                if self.cuts + self.unrollings.len() > 0 && self.is_live(BYTE, start) != Term::TRUE
+                {
                     self.lay_out(*local);
                 }
                 let area = self.local_area(*local);
@@ -250,8 +252,11 @@ impl<'a> Generator<'a> {
                 self.decide_storage(value, Vec::new());
             }
             InstructionKind::Retire(local) if self.function().locals[*local].in_memory => {
+                // Runs that have skipped its declaration still hold an earlier turn's block.
                 let area = self.local_area(*local);
-                self.record_life(Event::Died(area));
+                for (start, _) in self.sources(area.start) {
+                    self.record_life(Event::Died(Area { start, ..area }));
+                }
             }
             // It points at an array of variable length.
             InstructionKind::Retire(local) => {

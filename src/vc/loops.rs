@@ -273,8 +273,10 @@ impl<'a> Generator<'a> {
             turning.push((before, value, Some(self.load(cell))));
         }
         let (mut walkers, mut roots) = (Vec::new(), Vec::new());
-        for (before, value, next) in turning {
+        for &(before, value, _) in &turning {
             self.origins.add_turning(value, before, on_entry);
+        }
+        for (before, value, next) in turning {
             let next = next
                 .filter(|_| self.now.is_reached)
                 .map(|next| self.refine(next));

@@ -41,6 +41,9 @@ fn both(a: Value, b: Value) -> Result<(u128, u128), Unknown> {
     }
 }
 
+/// A flexible array ends with its block, but no index into it may be negative.
+const FLEXIBLE: u64 = 1 << 63;
+
 impl<'p> Machine<'p, '_> {
     /// The value of an expression in code that the run cannot go on without.
     pub fn known(&mut self, expr: &'p Expr) -> Step<'p, u128> {
@@ -289,7 +292,9 @@ impl<'p> Machine<'p, '_> {
             PlaceKind::Field(outer, _) => return self.check_indices(outer),
             PlaceKind::Index(outer, index, site) => {
                 self.check_indices(outer)?;
-                (index, site, self.types.checked_length(outer))
+                let is_member = matches!(outer.kind, PlaceKind::Field(..));
+                let length = self.types.checked_length(outer);
+                (index, site, length.or(is_member.then_some(FLEXIBLE)))
             }
             PlaceKind::Dereference(pointer, site)
                 if let ExprKind::Advance(first, index) = &pointer.kind =>
@@ -308,7 +313,7 @@ impl<'p> Machine<'p, '_> {
             let fault = Fault::Index {
                 address,
                 index,
-                length,
+                length: Some(length).filter(|&it| it != FLEXIBLE),
             };
             self.judge(Claim::new(ClaimKind::Memory, *site), Ok(Some(fault)))?;
             return Err(super::Inconclusive::MemoryError(*site).into());

@@ -104,7 +104,7 @@ pub(super) enum Fault<'p> {
     Index {
         address: u64,
         index: &'p Expr,
-        length: u64,
+        length: Option<u64>,
     },
     /// The division.
     ZeroDivisor(&'p Expr),

@@ -144,15 +144,15 @@ impl Generator<'_> {
                 self.note_index(index);
                 self.open_members(index);
                 let length = self.types.checked_length(array);
+                let zero = self.long(0);
+                let is_below = self.less(Sign::Signed, index, zero);
                 if let Some(length) = length {
-                    let fitness = Fitness::Index { length };
-                    let (zero, length) = (self.long(0), self.long(length));
-                    let (below, within) = (
-                        self.less(Sign::Signed, index, zero),
-                        self.less(Sign::Signed, index, length),
-                    );
-                    let in_range = self.terms.and(!below, within);
+                    let (fitness, length) = (Fitness::Index { length }, self.long(length));
+                    let is_within = self.less(Sign::Signed, index, length);
+                    let in_range = self.terms.and(!is_below, is_within);
                     self.demand_fit(in_range, Some(*span), index, fitness);
+                } else if let PlaceKind::Field(..) = array.kind {
+                    self.demand_fit(!is_below, Some(*span), index, Fitness::Offset);
                 }
                 arrays
                     .into_iter()
@@ -204,7 +204,7 @@ impl Generator<'_> {
                 (0..length).map(&mut case).collect()
             }
             (None, _) => {
-                if length.is_some() {
+                if length.is_some() || matches!(array.kind, PlaceKind::Field(..)) {
                     self.resolve(&[whole], array.fault_site());
                 }
                 let first = self.terms.offset(whole.pointer, whole.offset);
@@ -348,13 +348,8 @@ impl Generator<'_> {
             || self.constant_count(pointer).is_some_and(|count| count > 1)
             || self.fit(pointer, 0, ty) > Fit::Conjured
             || is_choice && self.may_stray(pointer, ty);
-        let cases = if splits {
-            self.alternatives(pointer, MOST_CASES)
-        } else {
-            None
-        };
-        let cases = cases
-            .or_else(|| self.by_old_address(pointer, ty))
+        let cases = (self.by_array(pointer, ty))
+            .or_else(|| splits.then(|| self.alternatives(pointer, MOST_CASES))?)
             .unwrap_or_else(|| vec![(Term::TRUE, pointer)]);
         let cases = Vec::from_iter(
             cases
@@ -545,6 +540,13 @@ impl Generator<'_> {
         if self.types.is_raw(root) {
             let has_room = self.has_room_for_byte(address);
             valid = self.terms.or(valid, has_room);
+            // The start of an empty block is live only so that it can be freed.
+            let start = self.root_of(address).0;
+            if let Some(block) = self.block_from(start) {
+                let zero = self.long(0);
+                let is_empty = self.equal(block.size, zero);
+                valid = self.terms.and(valid, !is_empty);
+            }
         }
         if offset + size > self.types.size(root) {
             // Nothing says how long a flexible array is.
@@ -743,7 +745,9 @@ impl Generator<'_> {
                     None if let Some(block) = self.block_at(reach) => {
                         Term::from_bool(self.memory.blocks[block].is_constant)
                     }
-                    None if self.is_ours(source) => self.is_in_escaped_constant(address, ty),
+                    None if self.is_ours(source) || self.escape_table(source) => {
+                        self.is_in_escaped_constant(address, ty)
+                    }
                     None => Term::FALSE,
                 };
                 if is_constant != Term::FALSE {
@@ -774,6 +778,24 @@ impl Generator<'_> {
             ),
             None,
         );
+    }
+
+    /// If the pointer is read from a global that still has its initial value, lets all escape that it may point at.
+    fn escape_table(&mut self, pointer: Term) -> bool {
+        let root = self.root_of(pointer).0;
+        let Node::Apply(_, cell) = self.terms.node(root) else {
+            return false;
+        };
+        let (reach, program) = (self.reach(cell), self.program);
+        let table = self.global_at(reach).map(|it| &program.globals[it]);
+        let table = table.filter(|it| it.is_constant || self.memory.is_fresh);
+        for item in table.iter().flat_map(|it| it.initial.iter().flatten()) {
+            if self.types.pointee(item.value.ty).is_some() {
+                let value = self.value(&item.value);
+                self.escape(value);
+            }
+        }
+        table.is_some()
     }
 
     fn is_in_escaped_constant(&mut self, address: Term, ty: TypeId) -> Term {

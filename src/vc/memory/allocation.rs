@@ -251,29 +251,6 @@ impl Generator<'_> {
         self.is_null(if is_allocated { root } else { address })
     }
 
-    /// An element of an array that may have got an old address, split by that. Its bounds are then bounds on the index.
-    pub(super) fn by_old_address(
-        &mut self,
-        pointer: Term,
-        ty: TypeId,
-    ) -> Option<Vec<(Term, Term)>> {
-        let element = self.memory.pointers.elements.get(&pointer).copied()?;
-        (element.stride == self.types.size(ty) && !self.memory.reused.is_empty()).then_some(())?;
-        let firsts = self.alternatives(element.first, MOST_REUSED)?;
-        let is_old = |&(_, first): &(Term, Term)| {
-            self.memory
-                .reused
-                .contains_key(&self.terms.split_offset(first).0)
-        };
-        firsts.iter().any(is_old).then_some(())?;
-        Some(
-            firsts
-                .into_iter()
-                .map(|(case, first)| (case, self.advance(first, element.index, ty, None)))
-                .collect(),
-        )
-    }
-
     /// Adds to a formula that the address is the start of a known block that has ended, or lies far from them all.
     fn starts_a_block(&mut self, address: Term, formula: Term) -> Term {
         let limit = self.pointer(Memory::limit(0));
@@ -389,10 +366,11 @@ impl Generator<'_> {
         self.terms.value(area.start).is_some() || self.memory.reused.contains_key(&area.start)
     }
 
-    /// The rest of the array that a freed scalar of unknown origin may start.
+    /// The rest of the array that a freed scalar of unknown origin may start, or of a struct's flexible one.
     fn tail(&mut self, first: Area) -> Option<Area> {
-        let is_scalar = !self.types.is_aggregate(first.ty) && !self.is_whole_block(first);
-        (is_scalar && !self.is_searching()).then(|| {
+        let is_scalar = !self.types.is_aggregate(first.ty);
+        let goes_on = is_scalar || self.is_flexible(first.ty);
+        (goes_on && !self.is_whole_block(first) && !self.is_searching()).then(|| {
             let size = self.terms.fresh("size", Sort::Int(64), None);
             self.approximate(
                 ApproximationKind::Unmodelled("the length of the block that is freed".into()),
@@ -401,7 +379,7 @@ impl Generator<'_> {
             );
             let tail = Area {
                 size,
-                repeats: true,
+                repeats: is_scalar,
                 ..first
             };
             self.memory.freed_tails.push(tail);

@@ -149,13 +149,17 @@ impl Generator<'_> {
         let is_open = self
             .types
             .contains(ty, &|part| matches!(self.types[part], Type::Array(_, None)));
-        if is_open || self.types.size(ty) == 0 {
-            Area {
-                size: self.long(address::BLOCK / 4),
-                ..area
+        let size = match &self.program.globals[global].initial {
+            _ if !is_open && self.types.size(ty) > 0 => return area,
+            Some(initial) if is_open => {
+                let ends = initial.iter().map(|it| it.end(self.types));
+                ends.fold(self.types.size(ty).max(1), u64::max)
             }
-        } else {
-            area
+            _ => address::BLOCK / 4,
+        };
+        Area {
+            size: self.long(size),
+            ..area
         }
     }
 

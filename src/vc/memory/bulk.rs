@@ -190,6 +190,7 @@ impl Generator<'_> {
     pub(super) fn byte_targets(&mut self, pointer: Term, hint: TypeId, count: Term) -> Targets {
         if self.terms.value(count) == Some(self.types.size(hint).into()) && !self.types.is_raw(hint)
         {
+            self.demand_within_member(pointer, hint, false, self.span);
             return self.resolve(&[Access::through(pointer, hint)], Some(self.span));
         }
         let (cases, zero) = (self.rooted_cases(pointer, hint), self.long(0));
@@ -223,9 +224,8 @@ impl Generator<'_> {
             }
             // `fill_bytes` keeps a write of unknown length to the array that it starts in.
             let is_scalar = !self.types.is_aggregate(hint) && hint != TypeId::VOID;
-            let stays = is_scalar && self.types.is_raw(hint)
-                || self.terms.value(count).is_none()
-                    && (is_scalar || within.is_some_and(|it| it.offset > 0));
+            let stays = is_scalar
+                || self.terms.value(count).is_none() && within.is_some_and(|it| it.offset > 0);
             let valid = self.are_live(pointer, count, stays);
             if let Some(class) = (stays && self.terms.value(count).is_none())
                 .then(|| self.class_of_text(pointer))
@@ -392,7 +392,7 @@ impl Generator<'_> {
     }
 
     /// Whether what lies past the end of the object is more of the same.
-    fn repeats(&mut self, within: Within) -> bool {
+    pub(super) fn repeats(&mut self, within: Within) -> bool {
         let reach = self.reach(within.start);
         match self.enclosing(reach) {
             _ if self.is_flexible(within.ty) => false,
@@ -514,7 +514,6 @@ impl Generator<'_> {
                         offset: at - skipped,
                         ..within
                     };
-                    // A scalar that straddles two objects has a part that the first does not know, so that stays open.
                     stepped.push((condition, Target::Known(within)));
                 }
                 self.read_targets(&stepped, Leaf { offset: 0, ..leaf })

@@ -30,16 +30,35 @@ impl Generator<'_> {
                     if element.stride == self.types.size(hint)
                         && matches!(self.terms.node(root), Node::Ite(..)) =>
                 {
-                    for (choice, first) in self.rooted_cases(element.first, hint) {
-                        let moved = self.advance(first, element.index, hint, None);
-                        let case = self.terms.and(case, choice);
-                        cases.push((case, self.terms.offset(moved, offset)));
+                    for (choice, first) in self.all_alternatives(element.first, MOST_CASES) {
+                        for (inner, first) in self.rooted_cases(first, hint) {
+                            let moved = self.advance(first, element.index, hint, None);
+                            let case = self.terms.all([case, choice, inner]);
+                            cases.push((case, self.terms.offset(moved, offset)));
+                        }
                     }
                 }
                 _ => cases.extend(self.stray_cases(case, pointer, hint)),
             }
         }
         cases
+    }
+
+    /// An element of an array that is itself a choice, split by that. Its bounds, its member and whether it is constant
+    /// are then those of each array. Nothing if that would tell no more of any of them.
+    pub(super) fn by_array(&mut self, pointer: Term, ty: TypeId) -> Option<Vec<(Term, Term)>> {
+        let mut is_telling = false;
+        for (base, _) in self.sources(pointer) {
+            let (root, distance) = self.root_of(base);
+            for (array, offset) in self.sources(root).into_iter().filter(|it| it.0 != root) {
+                let offset = offset.wrapping_add(self.terms.split_offset(distance).1);
+                let (reach, first) = (self.reach(array), self.terms.offset(array, offset));
+                is_telling |= self.memory.reused.contains_key(&array)
+                    || self.is_known_block(reach)
+                    || self.member_behind(first, ty, false).is_some();
+            }
+        }
+        is_telling.then(|| self.rooted_cases(pointer, ty))
     }
 
     /// The class of the cells that the pointer leads to, if they are all characters.
@@ -78,10 +97,13 @@ impl Generator<'_> {
         known.or_else(|| self.memory.reused.get(&root).map(|&(area, _)| area))
     }
 
-    /// Whether `count` bytes from the pointer are live, or at least its block if there are none. With `stays`, they must
-    /// also lie in the member array that they start in.
+    /// Whether `count` bytes from the pointer are live, or at least its block if there are none. With `stays`, or if an
+    /// unknown index has made the pointer, they must also lie in the member array that they start in.
     pub(super) fn are_live(&mut self, pointer: Term, count: Term, stays: bool) -> Term {
-        let member = self.member_array(pointer).filter(|_| stays);
+        let stepped = self.stepped_member(pointer);
+        let member = (self.member_array(pointer))
+            .filter(|_| stays || stepped.is_some())
+            .or_else(|| stepped.map(|it| (it, self.distance_within(pointer, it.start))));
         let in_member = member.and_then(|(member, offset)| {
             let size = self.long(member.size?);
             Some((member.owner, self.lies_within(offset, count, size)))

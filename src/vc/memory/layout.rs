@@ -38,15 +38,24 @@ impl Generator<'_> {
             .then(|| self.cell(within.start, leaf.ty, within.class))
     }
 
-    /// The object's own scalars that share a bit with a leaf, whose offset is from the start of the object.
-    pub(super) fn overlapping(&self, within: Within, leaf: Leaf) -> Vec<Leaf> {
+    /// The scalars that share a bit with a leaf, in the object or in those of its array that the leaf runs on into.
+    /// All offsets are from the start of the object.
+    pub(super) fn overlapping(&mut self, within: Within, leaf: Leaf) -> Vec<Leaf> {
         if leaf.field.is_some_and(|field| self.types[field].is_ghost) {
             return vec![leaf];
         }
         let wanted = self.types.bit_range(leaf);
-        let mut leaves = self
-            .types
-            .leaves(within.ty, wanted.start / 8..wanted.end.div_ceil(8));
+        let (size, end) = (self.types.size(within.ty), wanted.end.div_ceil(8));
+        let mut leaves = self.types.leaves(within.ty, wanted.start / 8..end);
+        if leaf.offset < size && size < end && self.repeats(within) {
+            for at in (size..end).step_by(size as usize) {
+                let further = self.types.leaves(within.ty, 0..end - at).into_iter();
+                leaves.extend(further.map(|it| Leaf {
+                    offset: at + it.offset,
+                    ..it
+                }));
+            }
+        }
         leaves.retain(|&other| overlap(&self.types.bit_range(other), &wanted).is_some());
         leaves
     }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::history::{Change, Reach};
 use super::{
-    Cell, Class, EpochId, Event, Kind, Memory, Provenance, Source, Storage, Version, kind_of,
+    Area, Cell, Class, EpochId, Event, Kind, Memory, Provenance, Source, Storage, Version, kind_of,
 };
 use crate::ir::{Type, address};
 use crate::logic::bits::Operator;
@@ -240,11 +240,11 @@ impl Generator<'_> {
             }
             (
                 Event::Shrink(epoch),
-                Question::IsLive(kind, _)
-                | Question::Survives(kind, _)
-                | Question::IsOwned(kind, _)
-                | Question::IsIntact(kind, _),
-            ) if !self.may_release(epoch, kind) => Term::FALSE,
+                Question::IsLive(kind, address)
+                | Question::Survives(kind, address)
+                | Question::IsOwned(kind, address)
+                | Question::IsIntact(kind, address),
+            ) if !self.may_release(epoch, kind, address) => Term::FALSE,
             (Event::Shrink(epoch), Question::IsOwned(_, root))
                 if self.is_needed_to_outlive(epoch, root) =>
             {
@@ -276,7 +276,7 @@ impl Generator<'_> {
                     let is_it = self.same_cell(area.start, root);
                     self.terms.and(area.condition, is_it)
                 } else {
-                    self.holds_object(area, kind, address)
+                    self.dies_with(area, kind, address)
                 }
             }
             (
@@ -302,6 +302,23 @@ impl Generator<'_> {
         }
     }
 
+    /// Whether an object of this kind at the address ends with the area. What is freed as a `void *` may be an object of
+    /// any type to which such a pointer is cast.
+    pub(in crate::vc) fn dies_with(&mut self, area: Area, kind: Kind, address: Term) -> Term {
+        let mut dies = self.holds_object(area, kind, address);
+        if self.types.is_raw(area.ty) && self.terms.value(area.start).is_none() {
+            for (source, root) in self.retyped_sources(address) {
+                let (is_it, is_freed) = (
+                    self.terms.equal(address, source),
+                    self.same_cell(area.start, root),
+                );
+                let is_dead = self.terms.all([area.condition, is_it, is_freed]);
+                dies = self.terms.or(dies, is_dead);
+            }
+        }
+        dies
+    }
+
     /// Whether the address lies in the `argv` of a `main` that has shown it to no one.
     fn is_private_argument(&mut self, address: Term) -> bool {
         let root = self.root_of(address).0;
@@ -311,7 +328,7 @@ impl Generator<'_> {
     }
 
     /// A global, or a block of the run that cannot be freed. A heap block's address may come back as something else.
-    fn is_known_block(&self, reach: Reach) -> bool {
+    pub(super) fn is_known_block(&self, reach: Reach) -> bool {
         self.storage(reach)
             .is_some_and(|storage| storage != Storage::Heap)
     }

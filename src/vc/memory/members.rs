@@ -10,6 +10,7 @@ use super::origin::Within;
 use crate::base::Span;
 use crate::ir::{FieldId, Type, TypeId};
 use crate::logic::Term;
+use crate::logic::bits::Sign;
 use crate::vc::Fitness;
 use crate::vc::generator::Generator;
 
@@ -58,21 +59,20 @@ impl Generator<'_> {
     /// The member array of scalars that a range from the pointer stays in, and the pointer's offset there. Nothing if
     /// the program looks at the struct as bytes.
     pub(super) fn member_array(&mut self, pointer: Term) -> Option<(Member, Term)> {
-        let (types, base) = (self.types, self.terms.split_offset(pointer).0);
+        let types = self.types;
         let is_scalar = |element| !types.is_aggregate(element);
-        let stepped = self
-            .memory
-            .members
-            .of_elements
-            .get(&base)
-            .copied()
-            .flatten();
-        let member = stepped
+        let member = (self.stepped_member(pointer))
             .filter(|member| is_scalar(types.element(types[member.field].ty)))
             .or_else(|| self.array_around(pointer, is_scalar))?;
         let owner = self.terms.split_offset(member.owner.start).0;
-        (!self.is_viewed_as_bytes(owner) && !self.outline.has_union(member.owner.ty))
+        (!self.is_viewed_as_bytes(owner))
             .then(|| (member, self.distance_within(pointer, member.start)))
+    }
+
+    /// The member array into which an unknown index has made the pointer.
+    pub(super) fn stepped_member(&self, pointer: Term) -> Option<Member> {
+        let base = self.terms.split_offset(pointer).0;
+        *self.memory.members.of_elements.get(&base)?
     }
 
     /// The member array with such elements that holds the address, in the object that its base points at.
@@ -120,7 +120,7 @@ impl Generator<'_> {
     ) -> Option<Member> {
         let (types, base) = (self.types, self.terms.split_offset(pointer).0);
         let members = &self.memory.members;
-        let stepped = members.of_elements.get(&base).copied().flatten();
+        let stepped = self.stepped_member(pointer);
         if let Some(member) = stepped.filter(|&member| self.has_elements_like(member, ty)) {
             return Some(member);
         }
@@ -210,16 +210,17 @@ impl Generator<'_> {
         if let Some((_, member)) = members.latest.filter(|&(to, _)| is_fresh && to == pointer) {
             return self.demand_inside((Term::TRUE, pointer), ty, member, site);
         }
-        let sources = self.sources(pointer);
-        let is_stepped = |&(base, offset): &(Term, u64)| {
-            let address = self.terms.offset(base, offset);
-            matches!(self.memory.members.of_elements.get(&base), Some(Some(_)))
-                || self.may_be_beyond(address)
-        };
-        if !sources.iter().any(is_stepped) {
-            return;
-        }
-        for (case, pointer) in self.all_alternatives(pointer, MOST_CASES) {
+        let cases = self.by_array(pointer, ty).unwrap_or_else(|| {
+            let is_stepped = self.sources(pointer).into_iter().any(|(base, offset)| {
+                let address = self.terms.offset(base, offset);
+                self.stepped_member(base).is_some() || self.may_be_beyond(address)
+            });
+            match is_stepped {
+                true => self.all_alternatives(pointer, MOST_CASES),
+                false => Vec::new(),
+            }
+        });
+        for (case, pointer) in cases {
             if let Some(member) = self.member_behind(pointer, ty, false) {
                 self.demand_inside((case, pointer), ty, member, site);
             } else if !self.types.is_aggregate(ty) {
@@ -235,13 +236,21 @@ impl Generator<'_> {
         member: Member,
         site: Span,
     ) {
-        if let Some(size) = member.size {
-            let offset = self.distance_within(pointer, member.start);
-            let (count, size) = (self.long(self.types.size(ty)), self.long(size));
-            let is_inside = self.lies_within(offset, count, size);
-            let holds = self.terms.implies(case, is_inside);
-            self.demand_fit(holds, Some(site), offset, Fitness::Offset);
-        }
+        let (offset, zero) = (self.distance_within(pointer, member.start), self.long(0));
+        let is_inside = match member.size {
+            Some(size) => {
+                let (count, size) = (self.long(self.types.size(ty)), self.long(size));
+                self.lies_within(offset, count, size)
+            }
+            // A known step back to the header, as in `text[-1]`, finds the cell that is really there.
+            None if self.terms.value(offset).is_some() => Term::TRUE,
+            None => {
+                let index = self.count_of(offset, self.types.size(ty)).unwrap_or(offset);
+                !self.less(Sign::Signed, index, zero)
+            }
+        };
+        let holds = self.terms.implies(case, is_inside);
+        self.demand_fit(holds, Some(site), offset, Fitness::Offset);
         self.demand_element_inside((case, member.start), site);
     }
 

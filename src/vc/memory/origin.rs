@@ -211,6 +211,34 @@ impl Generator<'_> {
             .insert(pointer, Origin::Object { ty, class, fit });
     }
 
+    /// The pointers among which this one chooses that are made from a `void *` by a cast, each with that `void *`.
+    pub(in crate::vc) fn retyped_sources(&mut self, pointer: Term) -> Vec<(Term, Term)> {
+        if self.memory.pointers.retyped.is_empty() {
+            return Vec::new();
+        }
+        let sources = self.sources(pointer).into_iter();
+        let rooted =
+            sources.map(|(base, offset)| (self.terms.offset(base, offset), self.root_of(base).0));
+        let mut rooted = Vec::from_iter(rooted);
+        rooted.retain(|(_, root)| self.memory.pointers.retyped.contains(root));
+        rooted
+    }
+
+    /// Whether an opaque pointer to `ty` could stand for this one, with no cast and no member array to remember.
+    pub(in crate::vc) fn is_plain_pointer(&mut self, pointer: Term, ty: TypeId) -> bool {
+        self.sources(pointer).into_iter().all(|(base, offset)| {
+            let (source, origin) = (
+                self.terms.offset(base, offset),
+                self.memory.pointers.origins.get(&base),
+            );
+            ty == TypeId::VOID
+                || matches!(origin, Some(Origin::Bytes(_))) && !self.is_ours(base)
+                || self.fit(source, 0, ty) <= Fit::Conjured
+                    && (self.types.is_aggregate(ty)
+                        || self.member_behind(source, ty, false).is_none())
+        })
+    }
+
     /// Whether a pointer to this type may point at anything: `void`, or a struct that is not defined.
     fn says_nothing(&self, pointee: TypeId) -> bool {
         pointee == TypeId::VOID
@@ -414,6 +442,14 @@ impl Generator<'_> {
         let factor = self.long(stride);
         let scaled = self.terms.binary(Operator::Multiply, variable, factor);
         let sum = self.terms.binary(Operator::Add, first, scaled);
+        // The model's next block is not what lies there.
+        let reach = self.reach(pointer);
+        if self.terms.value(sum).is_some()
+            && self.storage(reach).is_some()
+            && self.reach(sum) != reach
+        {
+            return self.terms.fresh("far outside", Sort::Pointer, None);
+        }
         if self.terms.node(sum) == Node::Binary(Operator::Add, first, scaled) {
             self.memory.pointers.elements.insert(
                 sum,
@@ -431,7 +467,12 @@ impl Generator<'_> {
                 .or(member.map(|member| Class::Field(member.field)))
                 .or_else(|| self.class_outside_members(like, ty))
                 .unwrap_or(Class::Any);
-            let origin = match self.fit_of_any_case(like, ty) {
+            let is_free = array.is_none() && member.is_none();
+            let fit = match is_free && self.strides_over_others(like, ty) {
+                true => Fit::Other,
+                false => self.fit_of_any_case(like, ty),
+            };
+            let origin = match fit {
                 Fit::Other | Fit::Overlaid if self.types.is_raw(ty) => Origin::Untyped,
                 _ if ty == TypeId::VOID => Origin::Untyped,
                 Fit::Other | Fit::Overlaid => Origin::Bytes("an index into memory of another type"),
@@ -452,6 +493,18 @@ impl Generator<'_> {
         }
         self.note_step(like, sum, member);
         sum
+    }
+
+    /// Whether a pointer to a scalar may lie in a known block that holds other scalars too.
+    fn strides_over_others(&mut self, pointer: Term, ty: TypeId) -> bool {
+        let (types, root) = (self.types, self.root_of(pointer).0);
+        let is_other =
+            |part| !types.is_aggregate(part) && kind_of(types, part) != kind_of(types, ty);
+        !types.is_aggregate(ty)
+            && self.sources(root).into_iter().any(|(source, _)| {
+                let root = self.root_of(source).0;
+                (self.block_from(root)).is_some_and(|block| types.contains(block.ty, &is_other))
+            })
     }
 
     /// The class of all the cells that a pointer to a scalar can be moved to, if it is not made from a member array.

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{LARGEST_BUFFER, Sources, Test};
+use super::{LARGEST_BUFFER, Pace, Sources, Test};
 use crate::ir::{BlockId, FunctionId};
 use crate::logic::bits::Operator;
 use crate::logic::{Node, Sort, Term};
@@ -56,25 +56,42 @@ impl Generator<'_> {
 
     /// Notes a branch, which may be one that leaves a loop.
     pub(in crate::vc) fn note_branch(&mut self, condition: Term, targets: [BlockId; 2]) {
-        const MOST_NODES: usize = 64;
-        let (depth, mut is_input) = (self.frames.len(), None);
-        let Sources { exits, inputs, .. } = &mut self.origins;
-        for (_, exits, is_governed) in exits
-            .iter_mut()
-            .filter(|(own, _, is_known)| *own == depth && !is_known)
-        {
-            let only_input = || {
-                let mut count = 0..MOST_NODES;
-                let parts = self.terms.subterms([condition], |_| count.next().is_some());
-                !count.is_empty()
-                    && parts.into_iter().all(|part| match self.terms.node(part) {
-                        Node::Variable(_) => inputs.contains(&part) || inputs.contains(&!part),
-                        node => !matches!(node, Node::Apply(..)),
-                    })
-            };
-            *is_governed = targets.iter().any(|target| exits.contains(target))
-                && (condition.as_bool().is_some() || !*is_input.get_or_insert_with(only_input));
+        let depth = self.frames.len();
+        for exits in &mut self.origins.exits {
+            if exits.depth == depth && targets.iter().any(|it| exits.blocks.contains(it)) {
+                exits.tests.insert(targets, condition);
+            }
         }
+    }
+
+    /// That of the innermost loop, once a turn has shown what its values stand for.
+    pub(super) fn pace(&self) -> Pace {
+        let exits = self.origins.exits.last().filter(|it| !it.blocks.is_empty());
+        exits.map_or(Pace::Callers, |exits| {
+            let paces = exits.tests.values().map(|&test| self.pace_of(test));
+            paces.fold(Pace::Input, Pace::max)
+        })
+    }
+
+    fn pace_of(&self, condition: Term) -> Pace {
+        const MOST_NODES: usize = 64;
+        let Sources {
+            inputs, turning, ..
+        } = &self.origins;
+        let mut count = 0..MOST_NODES;
+        let parts = self.terms.subterms([condition], |_| count.next().is_some());
+        if count.is_empty() || condition.as_bool().is_some() {
+            return Pace::Callers;
+        }
+        let pace = |part: Term| match (self.terms.node(part), turning.get(&part)) {
+            (_, Some(seen)) if self.terms.value(seen[0].value).is_some() => Pace::Own,
+            _ if inputs.contains(&part) || inputs.contains(&!part) => Pace::Input,
+            (Node::Variable(_) | Node::Apply(..), _) if !self.numbers.is_overflow(part) => {
+                Pace::Callers
+            }
+            _ => Pace::Input,
+        };
+        parts.into_iter().map(pace).fold(Pace::Input, Pace::max)
     }
 
     fn note_of_operands(&mut self, number: Term, test: Test) {

@@ -84,11 +84,10 @@ pub struct Sources {
     compared: FxHashSet<Term>,
     /// The pointers of which the `requires` says how far they are valid, each with whether it gives a range.
     measured: FxHashMap<Term, bool>,
-    /// For each loop that is being cut: the depth of its frame, the blocks by which it is left, and whether anything
-    /// but input has a say in that.
-    exits: Vec<(usize, Vec<BlockId>, bool)>,
-    /// What such a loop moves on in each turn, for as long as input comes.
-    unending: FxHashSet<Term>,
+    /// One for each loop that is being cut.
+    exits: Vec<Exits>,
+    /// What such a loop moves on in each turn.
+    moving: FxHashMap<Term, Pace>,
     /// The greatest value that the code itself gives a variable or a field, by what that held on entry.
     ceilings: FxHashMap<Term, Term>,
     /// Comparisons in annotations count as tests just now.
@@ -98,6 +97,24 @@ pub struct Sources {
 
     pub ownership: ownership::Ownership,
     excuses: FxHashMap<(Term, bool, Fitness, FunctionId, Version), Term>,
+}
+
+/// How a loop is left.
+struct Exits {
+    /// That of its frame.
+    depth: usize,
+    blocks: Vec<BlockId>,
+    /// The condition of each branch to one of them, in the latest turn.
+    tests: FxHashMap<[BlockId; 2], Term>,
+}
+
+/// The most that has a say in how often a loop turns.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Pace {
+    Input,
+    /// A counter that starts from a constant.
+    Own,
+    Callers,
 }
 
 /// What is known of a test of a value.
@@ -161,18 +178,15 @@ impl Sources {
     }
 
     pub fn enter_loop(&mut self, depth: usize, exits: &[BlockId]) {
-        self.exits.push((depth, exits.to_vec(), exits.is_empty()));
+        self.exits.push(Exits {
+            depth,
+            blocks: exits.to_vec(),
+            tests: FxHashMap::default(),
+        });
     }
 
     pub fn leave_loop(&mut self) {
         self.exits.pop();
-    }
-
-    /// The innermost loop moves this counter or index on in each turn.
-    pub fn add_moving(&mut self, value: Term) {
-        if let Some((.., false)) = self.exits.last() {
-            self.unending.insert(value);
-        }
     }
 
     pub fn is_foreign(&self, epoch: EpochId) -> bool {

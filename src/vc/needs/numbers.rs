@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Fitness, LARGEST_BUFFER, Standing, Test, Use};
+use super::{Fitness, LARGEST_BUFFER, Pace, Standing, Test, Use};
 use crate::ir::ExprKind;
 use crate::logic::bits::{Operator, Sign};
 use crate::logic::{Node, Sort, Term};
@@ -22,7 +22,8 @@ impl Generator<'_> {
                         || matches!(self.terms.node(part), Node::Binary(Operator::And | Operator::Remainder(_), _, bound)
                             if self.terms.value(bound).is_some())
                 };
-                if operands.is_empty() || operands.iter().any(is_bounded) {
+                let is_unfit = |part| is_bounded(part) || self.is_beyond_callers(*part);
+                if operands.is_empty() || operands.iter().any(is_unfit) {
                     return Term::FALSE;
                 }
                 !self.is_own_result(usage.value, &mut FxHashMap::default())
@@ -38,6 +39,19 @@ impl Generator<'_> {
         }
     }
 
+    /// Whether the number follows from input, from unseen code, or from a loop that turns as often whoever calls.
+    fn is_beyond_callers(&self, number: Term) -> bool {
+        let origins = &self.origins;
+        let is_arithmetic =
+            |part| !matches!(self.terms.node(part), Node::Apply(..) | Node::Ite(..));
+        let parts = self.terms.subterms([number], is_arithmetic);
+        parts.into_iter().any(|part| {
+            origins.inputs.contains(&part)
+                || origins.is_root(&self.terms, part) && !origins.parameters.contains(&part)
+                || origins.moving.get(&part) == Some(&Pace::Own)
+        })
+    }
+
     /// Notes what a turn of the innermost loop has made of a counter or a cursor.
     pub(in crate::vc) fn note_moving(&mut self, at_head: Term, next: Term) {
         let [before, after] = [at_head, next].map(|value| match self.terms.sort(value) {
@@ -48,14 +62,14 @@ impl Generator<'_> {
             && before != after
             && self.operands(after)[..] == [counter]
         {
-            self.origins.add_moving(counter);
+            self.origins.moving.insert(counter, self.pace());
         }
     }
 
     /// Whether a loop moves the number on for as long as input comes, and nothing tests it.
     pub(super) fn is_unending(&self, number: Term) -> bool {
         let is_one = |&part: &Term| {
-            self.origins.unending.contains(&part)
+            self.origins.moving.get(&part) == Some(&Pace::Input)
                 && !self.origins.is_compared(part)
                 && self.tests_of(part).is_empty()
         };

@@ -86,8 +86,9 @@ impl Ownership {
 }
 
 impl Generator<'_> {
-    /// Whether the frees that the epoch stands for can end an object of this kind.
-    pub(in crate::vc) fn may_release(&self, epoch: EpochId, kind: Kind) -> bool {
+    /// Whether the frees that the epoch stands for can end an object of this kind at the address.
+    pub(in crate::vc) fn may_release(&mut self, epoch: EpochId, kind: Kind, address: Term) -> bool {
+        let is_retyped = !self.retyped_sources(address).is_empty();
         let Some(Release {
             freed: Freed::Only(freed),
             ..
@@ -97,6 +98,7 @@ impl Generator<'_> {
         };
         let holds = |&ty: &TypeId| {
             kind == BYTE
+                || is_retyped && self.types.is_raw(ty)
                 || self
                     .types
                     .contains(ty, &|part| kind_of(self.types, part) == kind)

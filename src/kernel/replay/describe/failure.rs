@@ -192,10 +192,9 @@ pub(super) fn diagnose<'p>(
         } => {
             examiner.examine(index);
             let index = examiner.value(index).unwrap_or_default() as i64;
+            let length = length.map_or(String::new(), |it| format!(": the length is {it}"));
             (
-                Some(format!(
-                    "index {index} is out of bounds: the length is {length}"
-                )),
+                Some(format!("index {index} is out of bounds{length}")),
                 Culprit::Access(address),
             )
         }
