@@ -10,36 +10,42 @@ use serde_json::{Value, json};
 
 use crate::timing::{KBPROVE, ROOT};
 
-const FAULT: &str = " assert(getInt(0, 1));";
+/// Each with the kind of its obligation.
+const FAULTS: [(&str, &str); 2] = [
+    ("assert", " assert(getInt(0, 1));"),
+    ("memory", " { int *fault = 0; *fault = 1; }"),
+];
 /// A function that the preprocessor leaves out gets no diagnostic at all.
 const PATIENCE: Duration = Duration::from_secs(3);
 
 pub fn run(inputs: &[String]) {
     let example = [format!("{ROOT}/examples/dll.c")];
     println!(
-        "| File | Lines | Edits | Unanswered | Median, wall | Within 100 ms | Slowest |\n|---|---|---|---|---|---|---|"
+        "| File | Lines | Fault | Edits | Unanswered | Median, wall | Within 100 ms | Slowest |\n|---|---|---|---|---|---|---|---|"
     );
     for input in if inputs.is_empty() { &example } else { inputs } {
         let path = Path::new(input).canonicalize().unwrap();
         let text = std::fs::read_to_string(&path).unwrap();
-        let delays = delays(&path, &text);
-        let mut times = Vec::from_iter(delays.iter().flatten().map(Duration::as_millis));
-        times.sort_unstable();
-        println!(
-            "| {} | {} | {} | {} | {} ms | {} | {} ms |",
-            path.file_name().unwrap().display(),
-            text.lines().count(),
-            delays.len(),
-            delays.len() - times.len(),
-            times[times.len() / 2],
-            times.iter().filter(|&&time| time <= 100).count(),
-            times[times.len() - 1],
-        );
+        for (kind, fault) in FAULTS {
+            let delays = delays(&path, &text, kind, fault);
+            let mut times = Vec::from_iter(delays.iter().flatten().map(Duration::as_millis));
+            times.sort_unstable();
+            println!(
+                "| {} | {} | {kind} | {} | {} | {} ms | {} | {} ms |",
+                path.file_name().unwrap().display(),
+                text.lines().count(),
+                delays.len(),
+                delays.len() - times.len(),
+                times[times.len() / 2],
+                times.iter().filter(|&&time| time <= 100).count(),
+                times[times.len() - 1],
+            );
+        }
     }
 }
 
 /// Types the fault at the start of each function in turn, and takes it out again.
-fn delays(path: &Path, text: &str) -> Vec<Option<Duration>> {
+fn delays(path: &Path, text: &str, kind: &str, fault: &str) -> Vec<Option<Duration>> {
     let mut command = Command::new(KBPROVE);
     let mut server = command
         .arg("lsp")
@@ -77,14 +83,15 @@ fn delays(path: &Path, text: &str) -> Vec<Option<Duration>> {
     for (number, line) in text.split_inclusive('\n').enumerate() {
         let (start, code) = (end, line.trim_end());
         end += line.len();
-        if code != "{" && (line.starts_with(char::is_whitespace) || !code.ends_with(") {")) {
+        let (before, after) = text.split_at(start + code.len());
+        let head = before.strip_suffix('{').map(str::trim_end);
+        if line.starts_with(char::is_whitespace) || !head.is_some_and(|it| it.ends_with(')')) {
             continue;
         }
-        let (before, after) = text.split_at(start + code.len());
         let is_fault =
-            |found: &Value| found["range"]["start"]["line"] == number && found["code"] == "assert";
+            |found: &Value| found["range"]["start"]["line"] == number && found["code"] == kind;
         let typed = Instant::now();
-        send("textDocument/didChange", &format!("{before}{FAULT}{after}"));
+        send("textDocument/didChange", &format!("{before}{fault}{after}"));
         let mut all = std::iter::from_fn(|| {
             replies
                 .recv_timeout(PATIENCE.checked_sub(typed.elapsed())?)

@@ -135,7 +135,8 @@ impl<'a> Generator<'a> {
 
     /// Pays for an instruction, and for the terms and the history that it took.
     pub(super) fn pay(&mut self) -> Result<(), OutOfBudget> {
-        let work = self.steps / 4 + self.terms.requests / 16 + self.terms.node_count() as u64;
+        let history = self.steps / 4 + self.memory.history.scanned.get() / 128;
+        let work = history + self.terms.requests / 16 + self.terms.node_count() as u64;
         self.budget
             .spend(1 + work - std::mem::replace(&mut self.paid, work))
     }

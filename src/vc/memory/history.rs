@@ -112,6 +112,8 @@ pub struct History {
     echoes: FxHashSet<Version>,
     /// Those that happen in no run.
     supposed: FxHashSet<Version>,
+    /// How many changes have been gone through for their events, which the budget pays for.
+    pub scanned: std::cell::Cell<u64>,
 }
 
 impl Default for History {
@@ -123,6 +125,7 @@ impl Default for History {
             touches,
             indexed: 0,
             echoes,
+            scanned: Default::default(),
             supposed: FxHashSet::default(),
         }
     }
@@ -139,6 +142,8 @@ impl History {
 
     /// Every event from this version on, whichever branch it lies on.
     pub fn events_since(&self, first: Version) -> impl Iterator<Item = Event> {
+        let count = self.changes.len().saturating_sub(first.index());
+        self.scanned.update(|before| before + count as u64);
         self.changes
             .entries()
             .skip(first.index())

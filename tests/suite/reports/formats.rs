@@ -307,3 +307,13 @@ fn an_exported_obligation_is_unsatisfiable_only_if_it_holds() {
         assert_eq!(solver.check(), answer);
     }
 }
+
+#[test]
+fn a_use_has_the_needs_of_every_try_that_proves_it() {
+    let program = "tests/cases/labelled/safe/needs_of_an_unrolled_loop.c";
+    let report = printed(&["none", program, "--verbose"], "text");
+    assert!(
+        report.contains("0 <= n < 64") && report.contains("0 <= m + 39 < 64"),
+        "{report}"
+    );
+}

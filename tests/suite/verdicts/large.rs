@@ -76,3 +76,10 @@ fn many_assertions_follow_one_operation() {
     assert_eq!(verdict(unlink, step, 400, ""), "VALID");
     assert_ne!(verdict(unlink, step, 400, "assert(p != x);"), "VALID");
 }
+
+#[test]
+fn a_bug_is_found_before_more_code_than_can_be_searched() {
+    let step = "for (struct node *q# = p->next; q# != p; q# = q#->next)";
+    let first = "int *chosen = k - p->key == 77 && p->key > 5 ? NULL : &k; *chosen = 1;";
+    assert_eq!(verdict(first, step, 16, "p->key = k;"), "INVALID");
+}
