@@ -12,7 +12,7 @@ index_type!(pub BlockId);
 pub struct Body {
     /// The run starts in the first, to which nothing jumps. Some may be unreachable.
     pub blocks: IdVec<BlockId, Block>,
-    /// It never returns, and may abort. That is no fault of its own, but of the code that calls it.
+    /// It can only abort. That is no fault of its own, but of the code that calls it.
     pub is_fatal: bool,
     /// The locals in memory that are `const`, which unseen code does not write.
     pub constants: Vec<LocalId>,

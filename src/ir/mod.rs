@@ -41,6 +41,8 @@ pub struct Program {
     pub functions: IdVec<FunctionId, Function>,
     /// The functions to check, in the order of their definitions.
     pub entries: Vec<FunctionId>,
+    /// The entries that other entries call, and that are entries only because their addresses get out.
+    pub exposed: Vec<FunctionId>,
     /// Functions with no body, one for each type of result, at which a counterexample may aim a pointer from outside.
     pub callbacks: Vec<FunctionId>,
     /// For each call through a pointer: the typedefs, fields and variables on which a contract for it might stand.
@@ -99,6 +101,8 @@ pub struct Function {
     pub is_from_system: bool,
     /// It has no body, but is known not to take over the blocks that its arguments point into, as `qsort` is.
     pub only_borrows: bool,
+    /// It is of the library, and its result may lead into an argument or into the library's own memory.
+    pub lends_result: bool,
 }
 
 #[derive(Debug, Clone)]

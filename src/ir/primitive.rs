@@ -45,8 +45,16 @@ pub enum Primitive {
     Example(LocalId),
     /// If the condition holds, the library has failed the program, which may then abort.
     Excuse(Expr),
-    /// Whether an abort answers the result of a library function, from here until the next of these.
-    Answer(Expr),
+    /// Raises the flag if one of the conditions is true and the flag beside it, if any, is up. Otherwise it lowers it.
+    /// Flags only excuse aborts, so a proof may take any to be down.
+    Flag {
+        flag: usize,
+        sources: Vec<(Expr, Option<usize>)>,
+    },
+    /// A `longjmp`: the run goes on elsewhere, and what becomes of its blocks is not followed.
+    Unwind,
+    /// Checks that a pointer which is used as a stream does not lead to something else that the run knows.
+    Stream(Expr),
     /// Checks that a pointer to an object is NULL or leads into a live block, and that one to a function is not NULL.
     Live(Expr),
     /// Checks that a pointer does not lead into what the run has ended. It may be a handle or a number.
@@ -80,6 +88,9 @@ impl crate::ir::Function {
 }
 
 impl Primitive {
+    /// The flag that says whether an abort answers the result of a library function.
+    pub const ANSWERING: usize = 0;
+
     pub fn name(&self) -> &'static str {
         match self {
             Self::Inspect { .. } => "inspect",
@@ -91,7 +102,9 @@ impl Primitive {
             Self::Text(_) => "text",
             Self::Example(_) => "example",
             Self::Excuse(_) => "excuse",
-            Self::Answer(_) => "answer",
+            Self::Flag { .. } => "flag",
+            Self::Unwind => "unwind",
+            Self::Stream(_) => "stream",
             Self::Live(_) => "live",
             Self::Intact(_) => "intact",
             Self::Known(_) => "known",
@@ -100,11 +113,12 @@ impl Primitive {
 
     pub fn operands(&self) -> Vec<&Expr> {
         match self {
-            Self::Example(_) => vec![],
+            Self::Example(_) | Self::Unwind => vec![],
+            Self::Flag { sources, .. } => sources.iter().map(|it| &it.0).collect(),
             Self::Require { condition: a, .. }
             | Self::Text(a)
             | Self::Excuse(a)
-            | Self::Answer(a)
+            | Self::Stream(a)
             | Self::Live(a)
             | Self::Intact(a)
             | Self::Known(a) => vec![a],
@@ -142,7 +156,8 @@ impl Primitive {
                 | Self::Text(_)
                 | Self::Example(_)
                 | Self::Excuse(_)
-                | Self::Answer(_)
+                | Self::Flag { .. }
+                | Self::Unwind
                 | Self::Known(_)
         )
     }

@@ -487,6 +487,7 @@ impl Generator<'_> {
                 {
                     self.memory.members.note(value, Naming::Scalars);
                 }
+                self.note_widening(value, before, pointee);
                 self.note_cast(value, pointee);
                 value
             }

@@ -168,7 +168,9 @@ impl Generator<'_> {
         );
         callees.extend(self.outline.published(!self.memory.is_fresh));
         callees.retain(|it| {
-            self.program.functions[*it].body.is_some() && !self.program.entries.contains(it)
+            let is_covered =
+                self.program.entries.contains(it) && !self.program.exposed.contains(it);
+            self.program.functions[*it].body.is_some() && !is_covered
         });
         self.leave_open(&callees);
     }

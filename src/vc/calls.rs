@@ -174,6 +174,10 @@ impl<'a> Generator<'a> {
             (_, None) => {
                 let lent = self.owed_at(if callee.only_borrows { arguments } else { &[] });
                 self.call_unseen(format!("`{}`", callee.name), result, arguments);
+                if let Some(result) = result.filter(|_| callee.lends_result) {
+                    let value = self.variable(result);
+                    self.origins.lent.insert(value);
+                }
                 for (block, owed) in lent {
                     self.now.owed.set(block, Some(owed));
                 }

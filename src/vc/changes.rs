@@ -21,6 +21,8 @@ pub struct Changes {
     /// Known blocks that change as a whole, and whether they may also come to life.
     blocks: BTreeSet<(Term, bool)>,
     everything: bool,
+    /// The flags that a turn may leave down.
+    flags: BTreeSet<usize>,
     /// Nothing if no turn frees at all.
     freed: Option<Freed>,
     pub grows: bool,
@@ -87,6 +89,9 @@ impl Generator<'_> {
             self.origins
                 .ownership
                 .add_release(applied.epoch, freed.clone());
+        }
+        for &flag in &changes.flags {
+            self.now.flags.set(flag, Some(Term::FALSE));
         }
         if changes.everything {
             self.havoc_everything(false);
@@ -187,6 +192,9 @@ impl Generator<'_> {
         if !changes.cells.is_empty() || !changes.regions.is_empty() || !changes.blocks.is_empty() {
             self.escape_all_held();
         }
+        let flags = self.now.flags.entries();
+        let lowered = flags.filter(|&(_, is_up)| self.refine(is_up) != Term::TRUE);
+        changes.flags.extend(lowered.map(|(flag, _)| flag));
         self.sample_strays(horizon.strays, |this, stray| this.is_steady(stray, horizon));
         changes.strays = self.memory.strays.count();
         Changes {

@@ -57,6 +57,9 @@ impl<'a> Generator<'a> {
         let stands_in = callee.body.is_none()
             || self.recurs_with_footprint(function)
             || relies && self.may_stand_in(function, contract);
+        if stands_in {
+            self.claim_held_during(function, 0);
+        }
         self.push_frame(function, arguments, false);
         let Handover {
             unreachable,

@@ -7,8 +7,8 @@ use super::state::State;
 use super::{ApproximationKind, Check};
 use crate::base::OutOfBudget;
 use crate::ir::{
-    BlockId, Claim, ClaimKind, Expr, ExprKind, InstructionKind, LocalId, Place, PlaceKind, Role,
-    Site, Terminator, TypeId,
+    BlockId, Claim, ClaimKind, Expr, ExprKind, InstructionKind, LocalId, Place, PlaceKind,
+    Primitive, Role, Site, Terminator, TypeId,
 };
 use crate::logic::{Node, Term};
 
@@ -275,7 +275,7 @@ impl<'a> Generator<'a> {
                 let is_fatal = self.program.functions[self.frames[0].function].is_fatal();
                 let excuses = [
                     self.now.was_failed,
-                    self.now.is_answering,
+                    self.flag(Primitive::ANSWERING),
                     Term::from_bool(is_fatal),
                 ];
                 let is_excused = self.terms.any(excuses);

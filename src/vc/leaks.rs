@@ -9,7 +9,9 @@ use super::ApproximationKind;
 use super::calls::Argument;
 use super::generator::Generator;
 use super::memory::{BYTE, Cell, Class, Event, Storage};
-use crate::ir::{Claim, ClaimKind, Contract, FunctionId, TypeId};
+use crate::ir::{
+    Claim, ClaimKind, Contract, FunctionId, InstructionKind, Primitive, Terminator, TypeId,
+};
 use crate::logic::{Node, Term};
 
 /// A chain of blocks that were allocated in order, in either direction, is followed in one round.
@@ -294,15 +296,19 @@ impl Generator<'_> {
         if let Some(mut footprints) = self.footprints() {
             footprints.owe_blocks();
         }
-        let values = self.now.variables.entries().map(|(_, value)| value);
-        let pointers = Vec::from_iter(
-            values.filter(|&value| self.terms.sort(value) == crate::logic::Sort::Pointer),
-        );
+        let pointers = self.held_pointers();
         self.claim_no_leak(Roots {
             pointers: &pointers,
             has_outside: true,
             has_locals: true,
         });
+    }
+
+    fn held_pointers(&self) -> Vec<Term> {
+        let values = self.now.variables.entries().map(|(_, value)| value);
+        Vec::from_iter(
+            values.filter(|&value| self.terms.sort(value) == crate::logic::Sort::Pointer),
+        )
     }
 
     /// The run ends here.
@@ -319,19 +325,64 @@ impl Generator<'_> {
 
     /// The blocks from this number on stand for those of any turn of a loop, and are about to be forgotten.
     pub(super) fn claim_settled_since(&mut self, first: usize) {
+        let what = "a block that outlives the turn of the loop, or the call, that allocates it";
+        self.doubt_blocks(first, &[], what);
+    }
+
+    pub(super) fn unwind(&mut self) {
+        self.leave_footprint("`longjmp`");
+        self.doubt_blocks(0, &[], "what becomes of a block after `longjmp`");
+    }
+
+    /// A call that is not followed may end the run. The blocks from this number on are then safe only in variables.
+    pub(super) fn claim_held_during(&mut self, callee: FunctionId, first: usize) {
+        if self.owed_blocks().iter().all(|&(block, _)| block < first) {
+            return;
+        }
+        let outline = self.outline;
+        let functions = outline.reach(&outline.with_targets(&[callee]), |_| true);
+        let bodies = (functions.iter()).flat_map(|&it| &self.program.functions[it].body);
+        let (mut exits, mut unwinds) = (false, false);
+        for block in bodies.flat_map(|body| body.blocks.iter()) {
+            exits |= matches!(block.terminator, Terminator::Exit);
+            unwinds |= (block.instructions.iter())
+                .any(|it| matches!(it.kind, InstructionKind::Primitive(Primitive::Unwind)));
+        }
+        if exits || unwinds {
+            let held = if unwinds {
+                Vec::new()
+            } else {
+                self.held_pointers()
+            };
+            self.doubt_blocks(
+                first,
+                &held,
+                "a block that is owed when a callee ends the run",
+            );
+        }
+    }
+
+    /// Leaves it open whether the blocks from this number on are lost, unless one of the pointers leads into them.
+    fn doubt_blocks(&mut self, first: usize, held: &[Term], what: &str) {
+        let mut ways = Vec::new();
+        for &root in held {
+            for (block, pointer) in self.blocks_behind(root) {
+                ways.push((block, self.terms.equal(root, pointer)));
+            }
+        }
         for (block, owed) in self
             .owed_blocks()
             .into_iter()
             .filter(|&(block, _)| block >= first)
         {
-            let what = "a block that outlives the turn of the loop, or the call, that allocates it";
             let is_lost = self.coin("it is lost later");
             self.approximate(
                 ApproximationKind::Unmodelled(what.into()),
                 self.span,
                 Some(is_lost),
             );
-            let is_kept = !self.terms.and(owed, is_lost);
+            let ways = ways.iter().filter(|it| it.0 == block).map(|it| it.1);
+            let is_kept = self.terms.any(ways.chain([!owed, !is_lost]));
             self.claim_of_entry(self.leak_claim(block), is_kept);
         }
     }

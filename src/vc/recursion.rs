@@ -24,6 +24,8 @@ pub struct Summary {
     changes: Changes,
     /// The arguments that are the same in each call.
     arguments: Vec<Option<Term>>,
+    /// The blocks from this number on are one call's own.
+    first_block: usize,
 }
 
 /// A call that a summary has stood in for.
@@ -68,6 +70,7 @@ impl Generator<'_> {
         arguments: &[Argument],
     ) {
         self.hand_over_varying(summary, arguments);
+        self.claim_held_during(function, summary.first_block);
         // The deeper calls may find this one's locals in an older block.
         self.escape_all_held();
         let (returns, here) = (self.coin("the call returns"), self.now.clone());
@@ -104,6 +107,7 @@ impl Generator<'_> {
         let mut summary = Summary {
             changes: self.no_changes(horizon),
             arguments: arguments.iter().map(scalar).collect(),
+            first_block: horizon.blocks,
         };
         let (at_head, returned, descents, (first, parameters, head_epoch)) = loop {
             self.hand_over_varying(&summary, arguments);
@@ -243,6 +247,7 @@ impl Generator<'_> {
         changes: &Changes,
     ) -> ((Term, State), EpochId) {
         let epoch = self.apply(changes).epoch;
+        self.now.flags = Default::default();
         let landmark = self.landmark("the recursion gets here");
         self.approximate(ApproximationKind::Recursion(function), self.span, None);
         ((landmark, self.now.clone()), epoch)

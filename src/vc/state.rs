@@ -89,9 +89,10 @@ pub struct State {
     pub holdings: super::separation::Holdings,
     /// By block: the runs in which it is on the heap, and has been neither freed nor handed over.
     pub owed: Shared<Term>,
-    /// The runs that may abort: the library has failed them, or they are answering its result.
+    /// The runs that may abort, since the library has failed them.
     pub was_failed: Term,
-    pub is_answering: Term,
+    /// By flag: runs in which it is up.
+    pub flags: Shared<Term>,
 }
 
 impl Default for State {
@@ -108,12 +109,16 @@ impl Default for State {
             holdings: Default::default(),
             owed: Shared::default(),
             was_failed: Term::FALSE,
-            is_answering: Term::FALSE,
+            flags: Shared::default(),
         }
     }
 }
 
 impl Generator<'_> {
+    pub(super) fn flag(&self, flag: usize) -> Term {
+        self.now.flags.get(flag).unwrap_or(Term::FALSE)
+    }
+
     /// Makes the present state that of the runs that are in any one of these.
     pub(super) fn resume(&mut self, mut states: Vec<State>) {
         states.retain(|state| state.is_reached);
@@ -140,9 +145,6 @@ impl Generator<'_> {
         self.now.was_failed = self
             .terms
             .ite(is_ours, self.now.was_failed, other.was_failed);
-        self.now.is_answering = self
-            .terms
-            .ite(is_ours, self.now.is_answering, other.is_answering);
         for slot in self.now.variables.differences(&other.variables) {
             let values = [self.now.variables.get(slot), other.variables.get(slot)];
             let sort = self
@@ -157,6 +159,7 @@ impl Generator<'_> {
 
         for (ours, theirs) in [
             (&mut self.now.owed, &other.owed),
+            (&mut self.now.flags, &other.flags),
             (&mut self.now.forgotten, &other.forgotten),
         ] {
             for block in ours.differences(theirs) {

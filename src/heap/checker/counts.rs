@@ -22,7 +22,12 @@ impl Object {
     /// The type whose count includes it.
     pub fn counted_as(&self) -> Option<TypeId> {
         self.ty.filter(|_| {
-            self.storage == Storage::Heap { is_owed: true } && u64::from(self.size) >= SMALLEST
+            self.storage
+                == (Storage::Heap {
+                    is_owed: true,
+                    is_stream: false,
+                })
+                && u64::from(self.size) >= SMALLEST
         })
     }
 }

@@ -748,7 +748,9 @@ impl Evaluator<'_> {
             }
             &Retire(local) => self.retire(local)?,
             Assume(condition) if !self.holds(condition)? => return Err(Stop::Ends),
-            Assert(ClaimKind::Abort, _) if self.path.was_failed || self.path.is_answering => {}
+            Assert(ClaimKind::Abort, _)
+                if self.path.was_failed
+                    || self.path.flags.contains(&crate::ir::Primitive::ANSWERING) => {}
             &Assert(kind, ref condition) if !self.holds(condition)? => {
                 return Err(Stop::Fails(Claim::new(kind, self.span)));
             }
@@ -870,6 +872,7 @@ impl Evaluator<'_> {
         } else {
             Storage::Heap {
                 is_owed: !manner.is_stream && self.owed.contains(&self.span),
+                is_stream: manner.is_stream,
             }
         };
         let pointer = self.create(storage, size, manner.ty)?;

@@ -2,7 +2,7 @@
 
 use super::evaluate::{Access, Bits, Evaluator};
 use super::path::{Step, Stop};
-use super::{Node, Range, Value};
+use super::{Node, Range, Storage, Value};
 use crate::ir::Primitive;
 use crate::ir::{Expr, LocalId};
 
@@ -12,7 +12,28 @@ impl Evaluator<'_> {
         match primitive {
             Primitive::Text(_) | Primitive::Known(_) => {}
             Primitive::Excuse(condition) => self.path.was_failed |= self.holds(condition)?,
-            Primitive::Answer(condition) => self.path.is_answering = self.holds(condition)?,
+            Primitive::Flag { flag, sources } => {
+                let mut is_up = false;
+                for (condition, source) in sources {
+                    is_up |= source.is_none_or(|it| self.path.flags.contains(&it))
+                        && self.holds(condition)?;
+                }
+                self.path.flags.retain(|it| it != flag);
+                self.path.flags.extend(is_up.then_some(flag));
+            }
+            Primitive::Unwind => return Err(Stop::Unmodelled),
+            Primitive::Stream(pointer) => {
+                let (pointer, globals) = (self.value(pointer)?, &self.program.globals);
+                let bits = self.require(pointer, 1, Access::Read, claim)?;
+                let is_stream = match self.object(bits.node).storage {
+                    Storage::Heap { is_stream, .. } => is_stream,
+                    Storage::Global(global) => globals[global].is_stream(),
+                    storage => matches!(storage, Storage::Entry { .. }),
+                };
+                if !is_stream {
+                    return Err(Stop::Risks(claim));
+                }
+            }
             &Primitive::Example(result) => self.path.state.frame_mut().set(result, Value::ZERO),
             Primitive::Require { condition, .. } if self.holds(condition)? => {}
             Primitive::Require { .. } => return Err(Stop::Risks(claim)),

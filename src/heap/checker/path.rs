@@ -24,9 +24,9 @@ pub struct Path {
     pub(super) guesses: SmallVec<[(Question, i128); 2]>,
     /// The splits since the path last paused, apart from unfoldings.
     pub(super) splits: u32,
-    /// Either excuses an abort. A state keeps neither, which only makes more aborts count.
+    /// These two may excuse an abort. A state keeps neither, which only makes more aborts count.
     pub(super) was_failed: bool,
-    pub(super) is_answering: bool,
+    pub(super) flags: Vec<usize>,
     /// Those that the client has not been told of.
     pub(super) remarks: Vec<Remark>,
 }
@@ -118,7 +118,7 @@ impl Path {
             guesses: SmallVec::new(),
             splits: 0,
             was_failed: false,
-            is_answering: false,
+            flags: Vec::new(),
             remarks: Vec::new(),
         }
     }

@@ -53,6 +53,7 @@ pub enum Storage {
     /// A block is owed if to lose it is a leak that is still to be ruled out.
     Heap {
         is_owed: bool,
+        is_stream: bool,
     },
     Stack,
     Global(GlobalId),
@@ -275,7 +276,7 @@ impl Node {
         self.object().is_some_and(|object| {
             matches!(
                 object.storage,
-                Storage::Heap { is_owed: true } | Storage::Entry { .. }
+                Storage::Heap { is_owed: true, .. } | Storage::Entry { .. }
             ) || object.owning_cells().next().is_some()
         })
     }

@@ -67,7 +67,27 @@ impl<'p> Machine<'p, '_> {
                 }
             }
             Primitive::Excuse(condition) => self.was_failed |= self.eval(condition)? != Ok(0),
-            Primitive::Answer(condition) => self.is_answering = self.eval(condition)? != Ok(0),
+            Primitive::Flag { flag, sources } => {
+                let mut is_up = false;
+                for (condition, source) in sources {
+                    is_up |= source.is_none_or(|it| self.flags.contains(&it))
+                        && self.eval(condition)? != Ok(0);
+                }
+                match is_up {
+                    true => self.flags.insert(*flag),
+                    false => self.flags.remove(flag),
+                };
+            }
+            Primitive::Stream(pointer) => {
+                let region = self
+                    .eval(pointer)?
+                    .ok()
+                    .and_then(|it| self.memory.near(it as u64));
+                // A stream is never owed.
+                if region.is_some_and(|it| it.owed_by.is_some()) {
+                    return self.misuse("is given something else for a stream");
+                }
+            }
             Primitive::Live(pointer) => {
                 let is_code = self
                     .types
@@ -97,7 +117,7 @@ impl<'p> Machine<'p, '_> {
                 let choice = self.ask(Question::Value(TypeId::BOOL));
                 self.frame_mut().locals[result] = Ok(choice.map_or(1, |choice| choice.value & 1));
             }
-            Primitive::Text(_) | Primitive::Known(_) => {}
+            Primitive::Text(_) | Primitive::Known(_) | Primitive::Unwind => {}
         }
         Ok(())
     }

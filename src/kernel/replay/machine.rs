@@ -1,6 +1,6 @@
 //! The state of a run, and the instructions that change it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -42,9 +42,10 @@ pub(super) struct Machine<'p, 'c> {
     pub holdings: Option<Holdings>,
     /// Why the latest spatial formula may be false, and how many pieces had been found by then.
     pub lack: Option<(usize, Lack)>,
-    /// The run may abort: the library has failed it, or it is answering a result of the library.
+    /// The run may abort, since the library has failed it.
     pub was_failed: bool,
-    pub is_answering: bool,
+    /// Those that are up, or may be.
+    pub flags: BTreeSet<usize>,
     pub failed: Vec<Claim>,
     pub undecided: BTreeMap<Claim, Inconclusive>,
     /// What each [`Unknown`] stands for, counting from one.
@@ -90,7 +91,7 @@ impl<'p, 'c> Machine<'p, 'c> {
             holdings: None,
             lack: None,
             was_failed: false,
-            is_answering: false,
+            flags: BTreeSet::new(),
             failed: Vec::new(),
             undecided: BTreeMap::new(),
             constructs: IndexSet::default(),
@@ -210,7 +211,9 @@ impl<'p, 'c> Machine<'p, 'c> {
             }
             Assume(_) => {}
             Assert(ClaimKind::Abort, _)
-                if self.was_failed || self.is_answering || self.frames[0].function.is_fatal() => {}
+                if self.was_failed
+                    || self.flags.contains(&crate::ir::Primitive::ANSWERING)
+                    || self.frames[0].function.is_fatal() => {}
             Assert(_, condition) | AssertAnnotation(condition) => {
                 let (kind, in_code) = match instruction.kind {
                     Assert(kind, _) => (kind, true),

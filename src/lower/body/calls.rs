@@ -55,6 +55,9 @@ impl<'a> Builder<'_, 'a> {
                 );
             }
         }
+        if let Some(result) = self.register(expr, ty, span) {
+            return result;
+        }
         if builtin == Some(Builtin::Havoc) {
             written
                 .iter()
@@ -221,7 +224,7 @@ impl<'a> Builder<'_, 'a> {
                 }
                 Ok(value) if matches!(builtin, Builtin::Model(_) | Builtin::Numeric) => {
                     let value = self.convert(value, ty, span);
-                    return self.answerable(value, span);
+                    return self.answerable(call, value);
                 }
                 Ok(value) => return self.convert(value, ty, span),
                 Err(unfit) => arguments = unfit,
@@ -245,6 +248,31 @@ impl<'a> Builder<'_, 'a> {
         let returned = callee
             .result
             .map_or(TypeId::VOID, |result| callee.locals[result].ty);
+        // An old-style definition takes its narrow parameters as `int`s.
+        let is_promoted =
+            |ty| resolved.signature().is_some_and(|it| !it.prototyped) && self.make().size(ty) < 4;
+        let make = self.make();
+        let conflicts = |ours, theirs| {
+            resolved.body.is_some()
+                && make.is_modelled(ours)
+                && make.is_modelled(theirs)
+                && make.size(ours) != make.size(theirs)
+        };
+        let is_wrong = (arguments.iter().zip(&parameters))
+            .any(|(argument, &ty)| conflicts(argument.ty, ty) && !is_promoted(ty));
+        let is_misread = conflicts(ty, returned);
+        let pointer = self.linker.make.intern(Type::Function);
+        let pointer = Expr::new(ExprKind::Function(id), self.linker.make.pointer_to(pointer));
+        if is_wrong {
+            let name = function.name();
+            self.linker.warn(
+                span,
+                format!("`{name}` is defined with parameters of other types"),
+            );
+            // Only a call through a pointer may be of the wrong type.
+            let pointer = self.save(pointer, span);
+            return self.emit_call(pointer, arguments, ty, span);
+        }
         let mut given = arguments.into_iter();
         let mut arguments = Vec::new();
         for ty in parameters {
@@ -254,11 +282,12 @@ impl<'a> Builder<'_, 'a> {
             });
         }
         arguments.extend(given);
-        let pointer = self.linker.make.intern(Type::Function);
-        let pointer = Expr::new(ExprKind::Function(id), self.linker.make.pointer_to(pointer));
         let mut value = self.emit_call(pointer, arguments, returned, span);
+        if is_misread {
+            value = self.unmodelled("a result that is defined with another type", ty, span);
+        }
         if is_unseen_library {
-            value = self.answerable(value, span);
+            value = self.answerable(call, value);
         }
         let flags = function.flags | resolved.flags;
         if flags.contains(DeclFlags::NORETURN) {

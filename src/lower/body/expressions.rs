@@ -8,6 +8,7 @@ use super::Builder;
 use crate::base::{Id, Span};
 use crate::ir::{BlockId, Expr, ExprKind, TypeId};
 use crate::lower::build;
+use crate::lower::front::Node;
 use crate::lower::link::Declared;
 
 pub const FLOATING: &str = "floating-point or vector arithmetic";
@@ -80,9 +81,7 @@ impl<'a> Builder<'_, 'a> {
             }
             C::Convert { operand, .. } => self.conversion(operand, expr, span),
             C::Cast(operand) => {
-                self.evaluate_typeofs(
-                    unit.tast.expr_span(expr).lo..unit.tast.expr_span(operand).lo,
-                );
+                self.evaluate_typeofs(Node::Expr(expr));
                 self.measure(unit.tast[expr].ty);
                 self.conversion(operand, expr, span)
             }
@@ -165,14 +164,9 @@ impl<'a> Builder<'_, 'a> {
         }
     }
 
-    /// Evaluates the operands of each `typeof` among these tokens, where C does.
-    pub(super) fn evaluate_typeofs(&mut self, tokens: std::ops::Range<u32>) {
-        if !tokens.is_empty() {
-            self.unit
-                .evaluated
-                .typed
-                .range(tokens)
-                .for_each(|(_, &operand)| self.evaluate_operand(operand));
+    pub(super) fn evaluate_typeofs(&mut self, node: Node) {
+        for operand in self.unit.typeof_operands(node) {
+            self.evaluate_operand(operand);
         }
     }
 

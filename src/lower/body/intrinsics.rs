@@ -63,15 +63,16 @@ impl Builder<'_, '_> {
                 self.fail_here(ClaimKind::Abort, span);
                 return build::nothing();
             }
-            C::Unreachable
-            | C::Jump {
+            C::Jump {
                 ask: JumpAsk::Restore,
                 ..
             } => {
-                if matches!(unit.tast[expr].kind, C::Unreachable) {
-                    self.linker
-                        .assume("no run reaches `__builtin_unreachable()`");
-                }
+                self.unwind(span);
+                return build::nothing();
+            }
+            C::Unreachable => {
+                self.linker
+                    .assume("no run reaches `__builtin_unreachable()`");
                 self.terminate(Terminator::Halt, span);
                 return build::nothing();
             }

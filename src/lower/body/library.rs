@@ -26,6 +26,7 @@ pub enum Builtin<'a> {
     Exit,
     /// The run is not followed further.
     Halt,
+    Longjmp,
     Nondeterministic,
     GetInt,
     /// It changes nothing, and its result is unmodelled.
@@ -142,8 +143,9 @@ fn standard(name: &str, is_from_library: bool) -> Option<Builtin<'static>> {
         "getInt" => Builtin::GetInt,
         "abort" => Builtin::Abort,
         "exit" => Builtin::Exit,
-        "_exit" | "_Exit" | "quick_exit" | "longjmp" | "_longjmp" => Builtin::Halt,
-        "siglongjmp" if is_from_library => Builtin::Halt,
+        "_exit" | "_Exit" | "quick_exit" => Builtin::Halt,
+        "longjmp" | "_longjmp" => Builtin::Longjmp,
+        "siglongjmp" if is_from_library => Builtin::Longjmp,
         "malloc" | "aligned_alloc" | "memalign" => Builtin::Malloc,
         "valloc" if is_from_library => Builtin::Malloc,
         "calloc" => Builtin::Calloc,
@@ -286,7 +288,11 @@ impl<'a> Builder<'_, 'a> {
             Builtin::Assume => self.emit(InstructionKind::Assume(next(self, TypeId::BOOL)), span),
             Builtin::Fail => self.fail_here(ClaimKind::Assert, span),
             Builtin::Abort => self.fail_here(ClaimKind::Abort, span),
-            Builtin::Exit => self.terminate(Terminator::Exit, span),
+            Builtin::Exit => {
+                self.finalise_at_exit(span);
+                self.terminate(Terminator::Exit, span);
+            }
+            Builtin::Longjmp => self.unwind(span),
             Builtin::Halt => self.terminate(Terminator::Halt, span),
             Builtin::Nondeterministic => return Ok(self.arbitrary(ty, span)),
             Builtin::GetInt => {
@@ -375,9 +381,16 @@ impl<'a> Builder<'_, 'a> {
         self.terminate(Terminator::Halt, span);
     }
 
+    pub(super) fn unwind(&mut self, span: Span) {
+        self.emit_primitive(Primitive::Unwind, span);
+        self.terminate(Terminator::Halt, span);
+    }
+
     /// The result of a library function, kept where `passes::answers` can follow it.
-    pub(super) fn answerable(&mut self, result: Expr, span: Span) -> Expr {
+    pub(super) fn answerable(&mut self, call: &Call, result: Expr) -> Expr {
+        let span = call.span;
         if !self.may_abort()
+            || self.linker.library.only_computes(call.function)
             || !self.make().is_modelled(result.ty)
             || self.library_call.is_some()
             || self.logic.is_some()

@@ -39,7 +39,9 @@ use self::annotations::Logic;
 pub use self::effects::Effects;
 pub use self::initialisers::initial_values;
 pub use self::library::is_replaced;
+pub use self::prototypes::lends_result;
 use self::scopes::Scopes;
+pub use self::startup::Finalisers;
 use super::build::{self, Factory};
 use super::front::Unit;
 use super::link::{Declared, Linker};
@@ -84,6 +86,8 @@ pub struct Builder<'l, 'a> {
     named_targets: Option<(Vec<Expr>, Span)>,
     /// For each `va_list` variable, a local that says whether it is still at its start.
     unread_lists: FxHashMap<DeclId, LocalId>,
+    /// In `main`: for each handler, a local that says whether `main` has handed it to `atexit`.
+    registrations: FxHashMap<Declared<'a>, LocalId>,
     points: labels::Points,
     /// What the annotated loops ask of each turn, until the body is whole.
     loop_clauses: Vec<loop_clauses::LoopClauses>,
@@ -171,6 +175,7 @@ impl<'l, 'a> Builder<'l, 'a> {
             library_call: None,
             named_targets: None,
             unread_lists: FxHashMap::default(),
+            registrations: FxHashMap::default(),
             points: labels::Points::default(),
             loop_clauses: Vec::new(),
         }
@@ -204,7 +209,7 @@ impl<'l, 'a> Builder<'l, 'a> {
         self.receive_parameters();
         let is_main = self.owner.name() == "main";
         if is_main {
-            self.run_constructors(span);
+            self.begin_main(span);
         }
         self.statement(body);
         let whole = self.unit.tast.stmt_span(body);

@@ -437,6 +437,15 @@ impl<'a> Builder<'_, 'a> {
                     span,
                 );
             }
+            "resume" => {
+                let position = match build::constant(&arguments[0]) {
+                    Some(_) => {
+                        Expr::read(self.linker.kept(format!("{name}()"), TypeId::VOID_POINTER))
+                    }
+                    None => given(0),
+                };
+                self.emit_primitive(Primitive::Intact(position), span);
+            }
             "kept" => return self.kept(&words(0), &arguments[1], size(2), ty, span),
             "print" => _ = self.print(given(0), None, span),
             "format" => return self.print(given(0), Some((given(1), size(2))), span),
@@ -674,6 +683,7 @@ impl<'a> Builder<'_, 'a> {
                 "is given something else for a stream",
                 span,
             );
+            self.emit_primitive(Primitive::Stream(stream.clone()), span);
             self.inspect(stream, Expr::constant(1, TypeId::SIZE), span);
         }
         if self

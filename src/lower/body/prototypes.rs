@@ -13,6 +13,7 @@ use crate::base::Span;
 use crate::ir::{Expr, ExprKind, Primitive, Type, TypeId};
 use crate::logic::bits::Operator;
 use crate::lower::build;
+use crate::lower::front::tokens::Token;
 use crate::lower::link::Declared;
 
 /// The system functions whose pointers are only addresses, at which nothing need be live.
@@ -147,14 +148,39 @@ impl<'a> Builder<'_, 'a> {
     }
 }
 
-/// Whether a `nonnull` attribute names the parameter. With no list it names them all.
-fn is_nonnull(function: Declared, position: usize) -> bool {
+/// Whether a system function returns a pointer that its caller is not known to own.
+pub fn lends_result(function: Declared) -> bool {
+    const GIVERS: [&str; 4] = [
+        "realpath",
+        "freopen",
+        "get_current_dir_name",
+        "backtrace_symbols",
+    ];
+    let unit = function.unit;
+    let is_malloc = |name| matches!(unit.names.resolve(name), "malloc" | "__malloc__");
+    function
+        .signature()
+        .is_some_and(|it| rucc_types::is_pointer(&unit.types, it.ret))
+        && !GIVERS.contains(&function.name())
+        && !prototype(function)
+            .iter()
+            .filter_map(|token| token.name())
+            .any(is_malloc)
+}
+
+/// The tokens of a declaration, with its attributes.
+fn prototype(function: Declared<'_>) -> &[Token] {
     let unit = function.unit;
     let tokens = unit.tokens_from(unit.tast.decl_span(function.id));
     let end = tokens
         .iter()
         .position(|token| token.is(Punct::Semi) || token.is(Punct::LBrace));
-    let tokens = &tokens[..end.unwrap_or(0)];
+    &tokens[..end.unwrap_or(0)]
+}
+
+/// Whether a `nonnull` attribute names the parameter. With no list it names them all.
+fn is_nonnull(function: Declared, position: usize) -> bool {
+    let (unit, tokens) = (function.unit, prototype(function));
     let word = |at: usize| {
         tokens
             .get(at)

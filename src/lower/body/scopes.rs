@@ -208,11 +208,14 @@ impl Builder<'_, '_> {
             .for_each(|local| self.emit(InstructionKind::Retire(local), span));
     }
 
-    /// Runs the cleanups of all open scopes, as `return` does.
-    pub(super) fn clean_up_all(&mut self) {
+    /// Runs the cleanups of all open scopes, as `return` does. If more code is to run, their objects must also `end`.
+    pub(super) fn clean_up_all(&mut self, end: bool, span: Span) {
         let mut next = Some(self.scopes.position());
         while let Some(position) = next {
-            self.clean_up(position, 0);
+            match end {
+                true => self.leave(position, span),
+                false => self.clean_up(position, 0),
+            }
             next = self.scopes.all[position.scope].outer;
         }
     }

@@ -40,12 +40,7 @@ impl Builder<'_, '_> {
             Stmt::Error | Stmt::Empty => {}
             Stmt::Expr(expr) => self.evaluate(expr),
             Stmt::Decls(decls) => {
-                self.evaluate_typeofs(
-                    whole.lo
-                        ..tast[decls]
-                            .first()
-                            .map_or(whole.hi, |&it| tast.decl_span(it).lo),
-                );
+                self.evaluate_typeofs(Node::Stmt(statement));
                 tast[decls]
                     .iter()
                     .for_each(|&decl| self.full_expression(span, |this| this.declaration(decl)));
@@ -257,7 +252,11 @@ impl Builder<'_, '_> {
             (Some(value), None) => self.discard(value, span),
             (None, _) => {}
         }
-        self.clean_up_all();
+        let is_last = self.owner.name() == "main" && self.has_finalisers();
+        self.clean_up_all(is_last, span);
+        if is_last {
+            self.run_finalisers(span);
+        }
         self.terminate(Terminator::Return, span);
     }
 
@@ -473,25 +472,12 @@ impl Builder<'_, '_> {
 
     /// Evaluates the lengths of the arrays in a type that is being declared.
     pub(super) fn measure(&mut self, ty: rucc_types::TypeId) {
-        match self.unit.types.kind(ty) {
-            TypeKind::Pointer(inner)
-            | TypeKind::Array {
-                elem: inner,
-                len: ArrayLen::Fixed(_) | ArrayLen::Unknown,
-            } => self.measure(inner),
-            TypeKind::Array {
-                elem,
-                len: ArrayLen::Variable(id),
-            } => {
-                let length = self.unit.tast.vla_size(id);
-                if !self.shared.contains_key(&length) {
-                    let value = self.value(length);
-                    let value = self.save(value, self.unit.expr_span(length));
-                    self.shared.insert(length, value);
-                }
-                self.measure(elem);
+        for length in self.unit.lengths(ty) {
+            if !self.shared.contains_key(&length) {
+                let value = self.value(length);
+                let value = self.save(value, self.unit.expr_span(length));
+                self.shared.insert(length, value);
             }
-            _ => {}
         }
     }
 

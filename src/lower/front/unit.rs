@@ -7,12 +7,12 @@ use rucc_ast::UnaryOp;
 use rucc_base::{Interner, Symbol};
 use rucc_sema::{Conversion, DeclId, Eval, ExprId, ExprKind, Stmt, StmtId, Tast};
 use rucc_target::TargetInfo;
-use rucc_types::{ArrayLen, Qualifiers, TypeId, TypeKind, Types};
+use rucc_types::{Qualifiers, TypeId, TypeKind, Types};
 use rustc_hash::FxHashSet;
 
 use super::files::Positions;
 use super::tokens::{Token, Zone};
-use super::varying::Evaluated;
+use super::varying::{Evaluated, lengths};
 use crate::base::{Diagnostic, FileId, Span};
 use crate::lower::acsl::Mark;
 
@@ -145,19 +145,7 @@ impl Uses {
             }
         }
         for field in types.records().flat_map(|it| &it.1.fields) {
-            let mut ty = field.ty;
-            while let TypeKind::Array { elem: inner, .. } | TypeKind::Pointer(inner) =
-                types.kind(ty)
-            {
-                if let TypeKind::Array {
-                    len: ArrayLen::Variable(id),
-                    ..
-                } = types.kind(ty)
-                {
-                    uses.member_lengths.insert(tast.vla_size(id));
-                }
-                ty = inner;
-            }
+            uses.member_lengths.extend(lengths(tast, types, field.ty));
         }
         uses
     }
@@ -407,6 +395,52 @@ impl Unit {
         self.first_token(rucc_diag::Span::empty_at(whole.lo.saturating_add(at)))
     }
 
+    /// The lengths of arrays that declaring this type evaluates.
+    pub fn lengths(&self, ty: TypeId) -> Vec<ExprId> {
+        lengths(&self.tast, &self.types, ty)
+    }
+
+    /// The operands of `typeof` that are evaluated for the type in a cast, or at the start of a declaration.
+    pub fn typeof_operands(&self, node: Node) -> Vec<ExprId> {
+        let tast = &self.tast;
+        let tokens = match node {
+            Node::Expr(expr) if let ExprKind::Cast(operand) = tast[expr].kind => {
+                tast.expr_span(expr).lo..tast.expr_span(operand).lo
+            }
+            Node::Stmt(statement) if let Stmt::Decls(decls) = tast[statement] => {
+                let whole = tast.stmt_span(statement);
+                whole.lo
+                    ..tast[decls]
+                        .first()
+                        .map_or(whole.hi, |&it| tast.decl_span(it).lo)
+            }
+            _ => return Vec::new(),
+        };
+        let later = self.evaluated.typed.range(tokens.start..);
+        later
+            .take_while(|it| tokens.contains(it.0))
+            .map(|it| *it.1)
+            .collect()
+    }
+
+    /// What the types that are written in the node make it evaluate.
+    fn evaluated_in_types(&self, node: Node) -> Vec<ExprId> {
+        let (tast, mut found) = (&self.tast, self.typeof_operands(node));
+        match node {
+            Node::Expr(expr) if let ExprKind::Cast(_) = tast[expr].kind => {
+                found.extend(self.lengths(tast[expr].ty))
+            }
+            Node::Expr(_) => {}
+            Node::Stmt(statement) if let Stmt::Decls(decls) = tast[statement] => {
+                found.extend(tast[decls].iter().flat_map(|&it| self.lengths(tast[it].ty)))
+            }
+            Node::Stmt(body) => {
+                found.extend(self.evaluated.on_entry.get(&body).into_iter().flatten())
+            }
+        }
+        found
+    }
+
     /// Calls `visit` on each expression and statement that running `node` may run directly.
     pub fn children(&self, node: Node, visit: &mut dyn FnMut(Node)) {
         let tast = &self.tast;
@@ -417,6 +451,10 @@ impl Unit {
                 .flat_map(|init| &tast[init])
                 .map(|it| it.value)
         };
+        self.evaluated_in_types(node)
+            .into_iter()
+            .map(Node::Expr)
+            .for_each(&mut *visit);
         let mut exprs =
             |exprs: &mut dyn Iterator<Item = ExprId>| exprs.map(Node::Expr).for_each(&mut *visit);
         let statements = match node {

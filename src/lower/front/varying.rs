@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use rucc_base::Interner;
 use rucc_lex::Punct;
-use rucc_sema::{ExprId, ExprKind, Tast};
+use rucc_sema::{DeclId, ExprId, ExprKind, StmtId, Tast};
 use rucc_types::{ArrayLen, TypeId, TypeKind, Types};
 use rustc_hash::FxHashMap;
 
@@ -18,6 +18,8 @@ pub struct Evaluated {
     pub measured: FxHashMap<ExprId, ExprId>,
     /// By the position of the `typeof`.
     pub typed: BTreeMap<u32, ExprId>,
+    /// By a function's body: the lengths in the types of its parameters.
+    pub on_entry: FxHashMap<StmtId, Vec<ExprId>>,
 }
 
 impl Evaluated {
@@ -26,6 +28,14 @@ impl Evaluated {
             Self::default(),
             (0..tast.counts().exprs).map(ExprId::from_usize),
         );
+        for function in (0..tast.counts().decls).map(|at| &tast[DeclId::from_usize(at)]) {
+            let written = |&it: &DeclId| tast.adjusted_from(it).unwrap_or(tast[it].ty);
+            let parameters = tast[function.params].iter().map(written);
+            let found = Vec::from_iter(parameters.flat_map(|ty| lengths(tast, types, ty)));
+            if let Some(body) = function.body.filter(|_| !found.is_empty()) {
+                evaluated.on_entry.insert(body, found);
+            }
+        }
         if !all
             .clone()
             .any(|expr| is_variably_modified(types, tast[expr].ty))
@@ -74,6 +84,22 @@ impl Evaluated {
         }
         evaluated
     }
+}
+
+/// The lengths of arrays that declaring this type evaluates.
+pub fn lengths(tast: &Tast, types: &Types, mut ty: TypeId) -> Vec<ExprId> {
+    let mut lengths = Vec::new();
+    while let TypeKind::Array { elem: inner, .. } | TypeKind::Pointer(inner) = types.kind(ty) {
+        if let TypeKind::Array {
+            len: ArrayLen::Variable(id),
+            ..
+        } = types.kind(ty)
+        {
+            lengths.push(tast.vla_size(id));
+        }
+        ty = inner;
+    }
+    lengths
 }
 
 fn is_variably_modified(types: &Types, ty: TypeId) -> bool {

@@ -501,7 +501,7 @@ size_t strspn(const char *s, const char *set)
 }
 
 // It ends the first token in place, so a string with a delimiter after its first character must be writable.
-char *strtok(char *s, const char *set)
+static void token(char *s, const char *set)
 {
     if (string(set) == 1 && s) {
         size_t length = string(s), position = __kb_find(s, set[0], length);
@@ -514,7 +514,21 @@ char *strtok(char *s, const char *set)
     __kb_unseen();
 }
 
-char *strtok_r(char *s, const char *set, char **rest) { __kb_inspect(rest, sizeof *rest); strtok(s, set); }
+// Where an earlier call left off is not modelled, so no counterexample rests on it.
+char *strtok(char *s, const char *set)
+{
+    if (!s && __kb_unknown())
+        __kb_resume(0);
+    token(s, set);
+}
+
+char *strtok_r(char *s, const char *set, char **rest)
+{
+    __kb_inspect(rest, sizeof *rest);
+    if (!s)
+        __kb_resume(*rest);
+    token(s, set);
+}
 
 char *strerror(int number)
 {

@@ -98,14 +98,17 @@ impl Items {
         self.texts[item].starts_with("numeric")
     }
 
-    /// The item that gives a meaning to a program's function.
-    fn find(&self, function: Declared) -> Option<usize> {
-        let name = plain_name(function.name());
+    fn entry(&self, name: &str) -> Option<&(usize, Scope)> {
         let variant = || {
             let stem = self.names.get(name.strip_suffix(['f', 'l'])?)?;
             self.is_numeric(stem.0).then_some(stem)
         };
-        let &(item, scope) = self.names.get(name).or_else(variant)?;
+        self.names.get(name).or_else(variant)
+    }
+
+    /// The item that gives a meaning to a program's function.
+    fn find(&self, function: Declared) -> Option<usize> {
+        let &(item, scope) = self.entry(plain_name(function.name()))?;
         let is_meant =
             scope == Scope::Everyone || scope == Scope::Includers && function.is_from_library();
         is_meant.then_some(item)
@@ -159,6 +162,24 @@ impl Library {
             item if self.items.is_numeric(item) => Some(Meaning::Numeric),
             _ => self.model(plain_name(function.name())).map(Meaning::Model),
         }
+    }
+
+    /// Whether the function works only on strings, characters or numbers. Its result is then the program's own data,
+    /// and no news from the environment.
+    pub fn only_computes(&self, function: Declared) -> bool {
+        const PREFIXES: [&str; 12] = [
+            "str", "stp", "mem", "wcs", "wmem", "ato", "is", "to", "hton", "ntoh", "ffs", "bcmp",
+        ];
+        const OTHERS: [&str; 5] = ["index", "rindex", "bsearch", "sprintf", "vsprintf"];
+        const EXCEPTIONS: [&str; 3] = ["isatty", "memfd_create", "clock"];
+        let name = plain_name(function.name());
+        let is_arithmetic = |&(item, scope): &(usize, Scope)| {
+            scope == Scope::Everyone && self.items.is_numeric(item)
+        };
+        !EXCEPTIONS.contains(&name)
+            && (PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+                || OTHERS.contains(&name)
+                || self.items.entry(name).is_some_and(is_arithmetic))
     }
 
     /// Nothing unless the program can reach it.

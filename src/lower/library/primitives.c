@@ -61,6 +61,10 @@ void __kb_lend(void *buffer);
 // slots. It is NULL or a string.
 char *__kb_kept(const char *name, const char *argument, unsigned slot);
 
+// Checks that the position at which an earlier call left off is in nothing that has ended. A constant 0 stands for one
+// that the library keeps.
+void __kb_resume(const void *position);
+
 // A bound on the length of what `strftime` makes of a format.
 size_t __kb_time(const char *format);
 

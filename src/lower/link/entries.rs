@@ -1,15 +1,14 @@
 //! Chooses the functions to check.
 
 use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::{Dfs, Reversed, Walker};
-use rucc_sema::{Definition, Linkage};
+use petgraph::visit::{Dfs, Walker};
+use rucc_sema::{DeclFlags, Definition, Linkage};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::addresses::{Flows, Holder, may_lead_to_function};
 use super::{Declared, Linker};
 use crate::base::{Diagnostic, Id};
-use crate::ir::{
-    Expr, ExprKind, FunctionId, GlobalId, InstructionKind, PlaceKind, Terminator, TypeId,
-};
+use crate::ir::{ExprKind, FunctionId, GlobalId, InstructionKind, TypeId};
 use crate::lower::body::is_replaced;
 use crate::lower::front::tokens::Zone;
 
@@ -43,7 +42,9 @@ impl<'a> Linker<'a> {
                 false if wanted.iter().any(|name| name == declared.name()) => true,
                 true if !self.symbols.contracts(declared).is_empty() => true,
                 true if self.units.iter().any(|unit| unit.main == span.file) => {
-                    is_public(declared) || declared.startup.after.is_some()
+                    is_public(declared)
+                        || declared.startup.after.is_some()
+                        || self.finalisers.has_handler(declared)
                 }
                 _ => continue,
             };
@@ -72,7 +73,7 @@ impl<'a> Linker<'a> {
             self.global(object);
         }
         self.lower_pending()?;
-        self.program.entries = self.uncalled(candidates);
+        self.choose_entries(candidates, has_main);
         if wanted.is_empty() {
             self.warn_of_idle_contracts();
         }
@@ -128,14 +129,16 @@ impl<'a> Linker<'a> {
             .objects()
             .filter(|it| it.state != Definition::Declared && !it.is_system())
         {
-            let is_published =
-                object.linkage == Linkage::External && object.state == Definition::Defined;
+            let is_published = is_published(object) && object.state == Definition::Defined;
             if !all_structs && !is_published {
                 continue;
             }
             let (ty, make) = (self.ty(object.unit, object.ty), &self.make);
             if all_structs && make.record(make.element(ty)).is_some()
-                || is_published && make.has_function_pointer(ty)
+                || is_published
+                    && (make.has_function_pointer(ty)
+                        || may_lead_to_function(make, ty)
+                            && !object.unit.uses.pointed_functions.is_empty())
             {
                 self.global(object);
             }
@@ -167,131 +170,105 @@ impl<'a> Linker<'a> {
         }
     }
 
-    /// The required candidates, and as few of the others as leaves each called by some entry.
-    fn uncalled(&self, candidates: Vec<(FunctionId, bool)>) -> Vec<FunctionId> {
-        let mut is_entry: FxHashMap<_, _> = candidates
-            .iter()
-            .map(|&(id, is_required)| (node(id), is_required))
-            .collect();
-        if is_entry.values().any(|is_required| !is_required) {
-            let calls = self.call_graph(|id| is_entry.get(&id) == Some(&false));
-            let mut search = Dfs::empty(&calls);
-            let required = candidates.iter().filter(|it| it.1).map(|it| node(it.0));
-            // Callers come before their callees, and within a cycle the first function comes first.
-            let others = petgraph::algo::kosaraju_scc(&calls)
-                .into_iter()
-                .rev()
-                .flat_map(|mut cycle| {
-                    cycle.sort_unstable();
-                    cycle
-                });
-            for function in required.chain(others) {
-                if let Some(is_entry) = is_entry.get_mut(&function) {
-                    search.move_to(function);
-                    *is_entry |= (&mut search).iter(&calls).count() > 0;
+    /// Takes the required candidates, as few of the others as leaves each called by some entry, and those that the
+    /// program's callers may get hold of.
+    fn choose_entries(&mut self, candidates: Vec<(FunctionId, bool)>, has_main: bool) {
+        let (program, types) = (&self.program, &self.make.types);
+        // Such a program has no callers.
+        let is_whole =
+            has_main && (program.functions.iter()).all(|it| it.body.is_some() || it.is_from_system);
+        let required = || candidates.iter().filter(|it| it.1).map(|it| it.0);
+        let results =
+            required().filter_map(|id| Some(Holder::Local(id, program.functions[id].result?)));
+        let globals = self.globals.iter().filter(|it| is_published(*it.0));
+        let flows = Flows::of(
+            program,
+            types,
+            results.chain(globals.map(|it| Holder::Global(*it.1))),
+        );
+        let (mut calls, indirect) = self.calls();
+        // What is stored in a pointer with a contract is checked against that, for all callers.
+        let dispatched = self
+            .dispatchers
+            .values()
+            .flat_map(|&it| calls.neighbors(node(it)));
+        let (dispatched, mut exposed) = (FxHashSet::from_iter(dispatched), Vec::new());
+        for id in candidates.iter().filter(|it| !it.1).map(|it| it.0) {
+            let (function, holders) = (&program.functions[id], flows.holders_of(id));
+            let is_loose = holders.contains(&Holder::Anywhere);
+            let shape = self.shape(function.parameters.iter().map(|&it| function.locals[it].ty));
+            for &caller in indirect.get(&shape).into_iter().flatten() {
+                if is_whole && is_loose || holders.contains(&Holder::CalledBy(caller)) {
+                    calls.add_edge(node(caller), node(id), ());
                 }
             }
+            if is_loose && !is_whole && !dispatched.contains(&node(id)) {
+                exposed.push(id);
+            }
         }
-        candidates
+        let mut is_entry: FxHashMap<_, _> =
+            candidates.iter().map(|it| (node(it.0), it.1)).collect();
+        let mut search = Dfs::empty(&calls);
+        // Callers come before their callees, and within a cycle the first function comes first.
+        let others = petgraph::algo::kosaraju_scc(&calls)
             .into_iter()
-            .map(|it| it.0)
-            .filter(|&id| is_entry[&node(id)])
-            .collect()
+            .rev()
+            .flat_map(|mut cycle| {
+                cycle.sort_unstable();
+                cycle
+            });
+        for function in required().map(node).chain(others) {
+            if let Some(is_entry) = is_entry.get_mut(&function) {
+                search.move_to(function);
+                *is_entry |= (&mut search).iter(&calls).count() > 0;
+            }
+        }
+        exposed.retain(|&id| !is_entry[&node(id)]);
+        let all = candidates.iter().map(|it| it.0);
+        self.program.entries = all
+            .filter(|id| is_entry[&node(*id)] || exposed.contains(id))
+            .collect();
+        self.program.exposed = exposed;
     }
 
-    /// A function counts as calling one through a pointer if it reaches both its address and a call that it would fit.
-    fn call_graph(&self, is_of_interest: impl Fn(NodeIndex) -> bool) -> DiGraph<(), ()> {
-        let program = &self.program;
-        let (mut calls, mut mentions) = (DiGraph::new(), DiGraph::<(), ()>::new());
-        program
+    /// The calls by name, and by the shape of their arguments the functions that call through pointers.
+    fn calls(&self) -> (DiGraph<(), ()>, FxHashMap<Vec<TypeId>, Vec<FunctionId>>) {
+        let (mut calls, mut indirect) = (DiGraph::new(), FxHashMap::<_, Vec<_>>::default());
+        self.program
             .functions
             .iter()
             .for_each(|_| _ = calls.add_node(()));
-        (0..program.functions.len() + program.globals.len())
-            .for_each(|_| _ = mentions.add_node(()));
-        let mut mention = |from: usize, expr: &Expr| {
-            let to = match &expr.kind {
-                ExprKind::Function(function) => function.index(),
-                ExprKind::Read(place) | ExprKind::AddressOf(place) => match place.root().kind {
-                    PlaceKind::Global(global) => program.functions.len() + global.index(),
-                    _ => return,
-                },
-                _ => return,
-            };
-            mentions.add_edge(NodeIndex::new(from), NodeIndex::new(to), ());
-        };
-        let shape = |types: &mut dyn Iterator<Item = TypeId>| -> Vec<TypeId> {
-            types
-                .map(|ty| {
-                    if self.make.is_pointer(ty) {
-                        TypeId::VOID_POINTER
-                    } else {
-                        ty
-                    }
-                })
-                .collect()
-        };
-        let mut indirect: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for (id, function) in program.functions.entries() {
-            for block in function.body.iter().flat_map(|body| body.blocks.iter()) {
-                for instruction in &block.instructions {
-                    instruction.kind.walk(&mut |expr| mention(id.index(), expr));
-                    let InstructionKind::Call {
-                        callee, arguments, ..
-                    } = &instruction.kind
-                    else {
-                        continue;
-                    };
-                    match callee.kind {
-                        ExprKind::Function(callee) => {
-                            _ = calls.add_edge(node(id), node(callee), ())
-                        }
-                        _ => indirect
-                            .entry(shape(&mut arguments.iter().map(|it| it.ty)))
-                            .or_default()
-                            .push(node(id)),
-                    }
-                }
-                if let Terminator::Branch(condition, ..) = &block.terminator {
-                    condition.walk(&mut |expr| mention(id.index(), expr));
+        for (id, function) in self.program.functions.entries() {
+            let blocks = function.body.iter().flat_map(|body| body.blocks.iter());
+            for instruction in blocks.flat_map(|block| &block.instructions) {
+                let InstructionKind::Call {
+                    callee, arguments, ..
+                } = &instruction.kind
+                else {
+                    continue;
+                };
+                match callee.kind {
+                    ExprKind::Function(callee) => _ = calls.add_edge(node(id), node(callee), ()),
+                    _ => indirect
+                        .entry(self.shape(arguments.iter().map(|it| it.ty)))
+                        .or_default()
+                        .push(id),
                 }
             }
         }
-        for (id, global) in program.globals.entries() {
-            for initial in global.initial.iter().flatten() {
-                initial
-                    .value
-                    .walk(&mut |expr| mention(program.functions.len() + id.index(), expr));
-            }
-        }
-        let mut through_pointers = Vec::new();
-        let mut may_call = FxHashMap::default();
-        for (id, function) in program
-            .functions
-            .entries()
-            .filter(|it| is_of_interest(node(it.0)))
-        {
-            let shape = shape(&mut function.parameters.iter().map(|&it| function.locals[it].ty));
-            let Some(callers) = indirect.get(&shape) else {
-                continue;
-            };
-            let may_call: &mut FxHashSet<_> = may_call.entry(shape).or_insert_with(|| {
-                let mut search = Dfs::empty(&calls);
-                search.stack.extend(callers);
-                search.iter(Reversed(&calls)).collect()
-            });
-            let mut mentioners = Dfs::new(&mentions, node(id))
-                .iter(Reversed(&mentions))
-                .skip(1);
-            through_pointers.extend(
-                mentioners
-                    .find(|it| may_call.contains(it))
-                    .map(|caller| (caller, node(id))),
-            );
-        }
-        calls.extend_with_edges(through_pointers);
-        calls
+        (calls, indirect)
     }
+
+    /// The types, with all pointers alike.
+    fn shape(&self, types: impl Iterator<Item = TypeId>) -> Vec<TypeId> {
+        let plain = |ty| self.make.pointee(ty).map_or(ty, |_| TypeId::VOID_POINTER);
+        types.map(plain).collect()
+    }
+}
+
+/// Whether other code can find the object, by its name or in its section.
+fn is_published(object: Declared) -> bool {
+    object.linkage == Linkage::External || object.flags.contains(DeclFlags::RETAINED)
 }
 
 fn is_public(declared: Declared) -> bool {

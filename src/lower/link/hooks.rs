@@ -6,9 +6,9 @@
 
 use indexmap::{IndexMap, IndexSet};
 use rucc_ast::UnaryOp;
-use rucc_sema::{DeclId, DeclKind, ExprId, ExprKind as C, Stmt, StorageDuration};
+use rucc_sema::{Conversion, DeclKind, ExprId, ExprKind as C, Stmt, StorageDuration};
 use rucc_types::TypeKind;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::{Declared, Linker, Pending};
 use crate::base::{IdVec, Span};
@@ -42,6 +42,19 @@ fn leads_to_function(unit: &Unit, ty: rucc_types::TypeId) -> bool {
         TypeKind::Pointer(pointee) => matches!(unit.kind(pointee), TypeKind::Function(_)),
         _ => false,
     }
+}
+
+/// How many parameters the functions take that the type leads to.
+fn arity(unit: &Unit, ty: rucc_types::TypeId) -> usize {
+    match unit.kind(ty) {
+        TypeKind::Array { elem: inner, .. } | TypeKind::Pointer(inner) => arity(unit, inner),
+        TypeKind::Function(id) => unit.types.signature(id).params.len(),
+        _ => 0,
+    }
+}
+
+fn is_constant(unit: &Unit, lvalue: ExprId) -> bool {
+    unit.variable(lvalue).is_some_and(|it| unit.is_constant(it))
 }
 
 /// The typedefs that the type is made of, from the outside in.
@@ -252,6 +265,7 @@ impl<'a> Linker<'a> {
                 body,
                 is_from_system,
                 only_borrows: false,
+                lends_result: false,
             };
             let id = self.program.functions.push(dispatcher);
             self.dispatchers.insert(holder, id);
@@ -331,7 +345,7 @@ impl<'a> Linker<'a> {
 
     /// Every store of a pointer to a function, in all the units.
     fn stores(&self) -> Vec<Store<'a>> {
-        let mut stores = Vec::new();
+        let (mut stores, mut addressed, mut blind) = (Vec::new(), Vec::new(), Vec::new());
         for declared in self.units.iter().flat_map(Declared::all) {
             let (unit, tast) = (declared.unit, &declared.unit.tast);
             let mut add = |carriers: Vec<Carrier<'a>>, value: Option<ExprId>, at: ExprId| {
@@ -344,6 +358,10 @@ impl<'a> Linker<'a> {
             };
             let mut nodes = Vec::from_iter(declared.body.map(Node::Stmt));
             for item in declared.init.into_iter().flat_map(|list| &tast[list]) {
+                nodes.extend(
+                    (declared.duration != StorageDuration::Automatic)
+                        .then_some(Node::Expr(item.value)),
+                );
                 if leads_to_function(unit, tast[item.value].ty) {
                     let carriers = part(
                         unit,
@@ -354,6 +372,8 @@ impl<'a> Linker<'a> {
                     add(carriers, Some(item.value), item.value);
                 }
             }
+            // An array that is only indexed gives none away.
+            let mut indexed = FxHashSet::default();
             while let Some(node) = nodes.pop() {
                 unit.children(node, &mut |child| nodes.push(child));
                 let is_pointer = |expr: ExprId| leads_to_function(unit, tast[expr].ty);
@@ -376,21 +396,32 @@ impl<'a> Linker<'a> {
                     }
                     Node::Expr(expr) => match tast[expr].kind {
                         C::Assign { lhs, rhs, .. } if is_pointer(lhs) => {
-                            add(self.carriers(unit, lhs), Some(rhs), expr)
+                            match self.carriers(unit, lhs) {
+                                none if none.is_empty() => blind.push((unit, lhs, rhs)),
+                                carriers => add(carriers, Some(rhs), expr),
+                            }
                         }
+                        C::Subscript { base, .. } => _ = indexed.insert(base),
                         C::Cast(operand) if is_pointer(expr) => {
                             add(typedefs(unit, tast[expr].ty), Some(operand), expr)
                         }
-                        // A pointer to it keeps its typedef, and loses the rest.
                         C::Unary {
                             op: UnaryOp::AddrOf,
                             operand,
-                        } if is_pointer(operand) => {
-                            let mut carriers = self.carriers(unit, operand);
-                            let is_typed =
-                                |&it: &Carrier| matches!(it, Carrier::Named(Hook::Type(_)));
-                            carriers.retain(|carrier| !is_typed(carrier));
-                            add(carriers, None, expr);
+                        }
+                        | C::Convert {
+                            kind: Conversion::ArrayDecay,
+                            operand,
+                        } if is_pointer(operand)
+                            && !indexed.contains(&expr)
+                            && !is_constant(unit, operand) =>
+                        {
+                            // A pointer to it may keep its typedef, and loses the rest.
+                            let (typed, others): (Vec<_>, _) =
+                                (self.carriers(unit, operand).into_iter())
+                                    .partition(|it| matches!(it, Carrier::Named(Hook::Type(_))));
+                            addressed.push((typed, arity(unit, tast[operand].ty)));
+                            add(others, None, expr);
                         }
                         C::Call { callee, args } => {
                             for (position, &argument) in tast[args]
@@ -399,7 +430,7 @@ impl<'a> Linker<'a> {
                                 .filter(|(_, it)| is_pointer(**it))
                             {
                                 add(
-                                    self.parameter(unit, callee, position),
+                                    self.parameter(unit, callee, position, tast[args].len()),
                                     Some(argument),
                                     argument,
                                 );
@@ -410,18 +441,43 @@ impl<'a> Linker<'a> {
                 }
             }
         }
+        // A store through a pointer that has lost the typedef may be to any such object.
+        for (unit, target, value) in blind {
+            let alike = addressed
+                .iter()
+                .filter(|it| it.1 == arity(unit, unit.tast[target].ty));
+            stores.push(Store {
+                carriers: alike.flat_map(|it| it.0.iter().copied()).collect(),
+                unit,
+                value: Some(value),
+                span: unit.expr_span(target),
+            });
+        }
         stores
     }
 
-    fn parameter(&self, unit: &'a Unit, callee: ExprId, position: usize) -> Vec<Carrier<'a>> {
-        let function = unit
-            .callee(callee)
-            .map(|id: DeclId| self.symbols.resolve(Declared { unit, id }));
-        let named = function.and_then(|it| {
-            Some(Declared {
-                unit: it.unit,
-                id: *it.parameters().get(position)?,
-            })
+    /// Where an argument goes. A call through a pointer may be of any function whose address is taken.
+    fn parameter(
+        &self,
+        unit: &'a Unit,
+        callee: ExprId,
+        position: usize,
+        count: usize,
+    ) -> Vec<Carrier<'a>> {
+        let pointed = |it: &Declared| it.unit.uses.pointed_functions.contains(&it.id);
+        let functions = match unit.callee(callee) {
+            Some(id) => vec![Declared { unit, id }],
+            None => self
+                .units
+                .iter()
+                .flat_map(Declared::all)
+                .filter(pointed)
+                .collect(),
+        };
+        let named = functions.into_iter().filter_map(|function| {
+            let function = self.symbols.resolve(function);
+            let id = *function.parameters().get(position)?;
+            (function.parameters().len() <= count).then_some(Declared { id, ..function })
         });
         let pointee =
             rucc_types::pointee(&unit.types, unit.tast[callee].ty).map(|ty| unit.kind(ty));
@@ -431,9 +487,7 @@ impl<'a> Linker<'a> {
             }
             _ => None,
         };
-        let own = named
-            .into_iter()
-            .flat_map(|parameter| self.variable_carriers(parameter));
+        let own = named.flat_map(|parameter| self.variable_carriers(parameter));
         own.chain(declared.into_iter().flat_map(|&ty| typedefs(unit, ty)))
             .collect()
     }
@@ -553,6 +607,7 @@ impl Linker<'_> {
                 body: None,
                 is_from_system: false,
                 only_borrows: false,
+                lends_result: false,
             });
             self.program.callbacks.push(callback);
         }

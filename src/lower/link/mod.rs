@@ -1,5 +1,6 @@
 //! Joins the units by name, and lowers each function and global when something first reaches it.
 
+mod addresses;
 mod callees;
 mod conflicts;
 mod entries;
@@ -40,6 +41,7 @@ pub struct Linker<'a> {
     /// What a call of a function with a body may do.
     pub call_effects: FxHashMap<Declared<'a>, Effects>,
     pub results: answers::Results,
+    pub finalisers: body::Finalisers<'a>,
     writers: statics::Writers,
     /// By the function that holds the contract of a pointer.
     dispatchers: FxHashMap<Declared<'a>, FunctionId>,
@@ -86,6 +88,7 @@ impl<'a> Linker<'a> {
             compared: conflicts::Compared::default(),
             call_effects: FxHashMap::default(),
             results: answers::Results::default(),
+            finalisers: body::Finalisers::of(units),
             writers: statics::Writers::new(),
             dispatchers: FxHashMap::default(),
             table: TypeTable::new(units),
@@ -120,17 +123,13 @@ impl<'a> Linker<'a> {
         self.warnings
             .retain(|warning| seen.insert((warning.span, warning.message.clone())));
         self.add_callbacks();
+        let has_spatial_marks = self.has_spatial_marks();
         statics::state_invariants(&mut self.program, &self.make, &self.writers);
         let mut program = ir::Program {
             types: self.make.types,
             ..self.program
         };
-        if self
-            .units
-            .iter()
-            .flat_map(|unit| &unit.marks)
-            .any(|mark| matches!(mark, super::acsl::Mark::Spatial(_)))
-        {
+        if has_spatial_marks {
             program.separation.entries = program
                 .entries
                 .iter()
@@ -156,6 +155,11 @@ impl<'a> Linker<'a> {
             }),
             Err,
         )
+    }
+
+    pub fn has_spatial_marks(&self) -> bool {
+        let mut marks = self.units.iter().flat_map(|unit| &unit.marks);
+        marks.any(|mark| matches!(mark, super::acsl::Mark::Spatial(_)))
     }
 
     pub fn fail(&mut self, span: Span, message: impl Into<String>) {
@@ -247,6 +251,7 @@ impl<'a> Linker<'a> {
             body: None,
             is_from_system,
             only_borrows: false,
+            lends_result: is_from_system && body::lends_result(declared),
         };
         let id = self.program.functions.push(function);
         self.functions.insert(declared, id);

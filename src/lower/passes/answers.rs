@@ -1,91 +1,86 @@
 //! Marks the aborts that *answer* a result of a library function, as in `if (pthread_mutex_lock(m)) die();`.
 //!
-//! A result is followed through copies and comparisons, to a branch one side of which is sure to abort.
+//! Each variable or field on the way from such a result to a branch that decides on an abort gets a flag, which says
+//! at run time whether it holds one. The branch sets [`Primitive::ANSWERING`] from the flags in its condition.
 
-use std::collections::{BTreeMap, BTreeSet};
+use indexmap::IndexSet;
+use petgraph::visit::{Dfs, Reversed, Walker};
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use rustc_hash::FxHashSet;
-
-use super::flow_forward;
 use crate::base::{IdVec, Span};
-use crate::ir::Primitive;
 use crate::ir::{
-    Block, BlockId, Body, ClaimKind, Expr, ExprKind, FieldId, Function, FunctionId, GlobalId,
-    Instruction, InstructionKind, LocalId, Place, PlaceKind, Program, Terminator,
+    Block, BlockId, Body, ClaimKind, Expr, ExprKind, FieldId, FunctionId, GlobalId, Instruction,
+    InstructionKind, LocalId, Place, PlaceKind, Primitive, Program, Terminator, TypeId,
 };
 use crate::lower::build;
 
 /// The locals in which library calls leave their results.
 pub type Results = FxHashSet<(FunctionId, LocalId)>;
 
-/// Somewhere that may hold a result. A field stands for that of every object on a path from one variable.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// Somewhere that may hold a result.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Holder {
-    Local(LocalId),
-    Global(GlobalId),
-    Field(Option<Variable>, FieldId),
+    /// It always does.
+    Library,
+    /// The decision to abort.
+    Answer,
+    Variable(Variable),
+    /// That of every object on a path from the variable.
+    Field(Variable, FieldId),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Variable {
-    Local(LocalId),
+    Local(FunctionId, LocalId),
     Global(GlobalId),
 }
 
-type Holders = BTreeSet<Holder>;
-
-/// The parameters in which some call hands a result to a function that checks it.
-type Handed = BTreeMap<FunctionId, Holders>;
-
-struct Analysis<'a> {
-    program: &'a Program,
-    results: &'a Results,
-    /// The functions that lead straight to an abort or an `exit`, and those that return a result as it is.
-    fatal: FxHashSet<FunctionId>,
-    relaying: FxHashSet<FunctionId>,
-}
+/// A value is a result if one of these conditions is true, and the holder beside it holds one.
+type Sources = Vec<(Expr, Holder)>;
+type Transfer = (Holder, Sources);
+type Functions = FxHashSet<FunctionId>;
 
 pub fn mark(program: &mut Program, results: &Results) {
-    let (fatal, relaying) = Default::default();
-    let mut analysis = Analysis {
-        program,
-        results,
-        fatal,
-        relaying,
-    };
-    analysis.summarise();
-    let mut handed = Handed::new();
-    for (id, _, body) in bodies(program) {
-        analysis.marks(Some(id), body, Holders::new(), 0, &mut handed);
-    }
-    let marks = Vec::from_iter(bodies(program).map(|(id, _, body)| {
-        let mut marks = analysis.marks(Some(id), body, Holders::new(), 0, &mut Handed::new());
-        if let Some(given) = handed.get(&id) {
-            marks.extend(analysis.unanswered(id, body, given.clone()));
+    let (endings, mut decisions, mut transfers) = (Endings::of(program), Vec::new(), Vec::new());
+    for (function, body) in bodies(program) {
+        let reader = Reader(program, results, function);
+        for (edge, sources) in endings.decisions(body, reader) {
+            transfers.push((Holder::Answer, sources.clone()));
+            decisions.push((function, edge, sources));
         }
-        (id, marks)
-    }));
-    let only_aborts = |&id: &FunctionId| {
-        let function = &program.functions[id];
-        let mut blocks = function.body.iter().flat_map(|body| body.blocks.iter());
-        !function.is_main() && !blocks.any(|block| matches!(block.terminator, Terminator::Exit))
-    };
-    for function in Vec::from_iter(analysis.fatal.into_iter().filter(only_aborts)) {
-        let body = program.functions[function].body.iter_mut();
-        body.for_each(|body| body.is_fatal = true);
+        for instruction in body.blocks.iter().flat_map(|block| &block.instructions) {
+            transfers.extend(reader.transfers(instruction).into_iter().flatten());
+        }
     }
-    for (function, marks) in marks {
-        let body = program.functions[function]
-            .body
-            .as_mut()
-            .expect("it has one");
-        marks.into_iter().rev().for_each(|mark| mark.apply(body));
+    let flags = Flags::along(&transfers);
+    for function in Vec::from_iter(bodies(program).map(|it| it.0)) {
+        let is_fatal = endings.is_fatal(function) && !program.functions[function].is_main();
+        let mut body = (program.functions[function].body.take()).expect("it has one");
+        for block in body.blocks.iter_mut() {
+            let instructions = std::mem::take(&mut block.instructions).into_iter();
+            let reader = Reader(program, results, function);
+            block.instructions = instructions
+                .flat_map(|it| flags.follow(it, reader))
+                .collect();
+        }
+        for (_, (from, to), sources) in decisions.iter().filter(|it| it.0 == function) {
+            let span = body.blocks[*from].span;
+            if flags.may_be_result(sources) {
+                let between = body.blocks.push(Block {
+                    instructions: Vec::from_iter(flags.set(Holder::Answer, sources, span)),
+                    terminator: Terminator::Jump(*to),
+                    span,
+                    is_library: true,
+                });
+                body.blocks[*from].terminator.redirect(*to, between);
+            }
+        }
+        program.functions[function].body = Some(Body { is_fatal, ..body });
     }
 }
 
-fn bodies(program: &Program) -> impl Iterator<Item = (FunctionId, &Function, &Body)> {
-    (program.functions.entries())
-        .filter_map(|(id, function)| Some((id, function, function.body.as_ref()?)))
+fn bodies(program: &Program) -> impl Iterator<Item = (FunctionId, &Body)> {
+    (program.functions.entries()).filter_map(|(id, function)| Some((id, function.body.as_ref()?)))
 }
 
 fn callee(instruction: &Instruction) -> Option<FunctionId> {
@@ -97,320 +92,276 @@ fn callee(instruction: &Instruction) -> Option<FunctionId> {
     }
 }
 
-fn holder(place: &Place) -> Option<Holder> {
-    match place.kind {
-        PlaceKind::Local(local) => Some(Holder::Local(local)),
-        PlaceKind::Global(global) => Some(Holder::Global(global)),
-        PlaceKind::Field(_, field) => Some(Holder::Field(root(place), field)),
-        PlaceKind::Dereference(..) | PlaceKind::Index(..) => None,
-    }
+/// Whether the block aborts, or calls a function that passes the test.
+fn aborts_or_calls(block: &Block, test: impl Fn(FunctionId) -> bool) -> bool {
+    block.instructions.iter().any(|instruction| {
+        matches!(
+            instruction.kind,
+            InstructionKind::Assert(ClaimKind::Abort, _)
+        ) || callee(instruction).is_some_and(&test)
+    })
 }
 
-/// The variable that the path to a place starts from.
-fn root(place: &Place) -> Option<Variable> {
-    match &place.kind {
-        PlaceKind::Local(local) => Some(Variable::Local(*local)),
-        PlaceKind::Global(global) => Some(Variable::Global(*global)),
-        PlaceKind::Field(whole, _) | PlaceKind::Index(whole, ..) => root(whole),
-        PlaceKind::Dereference(pointer, _) => match &pointer.kind {
-            ExprKind::Read(source) => root(source),
-            _ => None,
-        },
+/// The blocks from which every way leads, without a loop, to one that passes the test.
+fn leading_to(body: &Body, test: impl Fn(&Block) -> bool) -> IdVec<BlockId, bool> {
+    let mut leads: IdVec<BlockId, bool> = body.blocks.iter().map(test).collect();
+    let mut has_grown = leads.iter().any(|&it| it);
+    while std::mem::take(&mut has_grown) {
+        for id in body.blocks.ids().rev() {
+            let mut next = body.blocks[id].terminator.successors().peekable();
+            if !leads[id] && next.peek().is_some() && next.all(|next| leads[next]) {
+                (leads[id], has_grown) = (true, true);
+            }
+        }
     }
+    leads
 }
 
-enum Mark {
-    /// On the way from a block to a successor, under a condition.
-    Edge(BlockId, BlockId, Expr),
-    /// For as long as this call lasts.
-    Call(BlockId, usize),
+/// The functions that may abort, those that may exit, and those that are sure to do one or the other.
+struct Endings {
+    may_abort: Functions,
+    may_exit: Functions,
+    must_end: Functions,
 }
 
-impl Mark {
-    fn is_idle(&self) -> bool {
-        matches!(self, Mark::Edge(.., reason) if build::constant(reason) == Some(0))
-    }
-
-    fn apply(self, body: &mut Body) {
-        let answer = |condition, span: Span| Instruction {
-            kind: InstructionKind::Primitive(Primitive::Answer(condition)),
-            span,
-        };
-        match self {
-            Mark::Edge(from, to, condition) => {
-                let span = body.blocks[from].span;
-                let between = body.blocks.push(Block {
-                    instructions: vec![answer(condition, span)],
-                    terminator: Terminator::Jump(to),
-                    span,
-                    is_library: true,
-                });
-                body.blocks[from].terminator.redirect(to, between);
-            }
-            Mark::Call(block, index) => {
-                let instructions = &mut body.blocks[block].instructions;
-                let span = instructions[index].span;
-                instructions.insert(index + 1, answer(build::boolean(false), span));
-                instructions.insert(index, answer(build::boolean(true), span));
-            }
-        }
-    }
-}
-
-impl Analysis<'_> {
-    fn summarise(&mut self) {
-        loop {
-            let known = self.fatal.len() + self.relaying.len();
-            for (id, function, body) in bodies(self.program) {
-                let states = self.holders(Some(id), body, Holders::new());
-                let reached = || {
-                    body.blocks
-                        .entries()
-                        .filter_map(|(at, block)| Some((block, states[at].clone()?)))
-                };
-                let returns = |block: &Block| {
-                    matches!(block.terminator, Terminator::Return) && !self.aborts(block)
-                };
-                let relays =
-                    reached()
-                        .filter(|(block, _)| returns(block))
-                        .any(|(block, mut holders)| {
-                            (block.instructions.iter()).for_each(|instruction| {
-                                self.step(Some(id), instruction, &mut holders)
-                            });
-                            function
-                                .result
-                                .is_some_and(|result| holders.contains(&Holder::Local(result)))
-                        });
-                if self.doomed(body)[BlockId::START]
-                    && reached().any(|(block, _)| self.aborts(block))
-                {
-                    self.fatal.insert(id);
-                }
-                if relays {
-                    self.relaying.insert(id);
+impl Endings {
+    fn of(program: &Program) -> Self {
+        let least = |belongs: &dyn Fn(&Body, &Functions) -> bool| {
+            let mut found = Functions::default();
+            loop {
+                let new =
+                    bodies(program).filter(|it| !found.contains(&it.0) && belongs(it.1, &found));
+                match Vec::from_iter(new.map(|it| it.0)) {
+                    new if new.is_empty() => return found,
+                    new => found.extend(new),
                 }
             }
-            if known == self.fatal.len() + self.relaying.len() {
-                return;
-            }
-        }
-    }
-
-    fn aborts(&self, block: &Block) -> bool {
-        block.instructions.iter().any(|instruction| {
-            matches!(
-                instruction.kind,
-                InstructionKind::Assert(ClaimKind::Abort, _)
-            ) || callee(instruction).is_some_and(|callee| self.fatal.contains(&callee))
-        })
-    }
-
-    /// The blocks from which every way leads straight to an abort, or if the body has one, to an `exit`.
-    fn doomed(&self, body: &Body) -> IdVec<BlockId, bool> {
-        let mut has_grown = body.blocks.iter().any(|block| self.aborts(block));
-        let ends = |block: &Block| {
-            self.aborts(block) || has_grown && matches!(block.terminator, Terminator::Exit)
         };
-        let mut doomed: IdVec<BlockId, bool> = body.blocks.iter().map(ends).collect();
-        while std::mem::take(&mut has_grown) {
-            for id in body.blocks.ids().rev() {
-                let mut next = body.blocks[id].terminator.successors().peekable();
-                if !doomed[id] && next.peek().is_some() && next.all(|next| doomed[next]) {
-                    (doomed[id], has_grown) = (true, true);
-                }
-            }
-        }
-        doomed
-    }
-
-    /// What may hold a result at the start of each block. Without a `function`, its own library calls do not count.
-    fn holders(
-        &self,
-        function: Option<FunctionId>,
-        body: &Body,
-        start: Holders,
-    ) -> IdVec<BlockId, Option<Holders>> {
-        let run = |id: BlockId, mut holders: Holders| {
-            let block = &body.blocks[id];
-            (block.instructions.iter())
-                .for_each(|instruction| self.step(function, instruction, &mut holders));
-            let next = block
-                .terminator
-                .successors()
-                .filter(|_| !self.aborts(block));
-            next.map(|next| (next, holders.clone())).collect()
+        let aborts =
+            |block: &Block, found: &Functions| aborts_or_calls(block, |it| found.contains(&it));
+        let exits = |block: &Block, found: &Functions| {
+            let mut callees = block.instructions.iter().filter_map(callee);
+            matches!(block.terminator, Terminator::Exit) || callees.any(|it| found.contains(&it))
         };
-        flow_forward(body, start, run, |known, more| {
-            let before = known.len();
-            known.extend(more);
-            known.len() > before
-        })
-    }
-
-    fn step(&self, function: Option<FunctionId>, instruction: &Instruction, holders: &mut Holders) {
-        let (target, is_copied) = match &instruction.kind {
-            InstructionKind::Assign(place, value) => {
-                (holder(place), self.is_result(value, holders))
-            }
-            InstructionKind::Call { result, .. } => {
-                let relays =
-                    callee(instruction).is_some_and(|callee| self.relaying.contains(&callee));
-                (result.map(Holder::Local), relays && function.is_some())
-            }
-            _ => return,
-        };
-        let Some(target) = target else { return };
-        let is_source = match (function, target) {
-            (Some(function), Holder::Local(local)) => self.results.contains(&(function, local)),
-            (Some(_), Holder::Global(global)) => self.program.globals[global].is_errno(),
-            _ => false,
-        };
-        if is_copied || is_source {
-            holders.insert(target);
-        } else {
-            holders.remove(&target);
+        Self {
+            may_abort: least(&|body, found| body.blocks.iter().any(|it| aborts(it, found))),
+            may_exit: least(&|body, found| body.blocks.iter().any(|it| exits(it, found))),
+            must_end: least(&|body, found| {
+                leading_to(body, |it| aborts(it, found) || exits(it, found))[BlockId::START]
+            }),
         }
     }
 
-    fn is_result(&self, value: &Expr, holders: &Holders) -> bool {
-        let is_one = |part: &Expr| self.is_result(part, holders);
-        match &value.kind {
-            ExprKind::Read(place) => holder(place).is_some_and(|holder| holders.contains(&holder)),
-            ExprKind::Convert(inner) | ExprKind::Not(inner) => is_one(inner),
-            // Where a block lies is no news from the library, but that there is none is.
-            ExprKind::Compare(_, a, b) if self.program.types.pointee(a.ty).is_some() => {
-                is_one(a) && build::constant(b).is_some()
-                    || is_one(b) && build::constant(a).is_some()
-            }
-            ExprKind::Compare(_, a, b) | ExprKind::And(a, b) | ExprKind::Or(a, b) => {
-                is_one(a) || is_one(b)
-            }
-            ExprKind::Choose(condition, a, b) => {
-                [condition, a, b].into_iter().any(|part| is_one(part))
-            }
-            _ => false,
-        }
+    fn is_fatal(&self, function: FunctionId) -> bool {
+        self.must_end.contains(&function) && !self.may_exit.contains(&function)
     }
 
-    /// Where a condition is known to be `outcome`: whether a result makes it so.
-    fn because_of_result(&self, condition: &Expr, outcome: bool, holders: &Holders) -> Expr {
-        match &condition.kind {
-            ExprKind::Not(inner) => self.because_of_result(inner, !outcome, holders),
-            ExprKind::And(a, b) | ExprKind::Or(a, b)
-                if outcome == matches!(condition.kind, ExprKind::Or(..)) =>
-            {
-                let [first, second] =
-                    [a, b].map(|part| self.because_of_result(part, outcome, holders));
-                let decides = if outcome {
-                    (**a).clone()
-                } else {
-                    build::not((**a).clone())
-                };
-                if first == second {
-                    first
-                } else {
-                    build::choose(decides, first, second)
-                }
-            }
-            _ => build::boolean(self.is_result(condition, holders)),
-        }
-    }
-
-    /// In the order of the body.
-    fn marks(
-        &self,
-        function: Option<FunctionId>,
-        body: &Body,
-        start: Holders,
-        depth: u32,
-        handed: &mut Handed,
-    ) -> Vec<Mark> {
-        let (states, mut marks) = (self.holders(function, body, start), Vec::new());
+    /// The sides of branches that are surer to abort than the other side, each with what makes that an answer.
+    fn decisions(&self, body: &Body, reader: Reader) -> Vec<((BlockId, BlockId), Sources)> {
+        // A function such as `die` may choose between `abort` and `exit`.
+        let dies = |it| self.must_end.contains(&it) && self.may_abort.contains(&it);
+        let dying = leading_to(body, |block| aborts_or_calls(block, dies));
+        let sure = leading_to(body, |block| aborts_or_calls(block, |it| self.is_fatal(it)));
+        let mut decisions = Vec::new();
         for (id, block) in body.blocks.entries() {
-            let Some(mut holders) = states[id].clone() else {
+            let Terminator::Branch(ref condition, then, otherwise) = block.terminator else {
                 continue;
             };
-            for (index, instruction) in block.instructions.iter().enumerate() {
-                if self.checks_result(instruction, &holders, depth, handed) {
-                    marks.push(Mark::Call(id, index));
+            let doubt = build::unmodelled("what this abort answers", TypeId::BOOL, block.span);
+            for (side, other) in [(then, otherwise), (otherwise, then)] {
+                if dying[side] && !sure[other] {
+                    let is_decided = sure[side] || !dying[other];
+                    let certainty = if is_decided {
+                        build::boolean(true)
+                    } else {
+                        doubt.clone()
+                    };
+                    let mut sources = reader.sources(condition, certainty, block.span);
+                    // On the way to an answer, a check of the program's own may be part of it or not.
+                    sources.push((doubt.clone(), Holder::Answer));
+                    decisions.push(((id, side), sources));
                 }
-                self.step(function, instruction, &mut holders);
             }
         }
-        let edges = self.fatal_edges(function, body, &states);
-        marks.extend(edges.into_iter().filter(|edge| !edge.is_idle()));
-        marks
+        decisions
     }
+}
 
-    /// In a function that is handed results: the aborts that answer none, and so end the excuse of the call.
-    fn unanswered(&self, function: FunctionId, body: &Body, given: Holders) -> Vec<Mark> {
-        let states = self.holders(Some(function), body, given);
-        let edges = self.fatal_edges(Some(function), body, &states);
-        edges.into_iter().filter(Mark::is_idle).collect()
-    }
+/// Reads the code of one function.
+#[derive(Clone, Copy)]
+struct Reader<'a>(&'a Program, &'a Results, FunctionId);
 
-    /// The branches of which one side is sure to abort, each with whether a result leads there.
-    fn fatal_edges(
-        &self,
-        function: Option<FunctionId>,
-        body: &Body,
-        states: &IdVec<BlockId, Option<Holders>>,
-    ) -> Vec<Mark> {
-        let doomed = self.doomed(body);
-        let edge = |(id, block): (BlockId, &Block)| {
-            let Terminator::Branch(ref condition, then, otherwise) = block.terminator else {
-                return None;
-            };
-            let mut holders = states[id]
-                .clone()
-                .filter(|_| doomed[then] != doomed[otherwise])?;
-            for instruction in &block.instructions {
-                self.step(function, instruction, &mut holders);
+impl Reader<'_> {
+    fn holder(self, place: &Place) -> Option<Holder> {
+        let Self(program, results, function) = self;
+        match place.kind {
+            PlaceKind::Local(local) if results.contains(&(function, local)) => {
+                Some(Holder::Library)
             }
-            let reason = self.because_of_result(condition, doomed[then], &holders);
-            Some(Mark::Edge(
-                id,
-                if doomed[then] { then } else { otherwise },
-                reason,
-            ))
-        };
-        body.blocks.entries().filter_map(edge).collect()
+            PlaceKind::Global(global) if program.globals[global].is_errno() => {
+                Some(Holder::Library)
+            }
+            PlaceKind::Local(_) | PlaceKind::Global(_) => self.root(place).map(Holder::Variable),
+            PlaceKind::Field(_, field) => Some(Holder::Field(self.root(place)?, field)),
+            PlaceKind::Dereference(..) | PlaceKind::Index(..) => None,
+        }
     }
 
-    /// Whether it hands a result to a function such as `check(rc)`, which answers that with an abort.
-    fn checks_result(
-        &self,
-        instruction: &Instruction,
-        holders: &Holders,
-        depth: u32,
-        handed: &mut Handed,
-    ) -> bool {
-        const DEEPEST: u32 = 2;
-        let (InstructionKind::Call { arguments, .. }, Some(callee)) =
-            (&instruction.kind, callee(instruction))
-        else {
-            return false;
-        };
-        let Function {
-            parameters, body, ..
-        } = &self.program.functions[callee];
-        let given = parameters
-            .iter()
-            .zip(arguments)
-            .filter(|(_, argument)| self.is_result(argument, holders));
-        let given = Holders::from_iter(given.map(|(&parameter, _)| Holder::Local(parameter)));
-        let body = body
-            .as_ref()
-            .filter(|_| !given.is_empty() && depth < DEEPEST);
-        let checks = body.is_some_and(|body| {
-            !self
-                .marks(None, body, given.clone(), depth + 1, handed)
-                .is_empty()
+    /// The variable that the path to a place starts from.
+    fn root(self, place: &Place) -> Option<Variable> {
+        match &place.root().kind {
+            &PlaceKind::Local(local) => Some(Variable::Local(self.2, local)),
+            &PlaceKind::Global(global) => Some(Variable::Global(global)),
+            PlaceKind::Dereference(pointer, _) if let ExprKind::Read(source) = &pointer.kind => {
+                self.root(source)
+            }
+            _ => None,
+        }
+    }
+
+    /// The conditions repeat parts of the value, so of a long one it is left open which part decides.
+    fn sources(self, value: &Expr, guard: Expr, span: Span) -> Sources {
+        const MOST_PARTS: usize = 200;
+        let (mut parts, mut holders) = (0, Vec::new());
+        value.walk(&mut |part| {
+            parts += 1;
+            if let ExprKind::Read(place) = &part.kind {
+                holders.extend(self.holder(place));
+            }
         });
-        if checks {
-            handed.entry(callee).or_default().extend(given);
+        if parts <= MOST_PARTS {
+            return self.deciding(value, guard);
         }
-        checks
+        let doubt = build::unmodelled("what decides this long condition", TypeId::BOOL, span);
+        holders.into_iter().map(|it| (doubt.clone(), it)).collect()
+    }
+
+    /// A result is followed through copies and comparisons, and only from the operands that decide the value.
+    fn deciding(self, value: &Expr, guard: Expr) -> Sources {
+        let when =
+            |condition: Expr, part| self.deciding(part, build::and(guard.clone(), condition));
+        let all = |part| self.deciding(part, guard.clone());
+        let (yes, no) = (|it: &Expr| it.clone(), |it: &Expr| build::not(it.clone()));
+        let is_fixed = |it: &Expr| build::constant(it).is_some();
+        match &value.kind {
+            ExprKind::Read(place) => {
+                Vec::from_iter(self.holder(place).map(|it| (guard.clone(), it)))
+            }
+            ExprKind::Convert(inner) | ExprKind::Not(inner) => all(inner),
+            // Where a block lies is no news from the library, but that there is none is.
+            ExprKind::Compare(_, a, b)
+                if self.0.types.pointee(a.ty).is_none() || is_fixed(a) || is_fixed(b) =>
+            {
+                [all(a), all(b)].concat()
+            }
+            ExprKind::And(a, b) => [when(build::or(no(a), yes(b)), a), when(yes(a), b)].concat(),
+            ExprKind::Or(a, b) => [when(build::or(yes(a), no(b)), a), when(no(a), b)].concat(),
+            ExprKind::Choose(test, a, b) => {
+                let arm = |is_taken, arm| when(is_taken, if is_fixed(arm) { test } else { arm });
+                [arm(yes(test), a), arm(no(test), b)].concat()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// What the instruction moves, as seen from before it and from after it.
+    fn transfers(self, instruction: &Instruction) -> [Vec<Transfer>; 2] {
+        let local = |function, local| Holder::Variable(Variable::Local(function, local));
+        let sources = |value| self.sources(value, build::boolean(true), instruction.span);
+        let (mut before, mut returned) = (Vec::new(), Vec::new());
+        match (&instruction.kind, callee(instruction)) {
+            (InstructionKind::Assign(place, value), _) => {
+                return [
+                    Vec::from_iter(self.holder(place).map(|it| (it, sources(value)))),
+                    Vec::new(),
+                ];
+            }
+            (InstructionKind::Call { arguments, .. }, Some(id)) => {
+                let callee = &self.0.functions[id];
+                let passed = callee.parameters.iter().zip(arguments);
+                before.extend(passed.map(|(&it, argument)| (local(id, it), sources(argument))));
+                returned.extend(
+                    callee
+                        .result
+                        .map(|it| (build::boolean(true), local(id, it))),
+                );
+            }
+            _ => {}
+        }
+        let target = instruction
+            .kind
+            .target()
+            .map(|it| (local(self.2, it), returned));
+        [before, Vec::from_iter(target)]
+    }
+}
+
+/// The holders that have flags, by the flags' numbers.
+struct Flags(IndexSet<Holder, FxBuildHasher>);
+
+impl Flags {
+    /// Those on some way from the library to an answer, which itself comes first.
+    fn along(transfers: &[Transfer]) -> Self {
+        let mut moves = petgraph::graphmap::DiGraphMap::<_, (), FxBuildHasher>::default();
+        for (to, sources) in transfers {
+            moves.extend(sources.iter().map(|&(_, from)| (from, *to)));
+        }
+        let reached = FxHashSet::from_iter(Dfs::new(&moves, Holder::Library).iter(&moves));
+        let wanted = Dfs::new(&moves, Holder::Answer).iter(Reversed(&moves));
+        Self(
+            wanted
+                .filter(|it| *it != Holder::Library && reached.contains(it))
+                .collect(),
+        )
+    }
+
+    fn may_be_result(&self, sources: &Sources) -> bool {
+        sources
+            .iter()
+            .any(|(_, it)| *it == Holder::Library || self.0.contains(it))
+    }
+
+    fn set(&self, holder: Holder, sources: &[(Expr, Holder)], span: Span) -> Option<Instruction> {
+        let source = |(condition, from): &(Expr, Holder)| match from {
+            Holder::Library => Some((condition.clone(), None)),
+            _ => Some((condition.clone(), Some(self.0.get_index_of(from)?))),
+        };
+        let kind = InstructionKind::Primitive(Primitive::Flag {
+            flag: self.0.get_index_of(&holder)?,
+            sources: sources.iter().filter_map(source).collect(),
+        });
+        Some(Instruction { kind, span })
+    }
+
+    /// The instruction, among those that keep the flags right.
+    fn follow(&self, instruction: Instruction, reader: Reader) -> Vec<Instruction> {
+        let ([before, after], span) = (reader.transfers(&instruction), instruction.span);
+        let is_set = |holder| before.iter().chain(&after).any(|it| it.0 == holder);
+        let has_ended =
+            |it| matches!(it, Variable::Local(owner, _) if Some(owner) == callee(&instruction));
+        // A store may also be to the field of an object that another path leads to.
+        let overwritten = match &instruction.kind {
+            InstructionKind::Assign(place, _)
+                if let PlaceKind::Field(_, field) = place.kind
+                    && !before.iter().any(|it| self.may_be_result(&it.1)) =>
+            {
+                Some(field)
+            }
+            _ => None,
+        };
+        let stale = self.0.iter().filter(|&&holder| match holder {
+            Holder::Variable(it) => has_ended(it) && after.iter().all(|it| it.0 != holder),
+            Holder::Field(root, field) => {
+                has_ended(root) || is_set(Holder::Variable(root)) || overwritten == Some(field)
+            }
+            Holder::Library | Holder::Answer => false,
+        });
+        let cleared = Vec::from_iter(stale.filter_map(|&holder| self.set(holder, &[], span)));
+        let set = |(holder, sources): &Transfer| self.set(*holder, sources, span);
+        let before = before.iter().filter_map(set).chain([instruction]);
+        before
+            .chain(after.iter().filter_map(set))
+            .chain(cleared)
+            .collect()
     }
 }

@@ -131,6 +131,7 @@ impl Generator<'_> {
         epochs.push(self.begin_life(area, manner.is_zeroed));
         let block = self.memory.blocks.last_mut().expect("one was just made");
         (block.alias, block.untyped) = (address, known.is_none().then_some(calls));
+        block.is_stream = manner.is_stream;
         if manner.on_stack {
             self.frame_mut().stack.push(area);
         } else if !manner.is_stream {
@@ -355,7 +356,7 @@ impl Generator<'_> {
     /// Whether the pointer is one that the library keeps for itself, as the result of `getenv` is.
     pub(in crate::vc) fn is_kept_by_library(&mut self, pointer: Term) -> bool {
         let Node::Apply(_, holder) = self.terms.node(pointer) else {
-            return false;
+            return self.origins.lent.contains(&pointer);
         };
         let reach = self.reach(holder);
         (self.global_at(reach)).is_some_and(|global| self.program.globals[global].is_kept_result())

@@ -30,6 +30,7 @@ pub struct Block {
     pub storage: Storage,
     /// It is a `const` variable.
     pub is_constant: bool,
+    pub is_stream: bool,
     /// The code that makes it.
     pub site: crate::base::Span,
     /// If it is still waiting for a type: the chain of calls that made it.
@@ -67,6 +68,7 @@ impl Generator<'_> {
             site: self.span,
             untyped: None,
             is_constant: false,
+            is_stream: false,
             stands_for_many_since: None,
             escaped: None,
             held: Vec::new(),

@@ -109,7 +109,33 @@ impl Generator<'_> {
                 let condition = self.value(condition);
                 self.now.was_failed = self.terms.or(self.now.was_failed, condition);
             }
-            Primitive::Answer(condition) => self.now.is_answering = self.annotation(condition),
+            Primitive::Flag { flag, sources } => {
+                let mut is_up = Term::FALSE;
+                for (condition, source) in sources {
+                    let was_up = source.map_or(Term::TRUE, |source| self.flag(source));
+                    if was_up != Term::FALSE {
+                        let holds = self.annotation(condition);
+                        let raises = self.terms.and(was_up, holds);
+                        is_up = self.terms.or(is_up, raises);
+                    }
+                }
+                self.now.flags.set(*flag, Some(is_up));
+            }
+            Primitive::Unwind => self.unwind(),
+            Primitive::Stream(pointer) => {
+                let (pointer, hint) = self.pointer_before_cast(pointer);
+                for (case, pointer) in self.rooted_cases(pointer, hint) {
+                    let reach = self.reach(pointer);
+                    let is_stream = match (self.block_at(reach), self.global_at(reach)) {
+                        (Some(block), _) => self.memory.blocks[block].is_stream,
+                        (_, Some(global)) => self.program.globals[global].is_stream(),
+                        _ => true,
+                    };
+                    if !is_stream {
+                        self.demand(!case, site);
+                    }
+                }
+            }
             Primitive::Live(pointer) => {
                 let (pointer, hint) = self.pointer_before_cast(pointer);
                 let is_null = self.is_null(pointer);

@@ -3,7 +3,7 @@
 //! Such a pointer may be moved only within that array, whatever lies beside it. The cells of different members are
 //! kept apart on that ground, so a pointer has its member's class only if each access through it is checked for that.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::kind_of;
 use super::origin::Within;
@@ -35,6 +35,8 @@ pub struct Members {
     named: FxHashMap<Term, Naming>,
     /// The latest step: where it led, and in which array it started.
     latest: Option<(Term, Member)>,
+    /// The starts of the arrays from which a pointer has been cast to one to a wider scalar.
+    widened: FxHashSet<Term>,
 }
 
 /// What else the program has meant by an address.
@@ -203,6 +205,9 @@ impl Generator<'_> {
         is_fresh: bool,
         site: Span,
     ) {
+        if self.reading.is_code && !self.memory.members.widened.is_empty() {
+            self.demand_wider_inside(pointer, ty, site);
+        }
         let members = &self.memory.members;
         if !self.reading.is_code || members.beyond.is_empty() && members.of_elements.is_empty() {
             return;
@@ -225,6 +230,40 @@ impl Generator<'_> {
                 self.demand_inside((case, pointer), ty, member, site);
             } else if !self.types.is_aggregate(ty) {
                 self.demand_element_inside((case, pointer), site);
+            }
+        }
+    }
+
+    /// Notes a cast from a pointer to `from`. One from a `void *` that is also the address of a struct may mean that.
+    pub(in crate::vc) fn note_widening(&mut self, pointer: Term, from: TypeId, to: TypeId) {
+        let types = self.types;
+        if types.is_aggregate(to)
+            || types.size(to) <= types.size(types.element(from)).max(1)
+            || self.terms.has_bound(pointer)
+        {
+            return;
+        }
+        for (_, pointer) in self.all_alternatives(pointer, MOST_CASES) {
+            if types.record(from).is_none()
+                && let Some((member, _)) = self.member_array(pointer)
+                && (from != TypeId::VOID || types[member.field].offset > 0)
+            {
+                self.memory.members.widened.insert(member.start);
+            }
+        }
+    }
+
+    /// The same as [`Self::demand_within_member`], of a scalar that is wider than the elements of the array.
+    fn demand_wider_inside(&mut self, pointer: Term, ty: TypeId, site: Span) {
+        let types = self.types;
+        for (case, pointer) in self.all_alternatives(pointer, MOST_CASES) {
+            if !types.is_aggregate(ty)
+                && let Some((member, _)) = self.member_array(pointer)
+                && self.memory.members.widened.contains(&member.start)
+                && self.memory.members.named.get(&member.start) != Some(&Naming::Scalars)
+                && types.size(types.element(types[member.field].ty)) < types.size(ty)
+            {
+                self.demand_inside((case, pointer), ty, member, site);
             }
         }
     }

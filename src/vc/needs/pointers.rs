@@ -94,6 +94,10 @@ impl Generator<'_> {
             }
             _ => false,
         };
+        // No caller can keep it out of a block that the run frees.
+        if self.origins.lent.contains(&root) {
+            excuse.push(!self.has_ended(usage.life, root));
+        }
         if is_measured {
             excuse.push(self.has_ended(usage.life, root));
         }
