@@ -3,10 +3,10 @@
 use rucc_ast::BinaryOp;
 use rucc_sema::{AsmId, AtomicOp, ExprId, ExprKind as C, JumpAsk, OverflowOp, Rmw};
 
-use super::Builder;
 use super::expressions::FLOATING;
 use super::order::Operand;
 use super::places::ONE_THREAD;
+use super::{Builder, machine};
 use crate::base::Span;
 use crate::ir::{Allocation, ClaimKind, Expr, InstructionKind, Terminator, TypeId};
 use crate::logic::axiom::Relation;
@@ -287,8 +287,14 @@ impl Builder<'_, '_> {
         let clobbers = tast[asm.clobbers]
             .iter()
             .any(|&it| unit.string(it) == "memory");
+        let template = unit.string(asm.template);
+        let mut operands = tast[asm.outputs].iter().chain(&tast[asm.inputs]);
+        let is_in_register = |letter| "=+&rliI".contains(letter);
         // With no text it only keeps the compiler from moving accesses.
-        if (clobbers || is_basic) && !unit.string(asm.template).trim().is_empty() {
+        let is_harmless = template.trim().is_empty()
+            || machine::spares_memory(&template)
+                && operands.all(|it| unit.string(it.constraint).chars().all(is_in_register));
+        if (clobbers || is_basic) && !is_harmless {
             handed.retain(|value| !self.make().is_aggregate(value.ty));
             self.emit(InstructionKind::Clobber(handed), span);
         } else {

@@ -19,6 +19,7 @@ mod labels;
 mod lemmas;
 mod library;
 mod loop_clauses;
+mod machine;
 mod models;
 mod operators;
 mod order;

@@ -254,6 +254,7 @@ impl Builder<'_, '_> {
             return self.unmodelled("a value of no size", ty, span);
         }
         let bits = self.make().bits_of(&place);
+        let is_device = self.is_device(&place, lvalue);
         let guard = self
             .ghost_guard(&place, lvalue)
             .filter(|_| !self.make().is_aggregate(place.ty));
@@ -278,7 +279,9 @@ impl Builder<'_, '_> {
         if self.logic.is_some() && self.is_volatile(lvalue) && !self.make().is_aggregate(ty) {
             value = build::unmodelled("a volatile object in an annotation", value.ty, span);
         } else if self.logic.is_none() && self.is_volatile(lvalue) {
-            self.discard(value, span);
+            if !is_device {
+                self.discard(value, span);
+            }
             value = self.arbitrary(ty, span);
             value = self.make().truncate(value, bits.unwrap_or(u32::MAX));
         }
@@ -289,6 +292,7 @@ impl Builder<'_, '_> {
         self.check_write(&place, lvalue);
         self.note_atomic(lvalue);
         match self.ghost_guard(&place, lvalue) {
+            None if self.is_device(&place, lvalue) => self.discard(value, span),
             Some(is_valid) => self.when(is_valid, span, |this| this.assign(place, value, span)),
             None => self.assign(place, value, span),
         }

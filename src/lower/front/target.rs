@@ -29,6 +29,7 @@ pub struct Target {
     pub info: TargetInfo,
     pub instructions: Isa,
     pub short_enums: bool,
+    pub is_bare_metal: bool,
     /// What the front end leaves out of the predefined macros, as `NAME=VALUE`.
     pub macros: Vec<String>,
     /// The C library's headers.
@@ -245,6 +246,7 @@ impl Request {
                 .is_some_and(|name| !name.to_string_lossy().contains("clang"))
         });
         Ok(Target {
+            is_bare_metal: !triple.is_linux(),
             info: TargetInfo::for_tuple(
                 tuple.map_err(|_| refuse(format!("the target `{written}`")))?,
             ),
