@@ -2,10 +2,9 @@
 //!
 //! A `sketch` shows what each function does to `links`. From that, `evidence` proposes each `law`, and `contracts` the
 //! clauses that well-formed use would meet. A `trial` by the checker throws out the laws that too many functions break,
-//! and `weaken` the clauses that are not needed. `callbacks` and `postconditions` then add to what is left.
+//! and `weaken` the clauses that are not needed. `unseen` and `postconditions` then add to what is left.
 
 mod allocators;
-mod callbacks;
 mod calls;
 mod contracts;
 mod evidence;
@@ -15,6 +14,7 @@ mod postconditions;
 mod sketch;
 mod specification;
 mod trial;
+mod unseen;
 mod weaken;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -34,6 +34,8 @@ use crate::verify::{self, Session};
 
 /// A law stays if at least this many places keep it for each that breaks it.
 const KEEPERS_PER_BREAKER: usize = 2;
+/// So many places that break the laws of one struct are no slip, unless far more functions are proved to keep them.
+const MANY_PLACES: usize = 4;
 
 pub struct Inferred {
     /// An axiom file.
@@ -82,6 +84,7 @@ pub fn infer(
         .allocators
         .deallocators
         .extend(options.source.deallocators.clone());
+    draft.steady = unseen::steady_pointers(&program);
     let sketches = with_stack(|| sketch::sketch_all(&program))
         .map_err(|error| Diagnostic::new(format!("cannot start a thread: {error}")))?;
     let survey = Survey {
@@ -125,7 +128,7 @@ pub fn infer(
         }
     }
 
-    callbacks::add(&court, &mut draft)?;
+    unseen::add_contracts(&court, &mut draft)?;
     postconditions::add(&survey, &court, &mut draft, sources)?;
     Ok(Inferred {
         text: draft.text(&program.types),
@@ -225,6 +228,19 @@ impl Survey {
             if let Some((law, place)) = &outcome.broken {
                 places.entry(law).or_default().insert(place);
             }
+        }
+        // If that many places break them, it is the objects that are often no part of any structure.
+        let proved = outcomes.values().filter(|it| !it.is_doubtful).count();
+        let is_lawless = |law: &Law| {
+            let kin = places
+                .iter()
+                .filter(|(it, _)| it.subject() == law.subject());
+            let count = BTreeSet::from_iter(kin.flat_map(|(_, places)| places)).len();
+            count >= MANY_PLACES && KEEPERS_PER_BREAKER * count > proved
+        };
+        if evidence.laws.keys().any(is_lawless) {
+            evidence.laws.retain(|law, _| !is_lawless(law));
+            return true;
         }
         places.retain(|law, places| KEEPERS_PER_BREAKER * places.len() > evidence.laws[*law]);
         for &law in places.keys() {

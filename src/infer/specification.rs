@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use super::allocators::Allocators;
 use super::contracts::{Clause, Role};
 use super::law::Law;
+use super::unseen::Unseen;
 use crate::base::printable;
 use crate::ir::{FunctionId, Types};
 
@@ -14,8 +15,10 @@ use crate::ir::{FunctionId, Types};
 pub struct Specification {
     pub allocators: Allocators,
     pub laws: Vec<Law>,
-    /// The pointers to functions that write nothing.
-    pub callbacks: BTreeSet<String>,
+    /// The volatile globals that only the program changes.
+    pub steady: BTreeSet<String>,
+    /// The code out of sight that writes nothing.
+    pub idle: BTreeSet<Unseen>,
     pub contracts: BTreeMap<FunctionId, Contract>,
     /// The functions that break each law, whatever their contracts say.
     pub breakers: IndexMap<Law, BTreeSet<String>>,
@@ -36,7 +39,7 @@ pub enum Line {
     Law(Law),
     Heading(FunctionId),
     Clause(FunctionId, Clause),
-    Callback(String),
+    Idle(Unseen),
 }
 
 impl Role {
@@ -96,6 +99,11 @@ impl Specification {
                 ),
             ));
         }
+        if !self.steady.is_empty() {
+            let names = Vec::from_iter(self.steady.clone()).join(", ");
+            let text = format!("global {names}  # volatile, but only the program changes them");
+            lines.extend([blank.clone(), (Line::Other, text)]);
+        }
         let mut laws = Vec::from_iter(&self.laws);
         laws.sort_by_key(|&law| {
             (
@@ -127,10 +135,13 @@ impl Specification {
                 lines.push((Line::Law(law.clone()), law.text(types)));
             }
         }
-        for name in &self.callbacks {
-            let text =
-                format!("contract *{name} {{ assigns \\nothing; }}  # it only answers a question");
-            lines.extend([blank.clone(), (Line::Callback(name.clone()), text)]);
+        for unseen in &self.idle {
+            let (name, reason) = match unseen {
+                Unseen::Pointer(name) => (format!("*{name}"), "it only answers a question"),
+                Unseen::Function(name) => (name.clone(), "it is handed nothing to write"),
+            };
+            let text = format!("contract {name} {{ assigns \\nothing; }}  # {reason}");
+            lines.extend([blank.clone(), (Line::Idle(unseen.clone()), text)]);
         }
         for (&id, contract) in self
             .contracts

@@ -82,7 +82,7 @@ impl Court<'_> {
                     let contract = draft.contracts.get_mut(function).expect("it has a line");
                     contract.clauses.retain(|other| other != clause);
                 }
-                Some(Line::Callback(name)) => _ = draft.callbacks.remove(name),
+                Some(Line::Idle(unseen)) => _ = draft.idle.remove(unseen),
                 _ => {
                     return Err(Diagnostic {
                         span: None,

@@ -34,9 +34,10 @@ impl Search {
         [&self.untried[..self.kept()], &self.needed].concat()
     }
 
-    fn learn(&mut self, outcome: Outcome) {
+    /// `owed` are the clauses that its callees have kept.
+    fn learn(&mut self, outcome: Outcome, owed: &[&Clause]) {
         let Some(standard) = &self.standard else {
-            return self.start(outcome);
+            return self.start(outcome, owed);
         };
         let tried = self.untried.len() - self.kept();
         if !outcome.is_vacuous && outcome.is_no_worse_than(standard) || standard.is_vacuous {
@@ -54,7 +55,7 @@ impl Search {
         }
     }
 
-    fn start(&mut self, outcome: Outcome) {
+    fn start(&mut self, outcome: Outcome, owed: &[&Clause]) {
         // Only a proof shows that a function can do without what well-formed use provides. One that breaks an axiom
         // keeps it all, so that its counterexample is a real one.
         if outcome.is_doubtful && !outcome.is_vacuous {
@@ -63,7 +64,7 @@ impl Search {
             } else {
                 Role::Unshared
             };
-            let is_usual = |clause: &Clause| clause.role <= last;
+            let is_usual = |clause: &Clause| clause.role <= last || owed.contains(&clause);
             (self.needed, self.untried) = std::mem::take(&mut self.untried)
                 .into_iter()
                 .partition(is_usual);
@@ -103,7 +104,7 @@ pub fn weaken(
             callees,
         };
         if search.callees.is_empty() {
-            search.start(outcomes[&id].clone());
+            search.start(outcomes[&id].clone(), &[]);
         }
         searches.insert(id, search);
     }
@@ -131,9 +132,16 @@ pub fn weaken(
             return Ok(());
         }
         for (id, outcome) in court.hear(draft, &ready)? {
-            searches
-                .entry(id)
-                .and_modify(|search| search.learn(outcome));
+            searches.entry(id).and_modify(|search| {
+                let contracts = search
+                    .callees
+                    .iter()
+                    .filter_map(|it| draft.contracts.get(it));
+                search.learn(
+                    outcome,
+                    &Vec::from_iter(contracts.flat_map(|it| &it.clauses)),
+                )
+            });
         }
     }
 }

@@ -60,6 +60,7 @@ pub struct Global {
     pub ty: TypeId,
     /// It is `const`, and its definition is known, so it always holds its initial value.
     pub is_constant: bool,
+    pub is_volatile: bool,
     /// No other file can name it.
     pub is_private: bool,
     /// The scalars that are not zero when `main` starts, by offset. Nothing if it is defined in a file that we lack.

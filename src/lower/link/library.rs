@@ -25,6 +25,7 @@ impl<'a> Linker<'a> {
             name: format!("*{name}"),
             ty: object,
             is_constant: false,
+            is_volatile: false,
             is_private: true,
             initial: Some(Vec::new()),
         });
@@ -72,6 +73,7 @@ impl<'a> Linker<'a> {
                 name,
                 ty,
                 is_constant: false,
+                is_volatile: false,
                 is_private: false,
                 initial: None,
             })

@@ -278,6 +278,8 @@ impl<'a> Linker<'a> {
             ty: self.ty(unit, declared.ty),
             is_constant: is_defined && unit.is_constant(declared.id)
                 || writers.is_some_and(<[_]>::is_empty),
+            is_volatile: (unit.types.object_quals(unit.types.canonical(declared.ty)))
+                .has(rucc_types::Qualifiers::VOLATILE),
             is_private: declared.linkage != Linkage::External,
             initial: None,
         };
@@ -337,6 +339,7 @@ impl<'a> Linker<'a> {
                     name: literal.spell(),
                     ty,
                     is_constant: true,
+                    is_volatile: false,
                     is_private: true,
                     initial,
                 })
@@ -351,6 +354,7 @@ impl<'a> Linker<'a> {
                 name,
                 ty,
                 is_constant: false,
+                is_volatile: false,
                 is_private: false,
                 initial: Some(Vec::new()),
             };
