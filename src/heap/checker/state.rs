@@ -225,14 +225,17 @@ impl Object {
         let old = &self.cells[positions.clone()];
         let before = old.first().and_then(|cell| clip(cell, 0, start));
         let after = old.last().and_then(|cell| clip(cell, end, u32::MAX));
-        self.cells
-            .splice(positions, before.into_iter().chain(cells).chain(after));
+        let near = positions.start.saturating_sub(1)..self.cells.len().min(positions.end + 1);
+        let mut new = self.cells[near.start..positions.start].to_vec();
+        new.extend(before.into_iter().chain(cells).chain(after));
+        new.extend_from_slice(&self.cells[positions.end..near.end]);
         // Zeros have one form, whether they came from `calloc` or were stored one by one.
-        self.cells.dedup_by(|next, run| {
+        new.dedup_by(|next, run| {
             let joins = run.end() == next.start && [run.value, next.value] == [Value::ZERO; 2];
             run.width += if joins { next.width } else { 0 };
             joins
         });
+        self.cells.splice(near, new);
     }
 
     /// Shares the object if none of its pointers changes.
