@@ -12,6 +12,8 @@ use crate::logic::{Sort, Term};
 
 /// Recursion that constants decide is followed this deep.
 const DEEPEST: usize = 1100;
+/// A coarse run spends either one of so many parts of its budget on callees, or all but one.
+const PARTS: u64 = 16;
 
 #[derive(Debug, Clone)]
 pub enum Argument {
@@ -187,6 +189,14 @@ impl<'a> Generator<'a> {
     }
 
     fn is_too_large(&self, callee: FunctionId) -> bool {
+        // What a skipped callee shares with the rest stays open too, so a coarse run spends nearly all its budget
+        // first, unless it is going to be repeated.
+        if self.is_coarse() {
+            return match self.memory.aliasing.has_grown {
+                true => self.paid > self.budget.left() / PARTS,
+                false => self.paid / PARTS > self.budget.left(),
+            };
+        }
         self.paid > self.settings.inlining
             && (self.paid > self.budget.left() || !self.outline.is_light(callee))
     }
@@ -203,6 +213,7 @@ impl<'a> Generator<'a> {
         self.any_result(result);
         self.approximate(ApproximationKind::Skipped(function), self.span, None);
         self.pass_over(&[function]);
+        self.findings.has_skipped = true;
     }
 
     /// These callees may be run, and we do not follow them: all their claims stay open.
@@ -221,16 +232,16 @@ impl<'a> Generator<'a> {
         arguments: &[Argument],
         is_quiet: bool,
     ) -> Result<(), OutOfBudget> {
-        let active = || {
-            self.frames
-                .iter()
-                .filter(|frame| frame.function == function && !frame.is_contract)
-        };
-        if let Some(summary) = active().find_map(|frame| frame.summary.clone()) {
+        let is_own = |frame: &&Frame| frame.function == function && !frame.is_contract;
+        let mut active = self.frames.iter().filter(is_own);
+        if let Some(summary) = active.find_map(|frame| frame.summary.clone()) {
             self.descend(function, &summary, result, arguments);
             return Ok(());
         }
-        let tests: Vec<u64> = active()
+        // A summary cuts every cycle of calls that passes through it, so the activations before it do not count.
+        let since_summary = self.frames.rsplit(|frame| frame.summary.is_some()).next();
+        let tests: Vec<u64> = (since_summary.into_iter().flatten())
+            .filter(is_own)
             .map(|frame| frame.open_branches)
             .chain([self.open_branches])
             .collect();

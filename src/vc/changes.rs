@@ -8,6 +8,7 @@ use super::memory::{
 };
 use super::needs::Freed;
 use crate::base::Id;
+use crate::ir::{BlockId, FunctionId};
 use crate::logic::{Node, Term};
 
 /// With more cells than this, their whole regions are taken to change.
@@ -30,6 +31,12 @@ pub struct Changes {
     escapes: usize,
     /// How many strays there were. The next turn may meet a new one.
     strays: (usize, usize),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Repetition {
+    Loop(FunctionId, BlockId),
+    Recursion(FunctionId),
 }
 
 /// The values that stand for those of any turn.
@@ -67,17 +74,51 @@ impl Generator<'_> {
         }
     }
 
-    pub(super) fn no_changes(&self, horizon: Horizon) -> Changes {
+    /// What the first trial supposes. Each trial of a loop repeats all those of the loops in it, so a coarse run starts
+    /// from what it found the last time, which is seldom too little.
+    pub(super) fn first_changes(&mut self, repetition: Repetition, horizon: Horizon) -> Changes {
+        let mut changes = self
+            .repetitions
+            .get(&repetition)
+            .cloned()
+            .unwrap_or_default();
+        changes.cells.retain(|cell| self.may_exist(cell.address));
+        changes.blocks.retain(|&(start, _)| self.may_exist(start));
+        if changes != Changes::default() {
+            self.escape_all_held();
+        }
         Changes {
             escapes: self.escaped_among(horizon.blocks),
             strays: self.memory.strays.count(),
-            ..Changes::default()
+            ..changes
         }
+    }
+
+    pub(super) fn note_changes(&mut self, repetition: Repetition, changes: &Changes) {
+        if self.is_coarse() {
+            self.repetitions.insert(repetition, changes.clone());
+        }
+    }
+
+    /// False if the address lies in a block of the run that is plainly not live.
+    fn may_exist(&mut self, address: Term) -> bool {
+        let reach = self.reach(address);
+        self.block_at(reach).is_none_or(|block| {
+            self.is_live(BYTE, self.memory.blocks[block].area.start) != Term::FALSE
+        })
+    }
+
+    /// Whether a store is worth keeping apart from the rest of its region. In a coarse run its address must mean the
+    /// same the next time that the loop is met.
+    fn is_single(&mut self, address: Term, horizon: Horizon) -> bool {
+        let base = self.terms.split_offset(address).0;
+        let lasts = self.terms.value(base).is_some() || self.given.iter().any(|it| it.0 == base);
+        (lasts || !self.is_coarse()) && self.is_steady(address, horizon)
     }
 
     /// Makes the present state stand for any number of these changes.
     pub(super) fn apply(&mut self, changes: &Changes) -> Applied {
-        let first_epoch = self.memory.epochs.len();
+        let (first_epoch, heap) = (self.memory.epochs.len(), self.now.heap.clone());
         let before = Vec::from_iter(changes.cells.iter().map(|&cell| self.load(cell)));
         // Each of them is checked where it is made.
         let checks_writes = std::mem::take(&mut self.checks_writes);
@@ -128,7 +169,7 @@ impl Generator<'_> {
         }
         self.checks_writes = checks_writes;
         self.origins
-            .add_repeats(first_epoch..self.memory.epochs.len());
+            .add_repeats(first_epoch..self.memory.epochs.len(), &heap);
         applied
     }
 
@@ -144,7 +185,7 @@ impl Generator<'_> {
                 Event::Store(cell, _) if self.is_passing(cell.address, horizon) => {}
                 Event::Store(cell, value) => {
                     self.escape(value);
-                    if self.is_steady(cell.address, horizon) && changes.cells.len() < MOST_CELLS {
+                    if self.is_single(cell.address, horizon) && changes.cells.len() < MOST_CELLS {
                         changes.cells.insert(cell);
                     } else if !changes.cells.contains(&cell) {
                         self.change_region(&mut changes, cell.address, cell.region, cell.class);

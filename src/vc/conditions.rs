@@ -72,6 +72,8 @@ pub struct Findings {
     pub unseen: Vec<String>,
     /// The callees whose bodies were not run, and whose claims were left open.
     pub passed_over: Vec<FunctionId>,
+    /// Some of them only because the run had grown too large.
+    pub has_skipped: bool,
     /// The functions whose bodies were run with their claims checked.
     pub visited: Vec<FunctionId>,
     /// Each state in which the axioms were assumed or guessed.

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arithmetic::Numbers;
+use super::changes::{Changes, Repetition};
 use super::conditions::{Approximation, ApproximationKind, Check, Conditions, Findings, Goal};
 use super::loops::Unrolling;
 use super::memory::{Aliasing, Area, Event, Memory, Version};
@@ -58,6 +59,8 @@ pub struct Generator<'a> {
     pub route: super::cut_points::Route,
     /// The loops that unrolling did not finish.
     pub endless: FxHashSet<(FunctionId, BlockId)>,
+    /// What each loop and each recursion has been found to change, if the run is coarse.
+    pub repetitions: FxHashMap<Repetition, Changes>,
     /// For each loop in ghost code that is being cut: whether it never ends.
     pub stalls: FxHashMap<(FunctionId, BlockId), Term>,
     /// A function is running only because a pointer of unknown value may lead to it.
@@ -157,6 +160,7 @@ impl<'a> Generator<'a> {
             descents: Vec::new(),
             route: Default::default(),
             endless: FxHashSet::default(),
+            repetitions: FxHashMap::default(),
             stalls: FxHashMap::default(),
             is_in_possible_callee: false,
             parameter_events: 0,
@@ -200,6 +204,10 @@ impl<'a> Generator<'a> {
 
     pub fn is_searching(&self) -> bool {
         matches!(self.settings.mode, Mode::Search { .. })
+    }
+
+    pub fn is_coarse(&self) -> bool {
+        matches!(self.settings.mode, Mode::Prove(strategy) if strategy.is_coarse)
     }
 
     pub fn frame(&self) -> &Frame {

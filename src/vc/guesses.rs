@@ -74,8 +74,10 @@ impl<'a> Generator<'a> {
             selectors,
         };
         guesser.written();
-        let variants = guesser.exemptions();
-        guesser.universals(variants);
+        if !guesser.generator.is_coarse() {
+            let variants = guesser.exemptions();
+            guesser.universals(variants);
+        }
         if level > Guessing::Written {
             guesser.templates(level);
         }

@@ -1,6 +1,6 @@
 //! Loops: unrolled where that is exact or a bound is asked for, and otherwise cut at their invariants.
 
-use super::changes::Applied;
+use super::changes::{Applied, Repetition};
 use super::cursors::Cursors;
 use super::flow::{self, Loop};
 use super::generator::Generator;
@@ -58,7 +58,7 @@ impl<'a> Generator<'a> {
             }
             Mode::Prove(strategy) => {
                 let name = (self.frame().function, cycle.head);
-                if !self.endless.contains(&name) {
+                if !strategy.is_coarse && !self.endless.contains(&name) {
                     let (checkpoint, tests) =
                         (self.checkpoint(&cycle.exits), self.origins.test_count());
                     if self.unroll(cycle, strategy.constant_turns, strategy.open_turns, |_| {})? {
@@ -180,7 +180,9 @@ impl<'a> Generator<'a> {
         let site = written.map_or(head.span, |written: &Instruction| written.span);
         let (on_entry, horizon) = (self.now.clone(), self.horizon());
         self.lose_variables(cycle, &on_entry);
-        let (checkpoint, mut changes) = (self.checkpoint(&cycle.exits), self.no_changes(horizon));
+        let name = Repetition::Loop(self.frame().function, cycle.head);
+        let mut changes = self.first_changes(name, horizon);
+        let checkpoint = self.checkpoint(&cycle.exits);
         let mut cursors = Cursors::default();
         let mut spatial = SpatialInvariant::new(cycle, site, written.map(|it| &it.kind));
         loop {
@@ -216,12 +218,13 @@ impl<'a> Generator<'a> {
             };
             // What was written through an opaque pointer may turn out to lie in one array.
             if self.review_cursors(&mut cursors) {
-                changes = self.no_changes(horizon);
                 self.roll_back(&checkpoint);
+                changes = self.first_changes(name, horizon);
                 continue;
             }
             if observed == changes && self.settle_spatial_invariant(&mut spatial) {
                 self.span = site;
+                self.note_changes(name, &changes);
                 self.end_turn(
                     cycle,
                     [&on_entry, &at_head],

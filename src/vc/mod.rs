@@ -99,6 +99,9 @@ pub struct Strategy {
     pub cut_points: CutPoints,
     /// Whether the entry's `assigns` is shown of each write, and not of the state on return.
     pub checks_writes: bool,
+    /// Whether detail is given up for size: no loop is unrolled or guessed to keep the axioms, each changes all that it
+    /// ever has, and what lies behind a few doubtful events is forgotten.
+    pub is_coarse: bool,
 }
 
 /// Whether the axioms are also guessed between one operation and the next.

@@ -5,7 +5,7 @@
 
 use super::ApproximationKind;
 use super::calls::Argument;
-use super::changes::{Changes, Horizon};
+use super::changes::{Changes, Horizon, Repetition};
 use super::generator::Generator;
 use super::guesses::{Selectors, Turn};
 use super::memory::{EpochId, Provenance};
@@ -105,7 +105,7 @@ impl Generator<'_> {
             (self.horizon(), self.descents.len(), (self.site, self.span));
         let (checkpoint, before) = (self.checkpoint(&[]), self.now.clone());
         let mut summary = Summary {
-            changes: self.no_changes(horizon),
+            changes: self.first_changes(Repetition::Recursion(function), horizon),
             arguments: arguments.iter().map(scalar).collect(),
             first_block: horizon.blocks,
         };
@@ -155,6 +155,7 @@ impl Generator<'_> {
             self.roll_back(&checkpoint);
         };
 
+        self.note_changes(Repetition::Recursion(function), &summary.changes);
         let mut walkers = Vec::new();
         for (position, value) in parameters.into_iter().enumerate() {
             let (Some(value), None) = (value, summary.arguments[position]) else {

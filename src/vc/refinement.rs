@@ -164,6 +164,7 @@ impl Generator<'_> {
             opens_contracts: true,
             cut_points: super::CutPoints::Omitted,
             checks_writes: false,
+            is_coarse: false,
         };
         let exact = Settings {
             mode: Mode::Prove(strategy),

@@ -174,6 +174,7 @@ impl Refiner<'_> {
             opens_contracts: true,
             cut_points: crate::vc::CutPoints::Omitted,
             checks_writes: false,
+            is_coarse: false,
         };
         let mut why: Doubt = doubt::no_matching_choices();
         for turns in TURNS {

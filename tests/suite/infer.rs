@@ -108,6 +108,20 @@ fn a_ring_that_a_shorter_struct_heads() {
 }
 
 #[test]
+fn a_volatile_pointer_under_a_lock_that_has_no_body() {
+    proves_and_catches("scheduler", &["child->prev = parent;"]);
+}
+
+#[test]
+fn a_function_with_no_body_may_set_what_the_program_does_not() {
+    let project = Project::of("scheduler");
+    let reader = "extern int depth; int nesting(void) { return depth; }";
+    std::fs::write(&project.source, project.text.clone() + reader).unwrap();
+    project.infer();
+    assert!(!project.read("spec.ax").contains("enter_critical"));
+}
+
+#[test]
 fn blocks_that_are_lost_or_left_dangling_are_called_out() {
     let project = Project::of("table");
     let remarks = project.infer();

@@ -197,7 +197,7 @@ impl Generator<'_> {
         } else {
             Some(1)
         };
-        if count != Some(1) && !self.is_searching() {
+        if count != Some(1) && !self.is_searching() && !self.is_coarse() {
             is_free = self.starts_a_block(old, is_free);
         }
         let elements =
@@ -390,7 +390,7 @@ impl Generator<'_> {
 
     /// A pointer from outside that is freed is taken to start its block, so it does not lie further on in another.
     fn assume_outside_freed_tails(&mut self, condition: Term, pointer: Term) {
-        if self.is_ours(pointer) {
+        if self.is_ours(pointer) || self.is_coarse() {
             return;
         }
         for tail in self.memory.freed_tails.clone() {
@@ -552,6 +552,9 @@ impl Generator<'_> {
             .filter(|block| block.storage == Storage::Stack)
             .map(|block| block.area);
         let mut others: Vec<Area> = stack.collect();
+        if self.is_coarse() {
+            others.retain(|area| self.is_live(BYTE, area.start) != Term::FALSE);
+        }
         let globals = match ty {
             Some(ty) if !self.types.is_raw(ty) => Vec::from_iter(self.program.globals.ids()),
             // Every global has bytes, so only those count that the run itself may have put behind the pointer.

@@ -157,7 +157,7 @@ impl Generator<'_> {
             let size = self
                 .terms
                 .value(area.size)
-                .filter(|&size| size <= MOST_LISTED as u128);
+                .filter(|&size| size <= MOST_LISTED as u128 && !self.is_coarse());
             let bytes = Area {
                 ty: TypeId::BYTE,
                 repeats: true,

@@ -359,9 +359,15 @@ impl Generator<'_> {
         let matters = |block: &Block| {
             !is_opaque || block.escaped.is_some() || self.outline.has_axioms(block.area.ty)
         };
+        let named = self.is_coarse().then(|| self.sources(address));
+        let is_named = |block: &Block| {
+            let start = |pointer| Some(address::split(self.terms.value(pointer)? as u64).0);
+            let is_in_it = |&(source, _): &(Term, u64)| start(source) == start(block.area.start);
+            named.as_ref().is_none_or(|all| all.iter().any(is_in_it))
+        };
         let blocks = self.memory.blocks[..when.blocks]
             .iter()
-            .filter(|block| shelters(block) && matters(block));
+            .filter(|block| shelters(block) && matters(block) && is_named(block));
         let areas: Vec<Area> = blocks
             .take(MOST_SHELTERED)
             .map(|block| block.area)

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::ir::{Type, address};
 use crate::logic::bits::Operator;
-use crate::logic::{Sort, Term};
+use crate::logic::{Declaration, Sort, Symbol, Term};
 use crate::vc::ApproximationKind;
 use crate::vc::generator::Generator;
 
@@ -16,6 +16,8 @@ use crate::vc::generator::Generator;
 const STEPS_PER_JOIN: u64 = 16;
 /// Past its recall, a run looks for a number through this many joins, and stores that may or may not have written it.
 const HORIZON: usize = 8;
+/// A coarse run looks so far for any number, and as far as `HORIZON` for whether an opaque address is live.
+const COARSE_HORIZON: usize = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 enum Question {
@@ -35,6 +37,7 @@ pub struct Lookups {
     /// The last answer to each question, so that asking again costs only the events since.
     latest: FxHashMap<Question, (Version, Term)>,
     forgotten: FxHashMap<(Version, Class), EpochId>,
+    forgotten_lives: FxHashMap<(Version, Kind), Symbol>,
     /// The joins and doubtful events that lookups have passed: all of them, and those of numbers.
     choices: u64,
     number_choices: u64,
@@ -99,9 +102,18 @@ impl Generator<'_> {
     fn answer(&mut self, newest: Version, question: Question) -> Term {
         let is_number = matches!(question, Question::Holds(cell) if self.memory.regions[cell.region].sort != Sort::Pointer);
         if !is_number {
-            return self.answer_within(usize::MAX, newest, question);
+            let is_vague = matches!(question, Question::IsLive(_, address) if self.terms.value(address).is_none());
+            let horizon = if is_vague && self.is_coarse() {
+                HORIZON
+            } else {
+                usize::MAX
+            };
+            return self.answer_within(horizon, newest, question);
         }
-        let horizon = if self.memory.lookups.number_choices > self.settings.recall {
+        let is_spent = self.memory.lookups.number_choices > self.settings.recall;
+        let horizon = if self.is_coarse() {
+            COARSE_HORIZON
+        } else if is_spent {
             HORIZON
         } else {
             usize::MAX
@@ -133,6 +145,11 @@ impl Generator<'_> {
                 Change::Start => break self.on_entry(question),
                 _ if let (Question::Holds(cell), true) = (question, choices.len() >= horizon) => {
                     break self.forgotten(version, cell);
+                }
+                _ if let (Question::IsLive(kind, _), true) =
+                    (question, choices.len() >= horizon) =>
+                {
+                    break self.forgotten_life(version, kind, address);
                 }
                 Change::Merge(condition, then, otherwise) => {
                     if let Some(&answer) = self.memory.lookups.at_joins.get(&(version, question)) {
@@ -180,6 +197,19 @@ impl Generator<'_> {
         answer
     }
 
+    /// Either answer, but the same one each time that it is asked of this version.
+    fn forgotten_life(&mut self, version: Version, kind: Kind, address: Term) -> Term {
+        let known = self.memory.lookups.forgotten_lives.entry((version, kind));
+        let function = *known.or_insert_with(|| {
+            self.terms.declare(Declaration {
+                name: "\\valid(%)'".into(),
+                sort: Sort::Bool,
+                below: None,
+            })
+        });
+        self.terms.apply(function, address)
+    }
+
     /// Any number, but the same one for each read of the cell in this version.
     fn forgotten(&mut self, version: Version, cell: Cell) -> Term {
         let known = self
@@ -189,6 +219,8 @@ impl Generator<'_> {
             .get(&(version, cell.class))
             .copied();
         let epoch = known.unwrap_or_else(|| self.memory.new_epoch());
+        // What the run has tested of it is forgotten too, so no use of it can be left to callers.
+        self.memory.epochs[epoch].is_garbage = true;
         self.memory
             .lookups
             .forgotten
@@ -354,14 +386,17 @@ impl Generator<'_> {
                     _ => self.terms.binary(Operator::Add, from, distance),
                 };
                 let class = class.unwrap_or(cell.class);
-                self.load_from(
-                    version,
-                    Cell {
-                        address,
-                        class,
-                        ..cell
-                    },
-                )
+                let source = Cell {
+                    address,
+                    class,
+                    ..cell
+                };
+                // Copies of copies multiply the choices, so that one read could take more than any budget.
+                let is_number = self.memory.regions[cell.region].sort != Sort::Pointer;
+                if is_number && (self.is_coarse() || self.pay().is_err()) {
+                    return self.forgotten(version, source);
+                }
+                self.load_from(version, source)
             }
             Event::Fill(_, _, Source::Anything(epoch))
             | Event::Havoc(epoch, _)

@@ -101,6 +101,18 @@ impl Memory {
         (terms.limit(pointer) == Some(Memory::limit(0)) && !is_changed).then_some(*ty)
     }
 
+    /// Whether an opaque pointer leads to a whole object of the type that it was declared with.
+    pub fn has_own_type(&self, pointer: Term) -> bool {
+        let origin = self.pointers.origins.get(&pointer);
+        matches!(
+            origin,
+            Some(Origin::Object {
+                fit: Fit::Exact,
+                ..
+            })
+        ) && !self.pointers.retyped.contains(&pointer)
+    }
+
     /// Of `first + index * stride`: those three.
     pub fn element(&self, pointer: Term) -> Option<(Term, Term, u64)> {
         let element = self.pointers.elements.get(&pointer)?;

@@ -18,6 +18,7 @@ use crate::vc::{Fitness, Mode};
 const MOST_COUNTED: u64 = 1 << 14;
 /// One question passes this many events that bear on it. What lies behind them is unknown.
 const MOST_EVENTS: u32 = 200;
+const FEW_EVENTS: u32 = 6;
 /// So many reads of characters are related to each unknown length.
 const MOST_READS: usize = 40;
 
@@ -44,7 +45,11 @@ impl Generator<'_> {
 
     /// Within a string, the length is what is left of the whole.
     fn length_from_start(&mut self, version: Version, cell: Cell) -> Term {
-        self.memory.strings.events_left = MOST_EVENTS;
+        self.memory.strings.events_left = if self.is_coarse() {
+            FEW_EVENTS
+        } else {
+            MOST_EVENTS
+        };
         let (length, member) = (
             self.length_in(version, cell),
             self.member_array(cell.address),

@@ -66,8 +66,8 @@ pub struct Sources {
     parameters: FxHashSet<Term>,
     /// A value at the head of a loop, with those that it stands for.
     turning: FxHashMap<Term, Vec<Sighting>>,
-    /// The epochs that only stand for the changes of earlier turns.
-    repeats: FxHashSet<EpochId>,
+    /// The epochs that only stand for the changes of earlier turns, each with the memory before the first.
+    repeats: FxHashMap<EpochId, Heap>,
     /// What unseen code has returned or stored: NULL, or a pointer to something live.
     foreign: FxHashSet<Symbol>,
     /// The epochs whose contents unseen code has chosen, each with the memory before.
@@ -148,6 +148,8 @@ struct Sighting {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Standing {
     Made,
+    /// It may also be the address of a struct that the run knows, and never ends.
+    Lasting,
     GivenOrNull,
     Given,
 }
@@ -204,8 +206,9 @@ impl Sources {
         self.tested.truncate(count);
     }
 
-    pub fn add_repeats(&mut self, epochs: std::ops::Range<usize>) {
-        self.repeats.extend(epochs.map(EpochId::new));
+    pub fn add_repeats(&mut self, epochs: std::ops::Range<usize>, before: &Heap) {
+        self.repeats
+            .extend(epochs.map(|it| (EpochId::new(it), before.clone())));
     }
 
     /// Whether the value is a parameter, or a result of unseen code.
@@ -267,7 +270,9 @@ impl Generator<'_> {
                 Sort::Pointer => {
                     let is_given = self.is_given_pointer(usage.value, false, usage);
                     let is_misled = self.fits_no_buffer(usage);
-                    self.terms.and(is_given, !is_misled)
+                    let is_impossible = self.choice_dangles_impossibly(usage);
+                    let is_given = self.terms.and(is_given, !is_misled);
+                    self.terms.or(is_given, is_impossible)
                 }
                 _ => self.excuse_of_number(usage),
             };

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Type, TypeId, address};
+use crate::ir::{FieldId, Type, TypeId, address};
 use crate::logic::{Node, Sort, Term};
 use crate::vc::generator::Generator;
 use crate::vc::memory::{Area, BYTE, Class, EpochId, Event, Kind, RegionId, Version, kind_of};
@@ -381,10 +381,18 @@ impl Generator<'_> {
     /// Whether it is left to callers that a pointer does not lead into the block that is freed through another.
     pub(in crate::vc) fn are_needed_apart(&mut self, freed: Area, pointer: Term) -> bool {
         let root = self.root_of(freed.start).0;
-        if self.outline.has_axioms(freed.ty)
-            || !self.is_plain_path(root)
-            || !self.is_plain_path(pointer)
-        {
+        // The axioms say which nodes may meet, but seldom where a string or a user's value lies.
+        if self.outline.has_axioms(freed.ty) {
+            let is_raw = |ty| self.types.is_raw(ty);
+            let mut governed = self.outline.governed_fields().iter();
+            let target =
+                |&field: &FieldId| self.types.pointee(self.types.element(self.types[field].ty));
+            return is_raw(self.declared_pointee(pointer))
+                && !governed.any(|field| target(field).is_some_and(is_raw))
+                && self.is_path(pointer)
+                && !self.origins.is_compared(pointer);
+        }
+        if !self.is_plain_path(root) || !self.is_plain_path(pointer) {
             return false;
         }
         let fields = [root, pointer].map(|path| match self.terms.node(path) {

@@ -3,10 +3,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Fitness, Standing, Test, Use};
+use crate::ir::TypeId;
 use crate::logic::bits::Sign;
 use crate::logic::{Node, Symbol, Term};
 use crate::vc::generator::Generator;
-use crate::vc::memory::{Area, BYTE, EpochId, Storage};
+use crate::vc::memory::{Area, BYTE, EpochId, Storage, kind_of};
 
 impl Generator<'_> {
     /// The runs in which a failure of this use of the pointer is none of the entry's making.
@@ -69,6 +70,9 @@ impl Generator<'_> {
                 Term::TRUE,
             ),
         };
+        if standing == Standing::Lasting {
+            return self.dangles_impossibly(root, usage);
+        }
         if standing == Standing::Made
             || usage.fitness == Fitness::Freeable
                 && (self.may_have_moved(root, &mut FxHashSet::default())
@@ -102,6 +106,60 @@ impl Generator<'_> {
             excuse.push(self.has_ended(usage.life, root));
         }
         self.terms.all(excuse)
+    }
+
+    /// [`Self::dangles_impossibly`] of a choice as a whole, which spares a proof its cases.
+    pub(super) fn choice_dangles_impossibly(&mut self, usage: Use) -> Term {
+        let base = self.terms.split_offset(usage.value).0;
+        let is_lasting = matches!(self.terms.node(base), Node::Ite(..))
+            && !self.origins.repeats.is_empty()
+            && self.standing(base, usage.user, &mut FxHashMap::default()) == Standing::Lasting;
+        match is_lasting {
+            true => self.dangles_impossibly(base, usage),
+            false => Term::FALSE,
+        }
+    }
+
+    /// The runs in which a pointer that is given, NULL or lasting is none of these. Only a loop hides that there are none.
+    fn dangles_impossibly(&mut self, pointer: Term, usage: Use) -> Term {
+        let sources = self.sources(pointer);
+        let (known, opaque): (Vec<_>, Vec<_>) = (sources.into_iter())
+            .filter(|&source| source != (Term::NULL, 0))
+            .partition(|&(base, _)| self.terms.value(base).is_some());
+        let ty = opaque
+            .first()
+            .map_or(TypeId::VOID, |it| self.declared_pointee(it.0));
+        let kind = kind_of(self.types, ty);
+        let is_plain = |&(base, offset): &(Term, u64)| {
+            offset == 0
+                && matches!(self.terms.node(base), Node::Variable(_) | Node::Apply(..))
+                && self.declared_pointee(base) == ty
+                && self.memory.has_own_type(base)
+        };
+        if usage.fitness != Fitness::Valid
+            || self.types.record(ty).is_none()
+            || !opaque.iter().all(is_plain)
+            || !self.keeps_to_objects(ty)
+            || self.may_have_died(kind)
+            || !known
+                .into_iter()
+                .all(|(base, offset)| self.has_part_at(base, offset, ty))
+        {
+            return Term::FALSE;
+        }
+        let (is_null, is_live) = (
+            self.is_null(pointer),
+            self.was_live(usage.life, kind, pointer),
+        );
+        self.terms.and(!is_null, !is_live)
+    }
+
+    /// Whether the type of a known block has a `ty` at this place.
+    fn has_part_at(&mut self, base: Term, offset: u64, ty: TypeId) -> bool {
+        let address = self.terms.offset(base, offset);
+        let (reach, within) = (self.reach(address), self.root_of(address).1);
+        let place = self.enclosing(reach).zip(self.terms.value(within));
+        place.is_some_and(|(block, at)| self.types.has_at(block.ty, at as u64, ty))
     }
 
     /// Whether the `requires` says how many objects are valid from the pointer on, or from where it has moved.

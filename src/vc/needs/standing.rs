@@ -9,12 +9,19 @@ use super::{Sighting, Standing};
 use crate::ir::FunctionId;
 use crate::logic::{Node, Sort, Symbol, Term};
 use crate::vc::generator::Generator;
-use crate::vc::memory::{Cell, EpochId, Event, RegionId, Source, Version};
+use crate::vc::memory::{
+    Area, Cell, Class, EpochId, Event, RegionId, Source, Storage, Version, kind_of,
+};
+
+/// The cells of a larger struct are not gone through.
+const LARGEST_NODE: u64 = 256;
 
 /// All that the run has put in a region.
 #[derive(Clone)]
 pub struct Writes {
     values: Rc<[Term]>,
+    /// The structs that have been born with garbage in it.
+    new: Rc<[Area]>,
     /// It has been zeroed, or written by unseen code.
     may_be_null: bool,
     /// The run has freed something at an address that is not known.
@@ -46,6 +53,7 @@ impl Generator<'_> {
         let standing = match self.terms.node(value) {
             _ if value == Term::NULL => Standing::GivenOrNull,
             _ if self.numbers.is_overflow(value) => Standing::Given,
+            Node::Constant(_) if self.is_lasting(value) => Standing::Lasting,
             _ if self.origins.parameters.contains(&value) => given,
             _ if let Some(sightings) = self.origins.turning.get(&value).cloned() => {
                 let each = sightings
@@ -79,6 +87,52 @@ impl Generator<'_> {
         standing.min(most)
     }
 
+    /// Whether the constant leads into a global or a block of the run that is a whole struct, and is never freed.
+    fn is_lasting(&mut self, constant: Term) -> bool {
+        if self.terms.sort(constant) != Sort::Pointer {
+            return false;
+        }
+        let (reach, offset) = (self.reach(constant), self.root_of(constant).1);
+        self.enclosing(reach).is_some_and(|area| {
+            self.is_one_struct(area)
+                && self.storage(reach) != Some(Storage::Stack)
+                && self
+                    .terms
+                    .value(offset)
+                    .is_some_and(|it| it < self.types.size(area.ty).into())
+                && !self.may_have_died(kind_of(self.types, area.ty))
+        })
+    }
+
+    fn is_one_struct(&self, area: Area) -> bool {
+        self.types.record(area.ty).is_some()
+            && self.terms.value(area.size) == Some(self.types.size(area.ty).into())
+            && !self.outline.has_union(area.ty)
+    }
+
+    /// What the new structs held in a region when the loop of this epoch began. Nothing if one came later.
+    fn first_values(
+        &mut self,
+        new: &[Area],
+        region: RegionId,
+        epoch: EpochId,
+    ) -> Option<Vec<Term>> {
+        let mut values = Vec::new();
+        for &area in new {
+            let version = self.origins.repeats.get(&epoch)?.version(region);
+            let (block, size) = (self.block_starting(area.start)?, self.types.size(area.ty));
+            (block < self.memory.epochs[epoch].blocks).then_some(())?;
+            for leaf in self.types.leaves(area.ty, 0..size) {
+                let address = self.terms.offset(area.start, leaf.offset);
+                let cell = self.cell(address, leaf.ty, Class::Field(leaf.field?));
+                if cell.region == region {
+                    values.push(self.load_from(version, cell));
+                }
+            }
+        }
+        Some(values)
+    }
+
     fn standing_when(
         &mut self,
         Sighting { value, path, life }: Sighting,
@@ -88,13 +142,20 @@ impl Generator<'_> {
         if self.terms.sort(value) != Sort::Pointer {
             return self.standing(value, user, known);
         }
-        let base = self.terms.split_offset(value).0;
-        let is_null = self.is_null(base);
-        match self.paths.value(path, is_null) {
-            _ if !self.is_plainly_owned(life, value) => Standing::Made,
-            Some(false) if self.standing(base, user, known) != Standing::Made => Standing::Given,
-            _ => self.standing(value, user, known),
+        if !self.is_plainly_owned(life, value) {
+            return Standing::Made;
         }
+        let mut is_at_hand = |this: &mut Self, base| {
+            let is_null = this.is_null(base);
+            this.paths.value(path, is_null) == Some(false)
+                && this.standing(base, user, known) > Standing::Lasting
+        };
+        // A choice among the fields of one node, as in `link = less ? &n->left : &n->right`, is as good as that node.
+        let (whole, sources) = (self.terms.split_offset(value).0, self.sources(value));
+        if is_at_hand(self, whole) || sources.iter().all(|&(base, _)| is_at_hand(self, base)) {
+            return Standing::Given;
+        }
+        self.standing(value, user, known)
     }
 
     /// All that the run stores in the region of a cell that a loop may have changed, unless some of it is not known.
@@ -108,10 +169,15 @@ impl Generator<'_> {
         let on_entry = self.contents(EpochId::ENTRY, cell.region);
         let is_tested = self.origins.tested_fields.contains(&on_entry);
         let Writes {
-            values,
+            mut values,
+            new,
             may_be_null,
             has_freed,
         } = self.writes_to(cell.region)?;
+        if !new.is_empty() {
+            let first = self.first_values(&new, cell.region, self.epoch_of(contents)?)?;
+            values = values.iter().copied().chain(first).collect();
+        }
         let own = if is_tested || may_be_null {
             Standing::GivenOrNull
         } else {
@@ -136,12 +202,18 @@ impl Generator<'_> {
 
     fn find_writes(&self, region: RegionId) -> Option<Writes> {
         let (mut values, mut may_be_null, mut has_freed) = (IndexSet::new(), false, false);
+        let mut new = Vec::new();
         for event in self.memory.history.events_since(Version::default()) {
             match event {
                 Event::Store(cell, value) if cell.region == region => _ = values.insert(value),
                 Event::Fill(filled, _, Source::Zero) if filled == region => may_be_null = true,
+                Event::Fill(filled, area, Source::Anything(epoch))
+                    if filled == region && self.is_new_node(area, region, epoch) =>
+                {
+                    new.push(area)
+                }
                 Event::Fill(filled, ..) if filled == region => return None,
-                Event::Havoc(epoch, _) if self.origins.repeats.contains(&epoch) => {}
+                Event::Havoc(epoch, _) if self.origins.repeats.contains_key(&epoch) => {}
                 Event::Havoc(epoch, None) if self.origins.foreign_epochs.contains_key(&epoch) => {
                     may_be_null = true
                 }
@@ -153,9 +225,19 @@ impl Generator<'_> {
         }
         Some(Writes {
             values: values.into_iter().collect(),
+            new: new.into(),
             may_be_null,
             has_freed,
         })
+    }
+
+    /// Whether a fill is the birth of a small struct at a known address, as far as its pointers go.
+    fn is_new_node(&self, area: Area, region: RegionId, epoch: EpochId) -> bool {
+        self.memory.epochs[epoch].is_garbage
+            && self.memory.regions[region].sort == Sort::Pointer
+            && self.terms.value(area.start).is_some()
+            && self.is_one_struct(area)
+            && self.types.size(area.ty) <= LARGEST_NODE
     }
 
     /// Whether the cell holds what it was given, or NULL.

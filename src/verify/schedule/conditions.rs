@@ -12,6 +12,8 @@ const ALLOWANCE_PER_INLINED: u64 = 100;
 /// The first conditions may take this much work for each instruction of the entry, on top of the allowance.
 const GENERATED_PER_INSTRUCTION: u64 = 300;
 const GENERATED_PER_INSTRUCTION_WITH_CUT_POINTS: u64 = 3_000;
+/// Coarse ones, which are the last resort, may take so many times as much.
+const COARSE_SHARE: u64 = 8;
 /// See [`Settings::recall`].
 const RECALL: u64 = 60_000;
 const STEPS_PER_GENERATED: u64 = 10;
@@ -26,7 +28,8 @@ impl Schedule<'_> {
             };
             let most = this.context.allowance / (2 * STEPS_PER_GENERATED)
                 + per_instruction * this.length();
-            let mut allowance = Budget::new(most * this.factor);
+            let share = if strategy.is_coarse { COARSE_SHARE } else { 1 };
+            let mut allowance = Budget::new(share * most * this.factor);
             this.generate(Mode::Prove(strategy), &[], &mut allowance)
         };
         // That a range holds an arbitrary cell takes Z3, and that it holds a given element does not.
@@ -43,8 +46,9 @@ impl Schedule<'_> {
             ..plain
         };
         // Only a change that the run would notice is worth another.
-        loop {
+        let partial = loop {
             match generate(self, strategy) {
+                Ok(conditions) if conditions.findings.has_skipped => break Some(conditions),
                 Ok(conditions) => return Ok((strategy, conditions)),
                 Err(_) if has_axioms && strategy.cut_points == CutPoints::Unneeded => {
                     strategy.cut_points = CutPoints::Placed
@@ -52,8 +56,18 @@ impl Schedule<'_> {
                 Err(overrun) if overrun.has_unrolled && strategy.constant_turns > 0 => {
                     strategy.constant_turns = 0
                 }
-                Err(_) => return Err(doubt::too_large()),
+                Err(_) => break None,
             }
+        };
+        let coarse = Strategy {
+            is_coarse: true,
+            ..plain
+        };
+        match (generate(self, coarse), partial) {
+            (Ok(conditions), _) if !conditions.findings.has_skipped => Ok((coarse, conditions)),
+            (_, Some(conditions)) => Ok((strategy, conditions)),
+            (Ok(conditions), None) => Ok((coarse, conditions)),
+            (Err(_), None) => Err(doubt::too_large()),
         }
     }
 

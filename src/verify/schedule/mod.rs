@@ -28,6 +28,7 @@ const PLAIN: Strategy = Strategy {
     opens_contracts: false,
     cut_points: CutPoints::Omitted,
     checks_writes: false,
+    is_coarse: false,
 };
 
 pub fn check(context: Context, entry: FunctionId) -> Checked {

@@ -123,6 +123,14 @@ impl Schedule<'_> {
             self.search(SHALLOW);
             return Ok(());
         }
+        // What is too large to follow in detail is too large for the dearer tries.
+        if initial.is_coarse {
+            self.test();
+            let guessing = Guessing::Variables;
+            self.prove(Strategy { guessing, ..plain }, QUICK, false);
+            self.search(SHALLOW);
+            return Ok(());
+        }
         // What the cut points have earned is not for tries that have none.
         let ordinary =
             self.context.allowance + STEPS_PER_TERM * TERMS_PER_INSTRUCTION * self.length();
@@ -142,6 +150,11 @@ impl Schedule<'_> {
                 guesses_axioms: false,
                 ..plain
             };
+            let coarse = Strategy {
+                is_coarse: true,
+                ..plain
+            };
+            self.keeping(2, 3, |this| this.prove(coarse, QUICK, false));
             self.prove(bare, QUICK, false);
             self.budget = rest;
         }
