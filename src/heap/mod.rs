@@ -147,9 +147,7 @@ impl<'a> Entry<'a> {
         let replay = |witness: &Witness, claim: Claim| {
             let is_strict = program.safety.is_strict;
             // Whether a function may leave an access or a division to its callers is for the prover to say.
-            let may_be_needed = matches!(claim.kind, ClaimKind::Memory | ClaimKind::Arithmetic)
-                && !is_strict
-                && !program.functions[entry].is_main();
+            let may_be_needed = program.may_need(entry, claim);
             let confirm = || replay::confirm(program, entry, witness, claim, is_strict).ok();
             (question.claims.contains(&claim) && !may_be_needed).then(confirm)?
         };

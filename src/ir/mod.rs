@@ -149,6 +149,13 @@ pub struct Link {
 }
 
 impl Program {
+    /// Whether the entry may leave a claim of this kind to its callers, as a need.
+    pub fn may_need(&self, entry: FunctionId, claim: Claim) -> bool {
+        !self.safety.is_strict
+            && !self.functions[entry].is_main()
+            && matches!(claim.kind, ClaimKind::Memory | ClaimKind::Arithmetic)
+    }
+
     /// The structs from which the axioms take a step, in the order of `links`.
     pub fn linked_structs(&self) -> Vec<TypeId> {
         let subjects = self.links.iter().map(|link| link.subject);

@@ -1,6 +1,6 @@
 //! Chains of `<` and `<=`: difference constraints, kept together with their greatest solution.
 
-use std::collections::VecDeque;
+use std::collections::{BinaryHeap, VecDeque};
 
 use rustc_hash::FxHashMap;
 
@@ -147,21 +147,22 @@ impl Order {
             counter.clamp(vertex.least, vertex.ceiling)
         };
         let mut numbers: IdVec<VertexId, i128> = self.vertices.iter().map(start).collect();
-        // Raising never passes the ceilings, since they are a solution.
-        for round in 0.. {
-            let mut changed = false;
-            let mut raise = |edge: &Edge| {
-                let needed = numbers[edge.lesser] - edge.gap;
-                changed |= numbers[edge.greater] < needed;
-                numbers[edge.greater] = numbers[edge.greater].max(needed);
-            };
-            if round % 2 == 0 {
-                self.edges.iter().for_each(&mut raise)
-            } else {
-                self.edges.iter().rev().for_each(&mut raise)
+        let mut outgoing = Vec::from_iter(self.edges.iter());
+        outgoing.sort_by_key(|edge| edge.lesser);
+        // Dijkstra's algorithm. The ceilings are a solution, so no edge brings a number nearer to its own.
+        let slack = |id: VertexId, number| (number - self.vertices[id].ceiling, id);
+        let mut waiting = BinaryHeap::from_iter(numbers.entries().map(|(id, &it)| slack(id, it)));
+        while let Some(next @ (_, id)) = waiting.pop() {
+            if next != slack(id, numbers[id]) {
+                continue;
             }
-            if !changed {
-                break;
+            let edges = &outgoing[outgoing.partition_point(|edge| edge.lesser < id)..];
+            for edge in edges.iter().take_while(|edge| edge.lesser == id) {
+                let needed = numbers[id] - edge.gap;
+                if numbers[edge.greater] < needed {
+                    numbers[edge.greater] = needed;
+                    waiting.push(slack(edge.greater, needed));
+                }
             }
         }
         self.vertices

@@ -135,6 +135,7 @@ impl<'a> Generator<'a> {
 
     /// Pays for an instruction, and for the terms and the history that it took.
     pub(super) fn pay(&mut self) -> Result<(), OutOfBudget> {
+        self.instructions += 1;
         let history = self.steps / 4 + self.memory.history.scanned.get() / 128;
         let work = history + self.terms.requests / 16 + self.terms.node_count() as u64;
         self.budget

@@ -70,6 +70,7 @@ pub struct Generator<'a> {
     /// The events that lookups have passed, and how much work the budget has been charged.
     pub steps: u64,
     pub paid: u64,
+    pub instructions: u64,
     /// So far: the branches that could go either way, and the comparisons of two constants.
     pub open_branches: u64,
     pub constant_comparisons: u64,
@@ -152,6 +153,7 @@ impl<'a> Generator<'a> {
             open_branches: 0,
             constant_comparisons: 0,
             paid: 0,
+            instructions: 0,
             assignable: None,
             checks_writes: false,
             assumed: FxHashMap::default(),

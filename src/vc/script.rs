@@ -14,6 +14,9 @@ use crate::ir::{Leaf, Site, TypeId, Types, address};
 use crate::kernel::replay::{Choice, Object, Witness, Write};
 use crate::logic::{Model, Sort, Symbol, Term, Terms};
 
+/// A run that leaves the way that was searched may still come to the failure.
+const SPARE_INSTRUCTIONS: u64 = 20_000;
+
 #[derive(Debug, Clone)]
 pub struct Decision {
     site: Site,
@@ -31,6 +34,8 @@ pub struct Script {
     /// The contents of the aggregates among them.
     passed: Vec<(Cell, Term)>,
     decisions: Vec<Decision>,
+    /// How many the search has run, in all its runs together.
+    instructions: u64,
     regions: IdVec<RegionId, Region>,
     contents: Vec<(EpochId, RegionId, Symbol)>,
     /// The functions that give the lengths of the strings in each epoch's contents, and the sizes of blocks on entry.
@@ -127,6 +132,7 @@ impl Generator<'_> {
         Script {
             arguments,
             passed,
+            instructions: self.instructions,
             decisions: std::mem::take(&mut self.decisions),
             regions: self.memory.regions.clone(),
             contents: self
@@ -232,6 +238,7 @@ impl Script {
         let mut witness = Witness {
             memory: reader.contents(EpochId::ENTRY),
             objects,
+            most_instructions: Some(self.instructions + SPARE_INSTRUCTIONS),
             ..Witness::default()
         };
         witness

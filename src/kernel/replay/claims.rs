@@ -108,7 +108,8 @@ impl<'p> Machine<'p, '_> {
         match finding {
             Ok(None) => Ok(None),
             Ok(Some(fault)) if self.target == Some(claim) => Err(Stop::Target(fault.into())),
-            Ok(Some(_)) => {
+            Ok(Some(fault)) => {
+                self.has_used_dead |= matches!(fault, Fault::Access { address, .. } | Fault::Index { address, .. } if self.memory.has_ended(address));
                 if !self.failed.contains(&claim) {
                     self.failed.push(claim);
                 }

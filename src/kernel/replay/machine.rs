@@ -34,6 +34,7 @@ pub(super) struct Machine<'p, 'c> {
     pub is_admitted: bool,
     pub trace: Option<Trace>,
     pub memory: Memory,
+    pub tables: super::Tables,
     /// The entry's frame is first, and stays after it returns.
     pub frames: Vec<Frame<'p>>,
     pub scope: Scope,
@@ -47,6 +48,8 @@ pub(super) struct Machine<'p, 'c> {
     /// Those that are up, or may be.
     pub flags: BTreeSet<usize>,
     pub failed: Vec<Claim>,
+    /// One of them is an access to a block that the run has ended.
+    pub has_used_dead: bool,
     pub undecided: BTreeMap<Claim, Inconclusive>,
     /// What each [`Unknown`] stands for, counting from one.
     constructs: IndexSet<(Arc<str>, Span), FxBuildHasher>,
@@ -85,6 +88,7 @@ impl<'p, 'c> Machine<'p, 'c> {
             is_admitted: false,
             trace: None,
             memory: Memory::new(&program.types),
+            tables: Default::default(),
             frames: Vec::new(),
             scope: Scope::default(),
             detached_on_entry: Exempt::default(),
@@ -93,6 +97,7 @@ impl<'p, 'c> Machine<'p, 'c> {
             was_failed: false,
             flags: BTreeSet::new(),
             failed: Vec::new(),
+            has_used_dead: false,
             undecided: BTreeMap::new(),
             constructs: IndexSet::default(),
             histories: FxHashMap::default(),
@@ -103,7 +108,7 @@ impl<'p, 'c> Machine<'p, 'c> {
 
     pub fn run(&mut self, entry: FunctionId, witness: &Witness) -> Step<'p> {
         self.start(entry, witness)?;
-        loop {
+        for _ in 0..witness.most_instructions.unwrap_or(u64::MAX) {
             self.spend(1)?;
             let &Frame { function, site, .. } = self.frame();
             let Some(body) = &function.body else {
@@ -139,6 +144,7 @@ impl<'p, 'c> Machine<'p, 'c> {
                 Terminator::Halt => return Err(Inconclusive::Halted(block.span).into()),
             }
         }
+        illegal("the real run takes another way", None)
     }
 
     fn jump(&mut self, target: BlockId) -> Step<'p> {

@@ -37,6 +37,7 @@ pub use memory::{Memory, Origin, Region};
 pub use outcome::Inconclusive;
 #[cfg(test)]
 pub use runs::{Run, run, run_with, run_within};
+pub use start::Tables;
 pub use trace::Decision;
 pub use witness::{Choice, Chooser, Object, Question, Witness, Write};
 

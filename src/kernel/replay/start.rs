@@ -1,12 +1,20 @@
 //! Builds the state on entry, and checks that the function may be entered in it.
 
-use super::contents::ones;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::contents::{Contents, ones};
 use super::machine::Machine;
 use super::memory::width;
 use super::outcome::{Fault, Step, illegal};
 use super::{Object, Origin, Unknown, Witness};
 use crate::ir::address::{self, ALLOCATIONS};
 use crate::ir::*;
+
+/// The first size and contents of each global that starts alike in every run, so that trials need not fill it again.
+#[derive(Default)]
+pub struct Tables(FxHashMap<GlobalId, (u64, Arc<Contents>)>);
 
 impl<'p> Machine<'p, '_> {
     pub fn start(&mut self, entry: FunctionId, witness: &Witness) -> Step<'p> {
@@ -93,35 +101,48 @@ impl<'p> Machine<'p, '_> {
             }
         }
         for (id, global) in self.program.globals.entries() {
-            let start = address::of_global(id);
-            for initial in global
-                .initial
-                .iter()
-                .flatten()
-                .filter(|_| holds_initial_value(global, is_main))
-            {
-                let value = self.annotation(&initial.value)?;
-                let value =
-                    value.and_then(|value| self.memory.encode(self.types, initial.value.ty, value));
-                let whole = BitField {
-                    shift: 0,
-                    width: self.types.size(initial.value.ty) as u32 * 8,
-                };
-                let region = self.memory.near_mut(start).expect("it has just been added");
-                let bits = initial.bits.unwrap_or(whole);
-                // An initialised flexible array makes the object larger than its type.
-                region.size = region
-                    .size
-                    .max(initial.offset + u64::from(bits.shift + bits.width).div_ceil(8));
-                let contents = std::sync::Arc::make_mut(&mut region.contents);
-                contents.write(initial.offset, bits, value);
-                if initial.count > 1 {
-                    let end = initial.end(self.types);
-                    let steps = contents.repeat(initial.offset..end, (bits.width / 8).into());
-                    region.size = region.size.max(end);
-                    self.spend(steps)?;
-                }
+            if holds_initial_value(global, is_main) {
+                self.initialise_global(id)?;
             }
+        }
+        Ok(())
+    }
+
+    fn initialise_global(&mut self, id: GlobalId) -> Step<'p> {
+        let (start, mut is_alike) = (address::of_global(id), true);
+        if let Some(table) = self.tables.0.get(&id) {
+            let region = self.memory.near_mut(start).expect("it has just been added");
+            (region.size, region.contents) = table.clone();
+            return Ok(());
+        }
+        for initial in self.program.globals[id].initial.iter().flatten() {
+            let (ty, value) = (initial.value.ty, self.annotation(&initial.value)?);
+            let value = value.and_then(|value| self.memory.encode(self.types, ty, value));
+            let is_numbered = self.memory.numbering.is_some()
+                && !matches!(initial.value.kind, ExprKind::Constant(_));
+            is_alike &= value.is_ok() && !is_numbered;
+            let whole = BitField {
+                shift: 0,
+                width: self.types.size(ty) as u32 * 8,
+            };
+            let region = self.memory.near_mut(start).expect("it has just been added");
+            let bits = initial.bits.unwrap_or(whole);
+            // An initialised flexible array makes the object larger than its type.
+            region.size = region
+                .size
+                .max(initial.offset + u64::from(bits.shift + bits.width).div_ceil(8));
+            let contents = Arc::make_mut(&mut region.contents);
+            contents.write(initial.offset, bits, value);
+            if initial.count > 1 {
+                let end = initial.end(self.types);
+                let steps = contents.repeat(initial.offset..end, (bits.width / 8).into());
+                region.size = region.size.max(end);
+                self.spend(steps)?;
+            }
+        }
+        if let Some(region) = self.memory.near(start).filter(|_| is_alike) {
+            let table = (region.size, region.contents.clone());
+            self.tables.0.insert(id, table);
         }
         Ok(())
     }

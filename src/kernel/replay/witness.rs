@@ -20,6 +20,8 @@ pub struct Witness {
     pub arguments: Vec<Choice>,
     /// How each open choice falls, in turn, each time the run comes to the instruction.
     pub choices: FxHashMap<Site, VecDeque<Choice>>,
+    /// A run of more instructions than this is not the one that was meant, and may never end.
+    pub most_instructions: Option<u64>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -88,19 +90,21 @@ impl<F: FnMut(Site, Question, &Memory) -> Option<Choice>> Chooser for F {
 
 /// These only help to find a witness. No verdict rests on them, since [`super::confirm`] starts afresh.
 impl Witness {
-    /// The claims that a run from this state fails before it ends or the budget does.
+    /// The claims that a run from this state fails before it ends or the budget does, and whether it uses a block that
+    /// it has ended.
     pub fn try_out(
         &self,
         program: &Program,
         entry: FunctionId,
         chooser: &mut dyn Chooser,
+        tables: &mut super::Tables,
         budget: &mut Budget,
-    ) -> Vec<Claim> {
+    ) -> (Vec<Claim>, bool) {
         let mut machine = Machine::new(program, chooser, program.safety.is_strict);
-        machine.budget = budget.clone();
+        (machine.tables, machine.budget) = (std::mem::take(tables), budget.clone());
         _ = machine.run(entry, self);
-        *budget = machine.budget;
-        machine.failed
+        (*tables, *budget) = (machine.tables, machine.budget);
+        (machine.failed, machine.has_used_dead)
     }
 
     /// Those of the contents under which a heap of just these objects satisfies the axioms. Each writes the same cells.

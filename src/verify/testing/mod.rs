@@ -16,8 +16,10 @@ use self::dice::{Dice, Key, Text, Topic, Trial};
 use self::states::Stock;
 use super::Context;
 use crate::base::Budget;
-use crate::ir::{Claim, ClaimKind, FunctionId, Site, Type, address};
-use crate::kernel::replay::{self, Choice, Counterexample, Culprit, Memory, Question, Witness};
+use crate::ir::{Claim, FunctionId, Site, Type, address};
+use crate::kernel::replay::{
+    self, Choice, Counterexample, Culprit, Memory, Question, Tables, Witness,
+};
 
 /// On top of two for each constant in the code.
 const TRIALS: usize = 48;
@@ -39,6 +41,7 @@ pub fn test(
         context,
         entry,
         stock: Stock::new(context.outline, entry),
+        tables: Tables::default(),
         budget: budget.clone(),
         open: claims.to_vec(),
         found: Vec::new(),
@@ -68,6 +71,7 @@ struct Tester<'a> {
     context: Context<'a>,
     entry: FunctionId,
     stock: Stock<'a>,
+    tables: Tables,
     budget: Budget,
     /// The claims that no trial has refuted, in order.
     open: Vec<Claim>,
@@ -169,7 +173,15 @@ impl Tester<'_> {
         };
         let most = self.budget.left().div_ceil(SHARE);
         let mut share = Budget::new(most);
-        let failed = start.try_out(program, self.entry, &mut chooser, &mut share);
+        let (mut failed, has_used_dead) = start.try_out(
+            program,
+            self.entry,
+            &mut chooser,
+            &mut self.tables,
+            &mut share,
+        );
+        // A replay is dear, and would only show that these may be needs.
+        failed.retain(|&claim| has_used_dead || !program.may_need(self.entry, claim));
         let setting_up = STEPS_PER_WRITE * start.memory.len() as u64;
         let steps = most - share.left();
         self.budget.charge(steps + setting_up);
@@ -229,7 +241,6 @@ impl Tester<'_> {
 /// Whether the failure may only show that the made-up state lacks something which the entry leaves to its callers.
 fn may_be_need(context: Context, run: &Counterexample) -> bool {
     let (program, evidence) = (context.program, run.evidence());
-    let has_needs = !program.safety.is_strict && !program.functions[evidence.entry].is_main();
     // No caller can bring back a block that the run has made and ended. Nor is it left to callers which pointers
     // lead to a member, since the axioms say that.
     let is_member = |address| {
@@ -241,7 +252,5 @@ fn may_be_need(context: Context, run: &Counterexample) -> bool {
     };
     let is_own_doing = matches!(evidence.culprit, Culprit::Access(address)
     if (address >= address::ALLOCATIONS || is_member(address)) && evidence.after.has_ended(address));
-    has_needs
-        && matches!(run.claim().kind, ClaimKind::Memory | ClaimKind::Arithmetic)
-        && !is_own_doing
+    program.may_need(evidence.entry, run.claim()) && !is_own_doing
 }
