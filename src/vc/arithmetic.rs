@@ -343,6 +343,7 @@ impl Generator<'_> {
         }
         self.escape(pointer);
         let (root, offset) = self.root_of(pointer);
+        self.origins.compared.insert(root);
         let number = match self.numbers.number_behind(&self.terms, root) {
             Some(number) => self
                 .terms

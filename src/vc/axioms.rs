@@ -2,9 +2,10 @@
 //!
 //! Each is a formula over [`Term::BOUND`]. It is assumed as a universal, and checked at a new constant.
 
+use super::calls::Argument;
 use super::generator::Generator;
-use super::memory::{Area, BYTE, Class, Memory, kind_of};
-use crate::ir::{BoundAxiom, Claim, Detached, ExprKind, FieldId, Type, TypeId};
+use super::memory::{Area, BYTE, Cell, Class, Memory, kind_of};
+use crate::ir::{BoundAxiom, Claim, Detached, Expr, ExprKind, FieldId, FunctionId, Type, TypeId};
 use crate::logic::paths::Heap;
 use crate::logic::{Origin, Sort, Term};
 
@@ -262,6 +263,19 @@ impl Generator<'_> {
         found
     }
 
+    /// Whether the bound pointer is the address of a live cell of this type, and what that holds.
+    pub(super) fn any_pointer_cell(&mut self, exempt: &[Area], ty: TypeId) -> (Term, Term) {
+        let cell = Cell {
+            class: Class::Any,
+            ..self.cell(Term::BOUND, ty, Class::Alone)
+        };
+        let (life, kind) = (self.now.heap.life, kind_of(self.types, ty));
+        (
+            self.was_member(life, exempt, kind, Term::BOUND),
+            self.load(cell),
+        )
+    }
+
     /// The pointers in the globals, with their types.
     pub(super) fn global_pointers(&mut self) -> Vec<(Term, TypeId)> {
         let mut found = Vec::new();
@@ -324,17 +338,28 @@ impl Generator<'_> {
         formulas
     }
 
-    /// That no member's field and no global points into the area, or at something round it that the callee can use.
-    pub(super) fn nothing_reaches(&mut self, area: Area, exempt: &[Area]) -> Term {
-        let types = self.types;
+    /// That nothing in memory points into the area, or at something round it that a callee can use. With no `callee`,
+    /// that is unseen code.
+    pub(super) fn nothing_reaches(
+        &mut self,
+        area: Area,
+        exempt: &[Area],
+        callee: Option<FunctionId>,
+        arguments: &[Argument],
+    ) -> Term {
+        let (types, outline) = (self.types, self.outline);
         let has = |outer, inner| {
             types.contains(outer, &|part| kind_of(types, part) == kind_of(types, inner))
         };
         let is_related = |ty: TypeId| !types.is_raw(ty) && (has(area.ty, ty) || has(ty, area.ty));
-        let casts = self.outline.mentions(self.frame().function, |it| {
-            matches!(&it.kind, ExprKind::Convert(from) if types.pointee(from.ty).is_some_and(|ty| types.is_raw(ty)))
-                && types.pointee(it.ty).is_some_and(is_related)
-        });
+        let mentions =
+            |test: &dyn Fn(&Expr) -> bool| callee.is_some_and(|it| outline.mentions(it, test));
+        let is_unseen = callee.is_none_or(|it| outline.calls_bodiless(it));
+        let casts = is_unseen && self.memory.mixes_types
+            || mentions(&|it| {
+                matches!(&it.kind, ExprKind::Convert(from) if types.pointee(from.ty).is_some_and(|ty| types.is_raw(ty)))
+                    && types.pointee(it.ty).is_some_and(is_related)
+            });
         let leads = |ty| is_related(ty) || casts && ty == TypeId::VOID;
         let mut pointers = self.pointer_fields(exempt, |_, _, pointee| leads(pointee));
         pointers.extend(
@@ -342,6 +367,18 @@ impl Generator<'_> {
                 .into_iter()
                 .map(|(value, ty)| (Term::TRUE, value, ty)),
         );
+        // The pointers that are no fields, where the callee has a way to them.
+        for way in types.ids() {
+            let is_passed = |it: &Argument| matches!(*it, Argument::Scalar(_, ty) if ty == way);
+            if let Some(ty) = types
+                .pointee(way)
+                .filter(|&ty| types.pointee(ty).is_some_and(leads))
+                && (arguments.iter().any(is_passed) || mentions(&|it| it.ty == way))
+            {
+                let (is_member, value) = self.any_pointer_cell(exempt, ty);
+                pointers.push((is_member, value, ty));
+            }
+        }
         let mut any = Term::FALSE;
         for (is_member, value, ty) in pointers {
             let pointee = types.pointee(ty).filter(|&pointee| leads(pointee));

@@ -55,7 +55,9 @@ pub struct Findings {
     /// Places where every run that gets there dereferences NULL or something that is not live.
     pub faults: Vec<(PathId, Span)>,
     /// The dereferences, for finding those that must fail for a deeper reason.
-    pub dereferences: Vec<Dereference>,
+    pub dereferences: Vec<Narrowing>,
+    /// The calls of functions with no body that were taken to keep the axioms as well as their contracts.
+    pub keepings: Vec<Narrowing>,
     /// The functions whose contracts were taken for true.
     pub trusted: Vec<FunctionId>,
     /// The callees whose claims were left to their own checks at some call.
@@ -182,8 +184,9 @@ pub enum ApproximationKind {
     Footprint(Term, String),
 }
 
+/// An assumption that may leave no run.
 #[derive(Debug, Clone, Copy)]
-pub struct Dereference {
+pub struct Narrowing {
     pub before: PathId,
     pub after: PathId,
     pub span: Span,

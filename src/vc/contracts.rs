@@ -5,6 +5,7 @@
 //! assertions to that check. If the callee needs nothing either, its contract may stand in for its body.
 
 use super::calls::Argument;
+use super::conditions::Narrowing;
 use super::generator::Generator;
 use super::memory::{Area, Class, Storage};
 use super::separation::Loan;
@@ -121,14 +122,27 @@ impl<'a> Generator<'a> {
             let mut exempt =
                 [unreachable, self.detached_areas(&contract.detached_on_exit)].concat();
             // What a callee cannot link in stays as it came.
-            if callee.body.is_none() && !self.may_write_links(contract) {
+            let spares_links = callee.body.is_none() && !self.may_write_links(contract);
+            if spares_links {
                 exempt.extend(exempt_on_entry);
             }
             let is_tidy = match callee.body {
                 Some(_) if loan.is_none() => stands_in && self.is_taken_to_be_tidy(),
                 _ => self.program.safety.is_strict,
             };
-            self.assume_consistent(&exempt, is_tidy);
+            let before = self.now.path;
+            // Nor can it unlink what it frees, so the axioms then hold only if that follows.
+            if !(spares_links && contract.frees) || self.program.axioms.is_empty() {
+                self.assume_consistent(&exempt, is_tidy);
+            }
+            if callee.body.is_none() && !spares_links && !self.program.axioms.is_empty() {
+                let (after, span) = (self.now.path, here.1);
+                self.findings.keepings.push(Narrowing {
+                    before,
+                    after,
+                    span,
+                });
+            }
         }
         self.pop_frame(result);
         if stands_in {
@@ -230,7 +244,8 @@ impl<'a> Generator<'a> {
         let claim = Claim::new(ClaimKind::Requires, site);
         self.claim_axioms(claim, &exempt);
         for area in loose {
-            let holds = self.nothing_reaches(area, &unreachable);
+            let holds =
+                self.nothing_reaches(area, &unreachable, Some(self.frame().function), arguments);
             self.claim(claim, holds);
         }
         // With no body to run, nothing else shows that the callee is not handed what dangles.

@@ -52,14 +52,7 @@ impl Generator<'_> {
             {
                 continue;
             }
-            let cell = Cell {
-                class: Class::Any,
-                ..self.cell(Term::BOUND, ty, Class::Alone)
-            };
-            let (is_member, value) = (
-                self.was_member(life, exempt, kind_of(types, ty), Term::BOUND),
-                self.load(cell),
-            );
+            let (is_member, value) = self.any_pointer_cell(exempt, ty);
             let is_sound = self.is_sound_pointer(life, value, ty);
             formulas.push(self.terms.implies(is_member, is_sound));
         }

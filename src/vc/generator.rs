@@ -108,7 +108,7 @@ pub struct Frame {
 
 /// How much had been found before a trial run, such as one turn of a loop.
 pub struct Checkpoint {
-    lengths: [usize; 15],
+    lengths: [usize; 16],
     state: State,
     first: Version,
     waiting: Vec<(BlockId, usize)>,
@@ -396,7 +396,7 @@ impl<'a> Generator<'a> {
             .collect()
     }
 
-    fn lengths(&self) -> [usize; 15] {
+    fn lengths(&self) -> [usize; 16] {
         let Findings {
             goals,
             guesses,
@@ -423,6 +423,7 @@ impl<'a> Generator<'a> {
             self.findings.provisos.len(),
             self.memory.pointer_stores.len(),
             self.applications.len(),
+            self.findings.keepings.len(),
         ]
     }
 
@@ -457,9 +458,11 @@ impl<'a> Generator<'a> {
             provisos,
             pointer_stores,
             applications,
+            keepings,
         ] = checkpoint.lengths;
         self.memory.pointer_stores.truncate(pointer_stores);
         self.findings.provisos.truncate(provisos);
+        self.findings.keepings.truncate(keepings);
         self.applications.truncate(applications);
         self.findings.goals.truncate(goals);
         self.findings.guesses.truncate(guesses);

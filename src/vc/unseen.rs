@@ -130,6 +130,12 @@ impl Generator<'_> {
                 held = self.terms.and(held, holds);
             }
         }
+        for &area in &exempt {
+            if self.is_parameter(area) {
+                let is_out_of_sight = self.nothing_reaches(area, &exempt, None, arguments);
+                held = self.terms.and(held, is_out_of_sight);
+            }
+        }
         self.now = after;
         if held == Term::TRUE {
             self.assume_axioms(&exempt, landmark);

@@ -1,7 +1,7 @@
 //! The values of expressions in the present state.
 
 use super::ApproximationKind;
-use super::conditions::Dereference;
+use super::conditions::Narrowing;
 use super::generator::Generator;
 use super::memory::{Area, Naming, Provenance, kind_of};
 use super::needs::Fitness;
@@ -182,7 +182,7 @@ impl Generator<'_> {
                 self.findings.faults.push((before, span));
             } else if self.now.path != before {
                 let after = self.now.path;
-                self.findings.dereferences.push(Dereference {
+                self.findings.dereferences.push(Narrowing {
                     before,
                     after,
                     span,

@@ -62,25 +62,40 @@ pub fn of_each(program: &Program, results: Vec<Checked>, sources: &Sources) -> V
 }
 
 fn add(report: &mut Report, mut checked: Checked, program: &Program, statements: &Statements) {
-    if checked.vacuity.has_contradictory_requires {
-        let claim = Claim::new(ClaimKind::Requires, program.functions[checked.entry].span);
+    let start = (checked.vacuity.has_contradictory_requires).then_some((
+        program.functions[checked.entry].span,
+        "no heap satisfies both the axioms and the `requires`, so the proofs say nothing",
+        "mend the `requires`, or check with the axioms that it was written for",
+    ));
+    let calls = checked.vacuity.contradictory_calls.iter().map(|&site| {
+        (
+            site,
+            "no heap after this call satisfies both the axioms and the callee's contract, so the proofs of what follows say nothing",
+            "mend the callee's `assigns`, or give it an `ensures \\detached`",
+        )
+    });
+    for (site, cause, next_step) in start.into_iter().chain(calls) {
         let finding = Finding::Unknown(Doubt {
-            cause:
-                "no heap satisfies both the axioms and the `requires`, so the proofs say nothing"
-                    .into(),
+            cause: cause.into(),
             span: None,
-            next_step: "mend the `requires`, or check with the axioms that it was written for"
-                .into(),
+            next_step: next_step.into(),
             state: Vec::new(),
         });
-        checked.claims.insert(
-            claim,
-            Settlement {
-                finding,
-                engine: Engine::NormalForm,
-                smt_lib: None,
-            },
-        );
+        let settlement = Settlement {
+            finding,
+            engine: Engine::NormalForm,
+            smt_lib: None,
+        };
+        let claim = Claim::new(ClaimKind::Requires, site);
+        if !matches!(
+            checked.claims.get(&claim),
+            Some(Settlement {
+                finding: Finding::Refuted(_),
+                ..
+            })
+        ) {
+            checked.claims.insert(claim, settlement);
+        }
     }
     let function = &program.functions[checked.entry];
     for (claim, settlement) in checked.claims {

@@ -17,6 +17,8 @@ const STEPS_PER_TERM: u64 = 12;
 #[derive(Debug, Default)]
 pub struct Vacuity {
     pub has_contradictory_requires: bool,
+    /// The calls of functions with no body after which no heap satisfies both the contract and the axioms.
+    pub contradictory_calls: Vec<Span>,
     /// For each proved assertion: whether, for all we know, some run gets there.
     pub reached: BTreeMap<Span, bool>,
     /// The dereferences that fail in every run that comes to them by some path.
@@ -96,6 +98,7 @@ impl Vacuity {
             findings.faults.clone(),
             std::mem::take(&mut findings.dereferences),
         );
+        let keepings = std::mem::take(&mut findings.keepings);
         let mut prospector = Prospector::new(attempt);
         let requires = context.program.functions[entry]
             .contract
@@ -103,6 +106,11 @@ impl Vacuity {
             .is_some_and(|it| !it.requires.is_empty());
         self.has_contradictory_requires =
             requires && start.is_none_or(|start| prospector.is_dead(start));
+        // From the last, since a run that gets there has passed many of the others.
+        let calls = keepings.into_iter().rev();
+        let calls =
+            calls.filter(|it| prospector.is_dead(it.after) && !prospector.is_dead(it.before));
+        self.contradictory_calls = calls.map(|it| it.span).collect();
         if context.program.safety.checks(ClaimKind::Memory) || self.has_contradictory_requires {
             return;
         }

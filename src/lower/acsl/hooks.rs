@@ -85,21 +85,26 @@ pub fn detach(tokens: Code, writer: &mut Writer) -> Code {
             at = end;
             continue;
         }
+        // A field is known by its struct's tag, so a struct that has none gets one.
+        let mut tag = String::new();
+        if token.is(Punct::LBrace) && starts_members(&tokens[..at], writer) {
+            tag = writer.word(tokens[at - 1]).to_owned();
+            if matches!(&*tag, "struct" | "union") {
+                let outer = braces.last().and_then(Option::as_deref).unwrap_or("");
+                let name = name_with_contracts(&tokens[at..], writer);
+                tag = name.map_or(String::new(), |name| format!("{outer}{name}_"));
+                code.extend(writer.write(token, &tag, []));
+            }
+        }
         code.push(token);
         // The type checker keeps the name of a typedef only if it has an attribute, and this one means nothing to us.
         if !moved.is_empty() && writer.word(token) == "typedef" {
             code.extend(writer.write(token, "__attribute__((may_alias))", []));
         }
         match token.pp.punct() {
-            Some(Punct::LBrace) => braces.push(starts_members(&tokens[..at], writer).then(|| {
-                let tag = writer.word(tokens[at - 1]);
-                if matches!(tag, "struct" | "union") {
-                    ""
-                } else {
-                    tag
-                }
-                .to_owned()
-            })),
+            Some(Punct::LBrace) => {
+                braces.push(starts_members(&tokens[..at], writer).then_some(tag))
+            }
             Some(Punct::RBrace) => _ = braces.pop(),
             Some(Punct::Semi) if braces.is_empty() => code.append(&mut moved),
             _ => {}
@@ -108,6 +113,22 @@ pub fn detach(tokens: Code, writer: &mut Writer) -> Code {
     }
     code.append(&mut moved);
     code
+}
+
+/// If these tokens start with the members of a struct, and one has a contract: the first name that is declared with it.
+fn name_with_contracts(tokens: &[Token], writer: &Writer) -> Option<String> {
+    let mut at = skip(tokens, 0);
+    let opens_contract = |pair: &[Token]| {
+        writer.word(pair[0]) == OPEN && CONTRACT_WORDS.contains(&writer.word(pair[1]))
+    };
+    tokens[..at].windows(2).any(opens_contract).then_some(())?;
+    loop {
+        let token = *tokens.get(at).filter(|token| !token.is(Punct::Semi))?;
+        match writer.word(token) {
+            "" | "const" | "volatile" | "__attribute__" => at = skip(tokens, at),
+            name => return Some(name.into()),
+        }
+    }
 }
 
 /// Where the declarations start of the typedefs, fields and globals of this name that can have a contract.

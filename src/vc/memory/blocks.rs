@@ -31,6 +31,8 @@ pub struct Block {
     /// It is a `const` variable.
     pub is_constant: bool,
     pub is_stream: bool,
+    /// A loop or a recursion makes it, so it is only the latest of its kind.
+    pub is_one_of_many: bool,
     /// The code that makes it.
     pub site: crate::base::Span,
     /// If it is still waiting for a type: the chain of calls that made it.
@@ -65,6 +67,7 @@ impl Generator<'_> {
             area,
             alias: start,
             storage,
+            is_one_of_many: self.cuts > 0 || self.frames.iter().any(|it| it.summary.is_some()),
             site: self.span,
             untyped: None,
             is_constant: false,

@@ -285,7 +285,8 @@ impl Generator<'_> {
             (Event::Died(area), Question::IsOwned(_, root))
                 if self.are_needed_apart(area, root) =>
             {
-                Term::FALSE
+                let is_it = self.are_from_one_member([area.start, root]);
+                self.terms.and(area.condition, is_it)
             }
             (
                 Event::Died(area),

@@ -43,7 +43,7 @@ impl Generator<'_> {
             }
             if is_marker || is_order && !is_pointer {
                 self.note_tested(side);
-            } else if !is_order {
+            } else if !is_order || self.root_of(side).0 != self.root_of(other).0 {
                 let root = if is_pointer {
                     self.root_of(side).0
                 } else {

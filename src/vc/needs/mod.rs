@@ -80,8 +80,8 @@ pub struct Sources {
     tested: indexmap::IndexSet<(Term, Test), rustc_hash::FxBuildHasher>,
     /// The fields that an axiom or a quantified `requires` tests.
     tested_fields: FxHashSet<Symbol>,
-    /// The pointers that are compared with other pointers.
-    compared: FxHashSet<Term>,
+    /// The pointers that are compared with other pointers, or turned into numbers.
+    pub compared: FxHashSet<Term>,
     /// The pointers of which the `requires` says how far they are valid, each with whether it gives a range.
     measured: FxHashMap<Term, bool>,
     /// One for each loop that is being cut.

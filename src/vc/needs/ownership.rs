@@ -419,6 +419,32 @@ impl Generator<'_> {
         }
     }
 
+    /// Whether two pointers are read from one cell of a member, by paths that the axioms may make equal.
+    pub(in crate::vc) fn are_from_one_member(&mut self, pointers: [Term; 2]) -> Term {
+        let cells = pointers.map(|pointer| match self.terms.node(pointer) {
+            Node::Apply(contents, owner) => {
+                self.memory.cell_behind(&mut self.terms, contents, owner)
+            }
+            _ => None,
+        });
+        let [Some(a), Some(b)] = cells else {
+            return Term::FALSE;
+        };
+        let follows_link = [a, b].into_iter().any(|cell| {
+            let link = self.region_of(self.terms.split_offset(cell.address).0);
+            let field = link.and_then(|link| self.memory.regions[link].field);
+            field.is_some_and(|field| self.outline.governed_fields().contains(&field))
+        });
+        if a.region != b.region || !follows_link {
+            return Term::FALSE;
+        }
+        let are_one = [
+            self.same_cell(a.address, b.address),
+            self.terms.equal(pointers[0], pointers[1]),
+        ];
+        self.terms.all(are_one)
+    }
+
     pub(in crate::vc) fn walker_under(&self, path: Term) -> Option<Term> {
         if self.origins.ownership.walkers.contains_key(&path) {
             return Some(path);

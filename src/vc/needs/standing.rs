@@ -110,7 +110,8 @@ impl Generator<'_> {
             && !self.outline.has_union(area.ty)
     }
 
-    /// What the new structs held in a region when the loop of this epoch began. Nothing if one came later.
+    /// What the new structs held in a region when the loop of this epoch began. Nothing if one came later, or
+    /// stands for those of earlier turns too.
     fn first_values(
         &mut self,
         new: &[Area],
@@ -121,7 +122,8 @@ impl Generator<'_> {
         for &area in new {
             let version = self.origins.repeats.get(&epoch)?.version(region);
             let (block, size) = (self.block_starting(area.start)?, self.types.size(area.ty));
-            (block < self.memory.epochs[epoch].blocks).then_some(())?;
+            let is_alone = !self.memory.blocks[block].is_one_of_many;
+            (is_alone && block < self.memory.epochs[epoch].blocks).then_some(())?;
             for leaf in self.types.leaves(area.ty, 0..size) {
                 let address = self.terms.offset(area.start, leaf.offset);
                 let cell = self.cell(address, leaf.ty, Class::Field(leaf.field?));
