@@ -1,9 +1,9 @@
 //! The beginning and the end of objects' lives.
 
-use super::access::Target;
 use super::bulk::Contents;
 use super::history::Reach;
 use super::origin::{Origin, Within};
+use super::targets::Target;
 use super::{
     Access, Area, BYTE, Class, EpochId, Event, Kind, Memory, Provenance, Source, Storage, kind_of,
 };
@@ -165,7 +165,7 @@ impl Generator<'_> {
         let origin = Origin::Object {
             ty: shape.ty,
             class: Class::Alone,
-            fit: super::origin::Fit::Exact,
+            fit: super::fit::Fit::Exact,
         };
         self.settle_origin(old, origin);
         let block = self.memory.blocks.len();

@@ -2,9 +2,10 @@
 
 use smallvec::smallvec;
 
-use super::access::{Target, Targets};
+use super::fit::Fit;
 use super::history::Reach;
-use super::origin::{Fit, Within};
+use super::origin::Within;
+use super::targets::{Target, Targets};
 use super::{Access, Area, Cell, Class, EpochId, Provenance, Source};
 use crate::base::Span;
 use crate::ir::{Leaf, Type, TypeId};

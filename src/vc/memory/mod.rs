@@ -5,7 +5,8 @@
 //! for each field of each struct. A region's contents are an unknown function under a *history* of stores, and a read
 //! becomes a chain of choices over that history. Which objects are live has a history of the same kind.
 //!
-//! `origin` keeps track of what each pointer really points at, so `access` can follow casts, unions and `container_of`.
+//! `origin` keeps track of what each pointer really points at, so `fit` and `targets` can follow casts, unions and
+//! `container_of`.
 //! `strays` and `unions` cover what an opaque pointer hides of those.
 
 mod access;
@@ -14,7 +15,9 @@ mod area;
 mod blocks;
 mod bulk;
 mod cells;
+mod constants;
 mod extent;
+mod fit;
 mod history;
 mod laws;
 mod layout;
@@ -25,6 +28,7 @@ mod origin;
 mod reuse;
 mod strays;
 mod strings;
+mod targets;
 mod unions;
 
 use rustc_hash::{FxHashMap, FxHashSet};

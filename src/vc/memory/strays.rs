@@ -6,8 +6,9 @@
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use super::fit::Fit;
 use super::history::Reach;
-use super::origin::{Fit, Origin};
+use super::origin::Origin;
 use super::{Provenance, kind_of};
 use crate::ir::TypeId;
 use crate::logic::{Node, Term};
