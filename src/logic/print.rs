@@ -244,6 +244,13 @@ impl Printer<'_> {
             Node::Variable(symbol) => self.terms[symbol].name.clone(),
             Node::Apply(function, argument) => {
                 let pattern = &self.terms[function].name;
+                if pattern == "(*%)"
+                    && self.terms.value(argument).is_some()
+                    && let Some(name) = self.operand(argument, Binding::Choice).strip_prefix('&')
+                    && !name.contains(' ')
+                {
+                    return (name.into(), Binding::Tight);
+                }
                 let binding = if pattern.contains("(%") {
                     Binding::Choice
                 } else {

@@ -154,7 +154,7 @@ fn acsl(conditions: &Conditions, need: Need) -> Option<String> {
         return None;
     }
     let (base, offset) = conditions.terms.split_offset(need.value);
-    let text = |value| conditions.show(value).replace("(*&", "(");
+    let text = |value| conditions.show(value);
     match need.fitness {
         Fitness::Valid if offset as i64 >= 0 => Some(format!("\\valid({})", text(base))),
         Fitness::Index { length } => Some(format!("0 <= {} < {length}", text(need.value))),
