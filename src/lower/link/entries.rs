@@ -1,5 +1,6 @@
 //! Chooses the functions to check.
 
+use petgraph::Direction;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Dfs, Walker};
 use rucc_sema::{DeclFlags, Definition, Linkage};
@@ -30,7 +31,7 @@ impl<'a> Linker<'a> {
             error.message += " with a body";
             return Err(error);
         }
-        let mut seen = FxHashSet::default();
+        let (mut seen, published) = (FxHashSet::default(), self.published());
         let dispatchers = self
             .lower_dispatchers()
             .into_iter()
@@ -42,7 +43,7 @@ impl<'a> Linker<'a> {
                 false if wanted.iter().any(|name| name == declared.name()) => true,
                 true if !self.symbols.contracts(declared).is_empty() => true,
                 true if self.units.iter().any(|unit| unit.main == span.file) => {
-                    is_public(declared)
+                    published.contains(&declared) && is_code(declared)
                         || declared.startup.after.is_some()
                         || self.finalisers.has_handler(declared)
                 }
@@ -63,7 +64,7 @@ impl<'a> Linker<'a> {
         let has_main = candidates
             .iter()
             .any(|it| self.program.functions[it.0].is_main());
-        self.lower_unnamed_globals(has_main && !self.axioms.axioms.is_empty());
+        self.lower_unnamed_globals(&published, has_main && !self.axioms.axioms.is_empty());
         for object in self
             .symbols
             .objects()
@@ -73,11 +74,22 @@ impl<'a> Linker<'a> {
             self.global(object);
         }
         self.lower_pending()?;
-        self.choose_entries(candidates, has_main);
+        self.choose_entries(candidates, &published, has_main);
         if wanted.is_empty() {
             self.warn_of_idle_contracts();
         }
         Ok(())
+    }
+
+    /// The functions and objects that other code can find: by their names, by an alias, or in their sections.
+    fn published(&self) -> FxHashSet<Declared<'a>> {
+        let is_found = |it: &Declared| {
+            it.linkage == Linkage::External || it.flags.contains(DeclFlags::RETAINED)
+        };
+        let all = self.symbols.functions().chain(self.symbols.objects());
+        all.filter(is_found)
+            .flat_map(|it| [it, self.symbols.resolve(it)])
+            .collect()
     }
 
     /// Whether the axiom file speaks of this object of file scope.
@@ -123,13 +135,13 @@ impl<'a> Linker<'a> {
 
     /// Unseen code may call through a global that no function here names. With `all_structs`, for `main`, each such
     /// global must also satisfy the axioms.
-    fn lower_unnamed_globals(&mut self, all_structs: bool) {
+    fn lower_unnamed_globals(&mut self, published: &FxHashSet<Declared<'a>>, all_structs: bool) {
         for object in self
             .symbols
             .objects()
             .filter(|it| it.state != Definition::Declared && !it.is_system())
         {
-            let is_published = is_published(object) && object.state == Definition::Defined;
+            let is_published = published.contains(&object) && object.state == Definition::Defined;
             if !all_structs && !is_published {
                 continue;
             }
@@ -172,21 +184,34 @@ impl<'a> Linker<'a> {
 
     /// Takes the required candidates, as few of the others as leaves each called by some entry, and those that the
     /// program's callers may get hold of.
-    fn choose_entries(&mut self, candidates: Vec<(FunctionId, bool)>, has_main: bool) {
+    fn choose_entries(
+        &mut self,
+        candidates: Vec<(FunctionId, bool)>,
+        published: &FxHashSet<Declared<'a>>,
+        has_main: bool,
+    ) {
         let (program, types) = (&self.program, &self.make.types);
         // Such a program has no callers.
         let is_whole =
             has_main && (program.functions.iter()).all(|it| it.body.is_some() || it.is_from_system);
         let required = || candidates.iter().filter(|it| it.1).map(|it| it.0);
+        let (mut calls, indirect) = self.calls();
+        // One that nothing calls by name may be called from outside, as the resolver of an `ifunc` is.
+        let is_called = |id| {
+            calls
+                .neighbors_directed(node(id), Direction::Incoming)
+                .next()
+                .is_some()
+        };
+        let outermost = candidates.iter().filter(|it| it.1 || !is_called(it.0));
         let results =
-            required().filter_map(|id| Some(Holder::Local(id, program.functions[id].result?)));
-        let globals = self.globals.iter().filter(|it| is_published(*it.0));
+            outermost.filter_map(|&(id, _)| Some(Holder::Local(id, program.functions[id].result?)));
+        let globals = self.globals.iter().filter(|it| published.contains(it.0));
         let flows = Flows::of(
             program,
             types,
             results.chain(globals.map(|it| Holder::Global(*it.1))),
         );
-        let (mut calls, indirect) = self.calls();
         // What is stored in a pointer with a contract is checked against that, for all callers.
         let dispatched = self
             .dispatchers
@@ -266,17 +291,9 @@ impl<'a> Linker<'a> {
     }
 }
 
-/// Whether other code can find the object, by its name or in its section.
-fn is_published(object: Declared) -> bool {
-    object.linkage == Linkage::External || object.flags.contains(DeclFlags::RETAINED)
-}
-
-fn is_public(declared: Declared) -> bool {
-    declared.linkage == Linkage::External
-        && declared
-            .unit
-            .zone(declared.unit.tast.decl_span(declared.id))
-            == Zone::Code
+fn is_code(declared: Declared) -> bool {
+    let unit = declared.unit;
+    unit.zone(unit.tast.decl_span(declared.id)) == Zone::Code
 }
 
 fn node(function: FunctionId) -> NodeIndex {
