@@ -12,7 +12,8 @@ use super::{Node, Sort, Symbol, Term, Terms};
 pub struct Model {
     /// By symbol and argument. A variable's argument is zero.
     values: FxHashMap<(Symbol, u128), u128>,
-    evaluated: RefCell<Vec<Option<u128>>>,
+    /// By term, without its sign. A run touches few of the terms of a large problem.
+    evaluated: RefCell<FxHashMap<Term, u128>>,
 }
 
 impl Model {
@@ -44,9 +45,7 @@ impl Model {
     }
 
     pub fn evaluate(&self, terms: &Terms, term: Term) -> u128 {
-        let mut evaluated = self.evaluated.borrow_mut();
-        evaluated.resize(terms.node_count(), None);
-        self.value(terms, term, &mut evaluated)
+        self.value(terms, term, &mut self.evaluated.borrow_mut())
     }
 
     /// For each symbol, every argument at which it was given a value, in order, with that value.
@@ -64,16 +63,14 @@ impl Model {
     /// Whether `body` holds with this address for its variable. `open` lists the subterms that hold it, in order.
     pub fn holds_at(&self, terms: &Terms, open: &[Term], body: Term, address: u64) -> bool {
         let mut evaluated = self.evaluated.borrow_mut();
-        evaluated.resize(terms.node_count(), None);
-        evaluated[Term::BOUND.node_index()] = Some(address.into());
+        evaluated.insert(Term::BOUND, address.into());
         let value = self.value(terms, body, &mut evaluated);
-        open.iter()
-            .for_each(|term| evaluated[term.node_index()] = None);
+        open.iter().for_each(|term| _ = evaluated.remove(term));
         value == 1
     }
 
-    fn value(&self, terms: &Terms, term: Term, evaluated: &mut [Option<u128>]) -> u128 {
-        let positive = evaluated[term.node_index()].unwrap_or_else(|| {
+    fn value(&self, terms: &Terms, term: Term, evaluated: &mut FxHashMap<Term, u128>) -> u128 {
+        let positive = evaluated.get(&term.positive()).copied().unwrap_or_else(|| {
             let sort = terms.sort(term);
             let mut of = |child| self.value(terms, child, evaluated);
             let listed =
@@ -94,7 +91,7 @@ impl Model {
                 Node::Binary(operator, a, b) => operator.apply(of(a), of(b), sort.width()),
                 Node::Resize(sign, a) => sign.resize(of(a), terms.sort(a).width(), sort.width()),
             };
-            evaluated[term.node_index()] = Some(value);
+            evaluated.insert(term.positive(), value);
             value
         });
         positive ^ u128::from(term.is_negated())

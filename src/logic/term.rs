@@ -293,8 +293,8 @@ impl Terms {
         }
     }
 
-    /// A store of just these terms and their parts, and what each of them, without its sign, is called there. An
-    /// application that `is_opened` does not let through becomes a variable, of which less can be proved.
+    /// A store of just these terms and their parts, and what each of them, without its sign, is called there. A
+    /// term that `is_opened` does not let through becomes a variable, of which less can be proved.
     pub fn excerpt(
         &self,
         roots: impl IntoIterator<Item = Term>,
@@ -303,9 +303,7 @@ impl Terms {
         let (mut copy, mut images) = (Terms::default(), FxHashMap::<Term, Term>::default());
         let (mut symbols, mut sealed) = (FxHashMap::default(), Vec::new());
         let mut kept = self.subterms(roots, |term| {
-            let is_sealed = matches!(self.node(term), Node::Apply(..))
-                && !self.has_bound(term)
-                && !is_opened(term);
+            let is_sealed = !is_opened(term);
             sealed.extend(is_sealed.then_some(term));
             !is_sealed
         });

@@ -1,5 +1,5 @@
 //! The decision heuristic: variable move-to-front (VMTF) with phase saving. It picks the open formula that was most
-//! recently of interest, with the value that it last had.
+//! recently of interest to the present question, with the value that it last had.
 
 use super::assignment::Assignment;
 use crate::logic::Term;
@@ -20,6 +20,8 @@ pub struct Agenda {
     newest: Option<Term>,
     cursor: Option<Term>,
     clock: u64,
+    /// What came to the front up to this time was of interest to earlier questions.
+    floor: u64,
 }
 
 impl Agenda {
@@ -33,6 +35,17 @@ impl Agenda {
 
     pub fn stamp(&self, formula: Term) -> u64 {
         self.entries[formula.node_index()].stamp
+    }
+
+    /// Leaves all that is on it to be promoted again.
+    pub fn clear(&mut self) {
+        self.floor = self.clock;
+    }
+
+    /// The formula or its negation, whichever was last true.
+    pub fn preferred(&self, formula: Term) -> Term {
+        let holds = self.entries[formula.node_index()].preferred;
+        formula.positive().negated_if(!holds)
     }
 
     pub fn promote(&mut self, formula: Term) {
@@ -49,14 +62,11 @@ impl Agenda {
             if let Some(older) = older {
                 self.entry(older).newer = Some(formula);
             }
-            self.clock += 1;
-            *self.entry(formula) = Entry {
-                older,
-                newer: None,
-                stamp: self.clock,
-                ..*self.entry(formula)
-            };
+            let entry = self.entry(formula);
+            (entry.older, entry.newer) = (older, None);
         }
+        self.clock += 1;
+        self.entry(formula).stamp = self.clock;
         self.cursor = Some(formula);
     }
 
@@ -71,12 +81,11 @@ impl Agenda {
 
     pub fn next(&mut self, assignment: &Assignment) -> Option<Term> {
         loop {
-            let formula = self.cursor?;
-            let entry = self.entries[formula.node_index()];
+            let formula = self.cursor.filter(|&it| self.stamp(it) > self.floor)?;
             if assignment.value(formula).is_none() {
-                return Some(formula.negated_if(!entry.preferred));
+                return Some(self.preferred(formula));
             }
-            self.cursor = entry.older;
+            self.cursor = self.entries[formula.node_index()].older;
         }
     }
 }

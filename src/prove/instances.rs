@@ -10,17 +10,27 @@ use smallvec::SmallVec;
 
 use crate::base::{Id, IdVec};
 use crate::logic::axiom::AxiomId;
-use crate::logic::{Hypotheses, Model, Node, Origin, Sort, Symbol, Term, Terms, UniversalId};
+use crate::logic::{Hypotheses, Model, Node, Origin, Sort, Term, Terms, UniversalId};
 
 /// Beyond this many nodes, even instances of the first generation wait until a model needs them.
-const MOST_EAGER_NODES: usize = 600_000;
+const MOST_EAGER_NODES: usize = 20_000;
 
-/// A universal, and a pointer to use it at: `argument - offset`.
+/// A universal, a pointer to use it at, and the term for whose sake that is done.
+#[derive(Debug, Clone, Copy)]
+pub struct Occasion {
+    pub universal: UniversalId,
+    pub pointer: Term,
+    pub trigger: Term,
+    pub generation: u8,
+}
+
+/// An [`Occasion`] whose pointer, `argument - offset`, has not been made.
 #[derive(Debug, Clone, Copy)]
 struct Candidate {
     universal: UniversalId,
     argument: Term,
     offset: u64,
+    trigger: Term,
     generation: u8,
 }
 
@@ -43,9 +53,9 @@ pub struct Instances {
     first: Vec<Candidate>,
     /// The axioms whose instances are held back, and the applications that have called for some.
     pub held_axioms: FxHashSet<AxiomId>,
-    held: Vec<(Symbol, Term, u8)>,
+    held: Vec<(Term, u8)>,
     waiting: Vec<Candidate>,
-    made: FxHashSet<(UniversalId, Term)>,
+    made: FxHashMap<(UniversalId, Term), Term>,
     by_pointer: FxHashMap<Term, SmallVec<[Term; 4]>>,
     eager_nodes: usize,
     /// The nodes that have been evaluated in models since the search last paid for them.
@@ -86,6 +96,7 @@ impl Instances {
                                 universal: id,
                                 argument,
                                 offset,
+                                trigger: Term::TRUE,
                                 generation: 1,
                             });
                         }
@@ -119,17 +130,18 @@ impl Instances {
                         universal,
                         argument,
                         offset,
+                        trigger: term,
                         generation: 0,
                     }));
             }
         }
     }
 
-    pub fn notice(&mut self, terms: &Terms, function: Symbol, argument: Term, generation: u8) {
+    pub fn notice(&mut self, terms: &Terms, application: Term, generation: u8) {
         if !self.held_axioms.is_empty() {
-            self.held.push((function, argument, generation));
+            self.held.push((application, generation));
         }
-        self.trigger(terms, (function, argument, generation), false);
+        self.trigger(terms, (application, generation), false);
     }
 
     /// Stops holding back any axiom. Says whether some were.
@@ -143,8 +155,10 @@ impl Instances {
         !std::mem::take(&mut self.held_axioms).is_empty()
     }
 
-    fn trigger(&mut self, terms: &Terms, application: (Symbol, Term, u8), held_back: bool) {
-        let (function, argument, generation) = application;
+    fn trigger(&mut self, terms: &Terms, (trigger, generation): (Term, u8), held_back: bool) {
+        let Node::Apply(function, argument) = terms.node(trigger) else {
+            return;
+        };
         let triggers = self
             .triggers
             .get(function.index())
@@ -171,26 +185,29 @@ impl Instances {
                 universal,
                 argument,
                 offset,
+                trigger,
                 generation,
             });
         }
     }
 
-    pub fn take_first_generation(&mut self, terms: &mut Terms) -> Vec<(UniversalId, Term, u8)> {
+    pub fn take_first_generation(&mut self, terms: &mut Terms) -> Vec<Occasion> {
         self.first
             .drain(..)
             .map(|candidate| candidate.place(terms))
             .collect()
     }
 
-    /// The waiting instances, no later than `generation`, that are false in the model: one for each address.
+    /// The waiting instances, no later than `generation`, that matter and are false in the model: one for each address.
     pub fn take_violated(
         &mut self,
         terms: &mut Terms,
         model: &Model,
+        matters: impl Fn(Term) -> bool,
         generation: u8,
-    ) -> Vec<(UniversalId, Term, u8)> {
+    ) -> Vec<Occasion> {
         let mut tried = FxHashSet::default();
+        self.evaluated += self.waiting.len() as u64 / 2;
         self.waiting.sort_by_key(|candidate| candidate.generation);
         let is_violated = |candidate: &mut Candidate| {
             let Pattern { body, open, .. } = &self.patterns[candidate.universal];
@@ -198,6 +215,7 @@ impl Instances {
                 (model.evaluate(terms, candidate.argument) as u64).wrapping_sub(candidate.offset)
             };
             let is_tried = candidate.generation <= generation
+                && matters(candidate.trigger)
                 && tried.insert((candidate.universal, address()));
             self.evaluated += if is_tried { open.len() as u64 } else { 0 };
             is_tried && !model.holds_at(terms, open, *body, address())
@@ -209,37 +227,23 @@ impl Instances {
             .collect()
     }
 
-    /// All that wait at the program's own pointers or one step from them, but for definitions.
-    pub fn take_second_generation(&mut self, terms: &mut Terms) -> Vec<(UniversalId, Term, u8)> {
-        let is_due = |candidate: &mut Candidate| {
-            let pattern = &self.patterns[candidate.universal];
-            let is_due = candidate.generation <= 1
-                && !pattern.is_definition
-                && self.eager_nodes < MOST_EAGER_NODES;
-            self.eager_nodes += if is_due { pattern.open.len() } else { 0 };
-            is_due
-        };
-        let due: Vec<Candidate> = self.waiting.extract_if(.., is_due).collect();
-        due.into_iter()
-            .map(|candidate| candidate.place(terms))
-            .collect()
-    }
-
-    /// The instance, unless it has been made before or says nothing.
+    /// The instance, and whether it is made for the first time.
     pub fn make(
         &mut self,
         terms: &mut Terms,
         universal: UniversalId,
         pointer: Term,
-    ) -> Option<Term> {
+    ) -> (Term, bool) {
+        if let Some(&instance) = self.made.get(&(universal, pointer)) {
+            return (instance, false);
+        }
         let Pattern { body, open, .. } = &self.patterns[universal];
-        let instance = self
-            .made
-            .insert((universal, pointer))
-            .then(|| terms.substitute_along(open, *body, pointer));
-        let instance = instance.filter(|&instance| instance != Term::TRUE)?;
-        self.by_pointer.entry(pointer).or_default().push(instance);
-        Some(instance)
+        let instance = terms.substitute_along(open, *body, pointer);
+        self.made.insert((universal, pointer), instance);
+        if instance != Term::TRUE {
+            self.by_pointer.entry(pointer).or_default().push(instance);
+        }
+        (instance, true)
     }
 
     pub fn at(&self, pointer: Term) -> impl Iterator<Item = Term> {
@@ -248,11 +252,12 @@ impl Instances {
 }
 
 impl Candidate {
-    fn place(self, terms: &mut Terms) -> (UniversalId, Term, u8) {
-        (
-            self.universal,
-            terms.offset(self.argument, self.offset.wrapping_neg()),
-            self.generation,
-        )
+    fn place(self, terms: &mut Terms) -> Occasion {
+        Occasion {
+            universal: self.universal,
+            pointer: terms.offset(self.argument, self.offset.wrapping_neg()),
+            trigger: self.trigger,
+            generation: self.generation,
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Bit-vectors as bounded integers, for formulas that only add, scale and compare. The translation is exact, and Z3
 //! settles a chain of sums in it long before it has built their adders.
 //!
-//! A remainder or a mask, as makes an index of a hash, is any number within its bounds. Only `unsat` then counts.
+//! Any other operation gives any number, within what bounds a remainder or a mask sets. Only `unsat` then counts.
 
 use rustc_hash::FxHashMap;
 use z3::FuncDecl;
@@ -20,18 +20,24 @@ pub struct Linear<'a> {
     pub is_exact: bool,
 }
 
-fn number(value: i128) -> Int {
+fn number(value: impl ToString) -> Int {
     value.to_string().parse().expect("it is a numeral")
 }
 
 /// Half as many as there are numbers of this width.
 fn half(width: u32) -> Int {
-    number(1 << (width - 2)) * 2
+    number(1_u128 << (width - 1))
+}
+
+fn whole(width: u32) -> Int {
+    1_u128
+        .checked_shl(width)
+        .map_or_else(|| half(width) * 2, number)
 }
 
 /// The number of this width for one that is at most a whole turn away.
 fn wrapped(value: Int, width: u32) -> Int {
-    let (half, whole) = (half(width), half(width) * 2);
+    let (half, whole) = (half(width), whole(width));
     value.ge(&half).ite(
         &(&value - &whole),
         &value.lt(-&half).ite(&(&value + &whole), &value),
@@ -42,12 +48,12 @@ fn wrapped(value: Int, width: u32) -> Int {
 fn truncated(value: Int, width: u32) -> Int {
     let half = half(width);
     Bool::and(&[value.ge(-&half), value.lt(&half)])
-        .ite(&value, &((&value + &half).modulo(&half * 2) - &half))
+        .ite(&value, &((&value + &half).modulo(whole(width)) - &half))
 }
 
 impl<'a> Linear<'a> {
-    /// Nothing if one of the terms, which are children first, is not linear.
-    pub fn new(terms: &'a Terms, subterms: &[Term]) -> Option<Self> {
+    /// The terms are children first.
+    pub fn new(terms: &'a Terms, subterms: &[Term]) -> Self {
         let mut linear = Self {
             terms,
             made: FxHashMap::default(),
@@ -55,10 +61,11 @@ impl<'a> Linear<'a> {
             is_exact: true,
         };
         for &term in subterms {
-            let made = linear.translate(term)?;
+            let made =
+                (linear.translate(term)).unwrap_or_else(|| linear.anything(terms.sort(term)));
             linear.made.insert(term, made);
         }
-        Some(linear)
+        linear
     }
 
     fn formula(&self, term: Term) -> Bool {
@@ -91,10 +98,9 @@ impl<'a> Linear<'a> {
             .expect("it is a pointer or an integer");
         match sign {
             Sign::Signed => signed,
-            Sign::Unsigned => signed.lt(0).ite(
-                &(&signed + half(self.terms.sort(term).width()) * 2),
-                &signed,
-            ),
+            Sign::Unsigned => signed
+                .lt(0)
+                .ite(&(&signed + whole(self.terms.sort(term).width())), &signed),
         }
     }
 
@@ -122,6 +128,14 @@ impl<'a> Linear<'a> {
         value
     }
 
+    fn anything(&mut self, sort: Sort) -> Dynamic {
+        self.is_exact = false;
+        match sort {
+            Sort::Bool => Bool::fresh_const("any").into(),
+            _ => self.at_most(sort.width(), Sign::Signed, []),
+        }
+    }
+
     /// Some number that lies between zero and each bound whose condition holds.
     fn at_most(
         &mut self,
@@ -137,7 +151,7 @@ impl<'a> Linear<'a> {
             number(0)
         };
         self.ranges
-            .extend([value.ge(&least), value.lt(&least + half(width) * 2)]);
+            .extend([value.ge(&least), value.lt(&least + whole(width))]);
         for (condition, bound) in bounds {
             self.ranges
                 .push(condition.implies(Bool::and(&[value.ge(0), value.le(bound)])));
@@ -155,9 +169,13 @@ impl<'a> Linear<'a> {
             |it| self.number(Sign::Signed, it),
             |bits| number(Sign::Signed.number(bits, width)),
         );
+        let power = |shift| {
+            Some(number(
+                1_u128 << terms.value(shift).filter(|&it| it < width.into())?,
+            ))
+        };
         Some(match terms.node(term) {
             Node::Constant(_) if sort == Sort::Bool => Bool::from_bool(true).into(),
-            _ if sort == Sort::Int(1) => return None,
             Node::Constant(bits) => constant(bits).into(),
             Node::Variable(symbol) => self.unknown(symbol.index(), &[], sort),
             Node::Apply(symbol, argument) if terms.sort(argument) != Sort::Bool => {
@@ -202,6 +220,19 @@ impl<'a> Linear<'a> {
                 let [dividend, divisor] = [a, b].map(|operand| self.number(sign, operand));
                 let is_natural = Bool::and(&[dividend.ge(0), divisor.gt(0)]);
                 self.at_most(width, sign, [(is_natural, divisor - 1)])
+            }
+            Node::Binary(Operator::ShiftLeft, a, b) if let Some(factor) = power(b) => {
+                truncated(signed(a) * factor, width).into()
+            }
+            Node::Binary(Operator::ShiftRight(sign), a, b) if let Some(factor) = power(b) => {
+                wrapped(self.number(sign, a).div(factor), width).into()
+            }
+            Node::Binary(Operator::And, a, b)
+                if let Some(mask) = terms.value(b)
+                    && mask < sort.mask()
+                    && (mask + 1).is_power_of_two() =>
+            {
+                signed(a).modulo(number(mask + 1)).into()
             }
             Node::Binary(Operator::And, a, b) => {
                 let bounds = [a, b]

@@ -3,6 +3,7 @@
 //! It knows no C. It recurses over terms, so it needs a large stack for large problems.
 
 mod agenda;
+mod arithmetic;
 mod assignment;
 mod instances;
 mod linear;
@@ -11,6 +12,7 @@ mod normal_forms;
 mod order;
 mod paths;
 mod problem;
+mod relevance;
 mod search;
 mod smt;
 #[cfg(test)]
@@ -21,19 +23,19 @@ use rustc_hash::FxHashSet;
 pub use self::paths::Rules;
 use self::paths::{Paths, Reach};
 
+use self::arithmetic::{Arithmetic, Finding};
+use self::instances::Occasion;
 use self::problem::Problem;
 use self::search::Outcome;
-use self::smt::{Reply, Smt};
+use self::smt::{Question, Reply, Smt};
 use crate::base::{Budget, OutOfBudget};
 use crate::kernel::check::{Checker, PathChecker, Proof};
 use crate::logic::derivation::Derivation;
 use crate::logic::paths::Heap;
 use crate::logic::{Hypotheses, Model, Node, Sort, Term, Terms, UniversalId};
 
-/// A model costs as much as the whole problem. With this many terms, and after this many models that lacked instances,
-/// it is cheaper to make all the likely ones.
-const LARGE: usize = 4_000;
-const MOST_CORRECTIONS: usize = 4;
+/// With more terms than this, Z3 seldom settles a whole question, and takes long to give up.
+const LARGE: usize = 1_500;
 const EVALUATED_PER_STEP: u64 = 8;
 /// A question that the rules have not settled in so many rounds has many cases, which instances serve better.
 const ROUNDS_OF_RULES_ALONE: usize = 3;
@@ -47,7 +49,8 @@ pub struct Effort {
     pub generations: u8,
     /// For each call of Z3, in its own units. With none, Z3 is not started.
     pub z3: u32,
-    /// Whether Z3 also takes over when the search runs out of steps. It is rarely the quicker of the two there.
+    /// Whether Z3 gets the whole question even if that is large, or the search has run out of steps. It is rarely the
+    /// quicker of the two there.
     pub z3_takes_over: bool,
 }
 
@@ -55,12 +58,15 @@ impl Effort {
     /// About how long one of Z3's units takes, and how long it takes to set up a question for it.
     pub const STEPS_PER_Z3_UNIT: u64 = 8;
     const STEPS_PER_Z3_CALL: u64 = 20_000;
+    const STEPS_PER_Z3_ATOM: u64 = 400;
 }
 
 #[derive(Debug, Clone, Copy)]
 pub enum Evidence {
     /// The kernel has checked it.
     NormalForms(Proof),
+    /// The kernel has checked all but some laws of arithmetic, which are Z3's.
+    Arithmetic(Proof),
     /// The kernel has checked a proof from a part of the hypotheses, which another prover found.
     Excerpt,
     Z3,
@@ -86,9 +92,9 @@ pub struct Prover {
     /// What the completed rules have shown, for Z3.
     checked_lemmas: Vec<Term>,
     smt: Smt,
+    arithmetic: Arithmetic,
     split_equalities: FxHashSet<Term>,
-    /// How many models of the problem have been wrong since it grew large.
-    corrections: usize,
+    observes_all: bool,
     /// Whether Z3 was asked during the last question.
     pub asked_z3: bool,
     /// The steps that the last question took, with Z3's work counted as steps.
@@ -122,6 +128,21 @@ impl Prover {
         self.find_edges(terms);
     }
 
+    /// Gives these terms values of their own in every model.
+    pub fn observe(&mut self, terms: &mut Terms, observed: &[Term]) {
+        self.include(terms, observed);
+        self.problem.add_companions(terms, Term::TRUE, observed);
+    }
+
+    /// Does so for all the terms that it knows. Says whether that is news.
+    pub fn observe_all(&mut self, terms: &mut Terms) -> bool {
+        let is_news = !std::mem::replace(&mut self.observes_all, true);
+        if is_news {
+            self.observe(terms, &self.problem.known.clone());
+        }
+        is_news
+    }
+
     fn find_edges(&mut self, terms: &mut Terms) {
         if let (Some(paths), Some(kernel)) = (&mut self.paths, &mut self.checker.paths) {
             paths.catch_up(terms, &self.hypotheses, kernel, &mut self.problem);
@@ -136,7 +157,12 @@ impl Prover {
     ) -> bool {
         let instances: Vec<_> = instances
             .into_iter()
-            .map(|(universal, pointer)| (universal, pointer, 0))
+            .map(|(universal, pointer)| Occasion {
+                universal,
+                pointer,
+                trigger: Term::TRUE,
+                generation: 0,
+            })
             .collect();
         self.include(terms, &[]);
         let before = self.problem.roots.len();
@@ -205,12 +231,16 @@ impl Prover {
         self.asked_z3 = false;
         self.include(terms, assumptions);
         let mut budget = Budget::new(effort.steps);
+        self.last_cost = 0;
         let answer = self
-            .search(terms, assumptions, effort.generations, &mut budget)
+            .search(terms, assumptions, effort, &mut budget)
             .unwrap_or(Answer::OutOfBudget);
-        self.last_cost = effort.steps - budget.left();
+        self.last_cost += effort.steps - budget.left();
         match answer {
             Answer::OutOfBudget if !effort.z3_takes_over => answer,
+            Answer::Unsettled(_) if !effort.z3_takes_over && self.problem.known.len() > LARGE => {
+                answer
+            }
             Answer::Unsettled(_) | Answer::OutOfBudget if effort.z3 > 0 => {
                 self.ask_z3(terms, assumptions, effort).unwrap_or(answer)
             }
@@ -222,7 +252,7 @@ impl Prover {
         &mut self,
         terms: &mut Terms,
         assumptions: &[Term],
-        generations: u8,
+        effort: Effort,
         budget: &mut Budget,
     ) -> Result<Answer, OutOfBudget> {
         let (mut allowance, mut rounds) = (Budget::new(budget.left() / 3), 0);
@@ -238,12 +268,20 @@ impl Prover {
                     .solve(terms, assumptions, true, budget)?
             {
                 let proof = self.proof(terms, assumptions).ok_or(OutOfBudget)?;
-                return Ok(Answer::Contradictory(Evidence::NormalForms(proof)));
+                let (derivation, facts) = (&self.problem.search.derivation, &self.hypotheses.facts);
+                let evidence = match self
+                    .arithmetic
+                    .is_behind(proof.last_step(), derivation, facts)
+                {
+                    true => Evidence::Arithmetic(proof),
+                    false => Evidence::NormalForms(proof),
+                };
+                return Ok(Answer::Contradictory(evidence));
             }
             if self.problem.is_full() {
                 return Err(OutOfBudget);
             }
-            let is_thorough = generations > 0;
+            let is_thorough = effort.generations > 0;
             let reach = Reach {
                 all_equalities: is_thorough,
                 allowance: &mut allowance,
@@ -254,36 +292,70 @@ impl Prover {
             if needs_instances && self.release_axioms(terms) || has_learnt {
                 continue;
             }
-            budget.spend(self.problem.known.len() as u64)?;
-            let model = model::read(&self.problem, terms);
-            let mut formulas = assumptions.iter().chain(&self.problem.roots);
-            let is_model = formulas.all(|&formula| model.holds(terms, formula));
-            let mistaken = if is_model {
-                Vec::new()
-            } else {
-                self.mistaken_equalities(terms, &model)
-            };
-            let mut violated = self
-                .problem
-                .instances
-                .take_violated(terms, &model, generations);
-            budget
-                .charge(std::mem::take(&mut self.problem.instances.evaluated) / EVALUATED_PER_STEP);
-            if mistaken.is_empty() && violated.is_empty() {
-                return Ok(if is_model {
-                    Answer::Satisfiable(model)
-                } else {
-                    Answer::Unsettled(model)
-                });
+            budget.spend(self.problem.model_cost())?;
+            let answer = self.review(terms, assumptions, effort, &[]);
+            let evaluated = std::mem::take(&mut self.problem.instances.evaluated);
+            budget.charge(evaluated / EVALUATED_PER_STEP);
+            if let Some(answer) = answer {
+                return Ok(answer);
             }
-            self.corrections += usize::from(generations > 0 && self.problem.known.len() > LARGE);
-            if self.corrections == MOST_CORRECTIONS {
-                violated.extend(self.problem.instances.take_second_generation(terms));
+        }
+    }
+
+    /// Reads a model off the search's case, with the `solved` numbers in it. Nothing if the model shows that the search
+    /// lacked something, which it now has.
+    fn review(
+        &mut self,
+        terms: &mut Terms,
+        assumptions: &[Term],
+        effort: Effort,
+        solved: &[(Term, u128)],
+    ) -> Option<Answer> {
+        let model = model::read(&self.problem, terms, solved);
+        if self.problem.wake_facts(terms, &model) {
+            return None;
+        }
+        let mut formulas = assumptions
+            .iter()
+            .copied()
+            .chain(self.problem.relevant_roots());
+        let is_model = formulas.all(|formula| model.holds(terms, formula));
+        drop(formulas);
+        let mistaken = match is_model {
+            true => Vec::new(),
+            false => self.mistaken_equalities(terms, &model),
+        };
+        let violated = self
+            .problem
+            .take_violated(terms, &model, effort.generations);
+        if !mistaken.is_empty() || !violated.is_empty() {
+            for (a, b) in mistaken {
+                self.problem.add_trichotomy(terms, a, b);
             }
-            mistaken
-                .into_iter()
-                .for_each(|(a, b)| self.problem.add_trichotomy(terms, a, b));
             self.problem.instantiate(terms, &violated);
+            return None;
+        }
+        if is_model {
+            return Some(Answer::Satisfiable(model));
+        }
+        let is_affordable = self.last_cost < u64::from(effort.z3) * Effort::STEPS_PER_Z3_UNIT / 2;
+        if !solved.is_empty() || !is_affordable {
+            return Some(Answer::Unsettled(model));
+        }
+        self.asked_z3 = true;
+        let atoms = arithmetic::doubtful_atoms(&self.problem.search, terms, &model);
+        let (finding, steps) = self
+            .arithmetic
+            .examine(terms, atoms, &mut self.smt, effort.z3);
+        self.last_cost += steps;
+        match finding {
+            Finding::Law(law) => {
+                self.hypotheses.facts.push(law);
+                self.problem.add_law(terms, &self.hypotheses);
+                None
+            }
+            Finding::Values(solved) if solved.is_empty() => Some(Answer::Unsettled(model)),
+            Finding::Values(solved) => self.review(terms, assumptions, effort, &solved),
         }
     }
 
@@ -300,7 +372,7 @@ impl Prover {
         let lemmas = paths.lemmas(terms, &self.problem, &mut reach, budget)?;
         let has_learnt = !lemmas.is_empty();
         for (clause, rule) in lemmas {
-            self.problem.add_lemma(terms, &clause, rule);
+            self.problem.add_lemma(terms, Term::TRUE, &clause, rule);
         }
         Ok(has_learnt)
     }
@@ -323,7 +395,7 @@ impl Prover {
             .assignment
             .trail
             .iter()
-            .filter(|formula| formula.is_negated());
+            .filter(|&&it| it.is_negated() && self.problem.search.relevance.contains(it));
         let mistaken = denied.filter_map(|&formula| match terms.node(formula) {
             Node::Equal(a, b)
                 if matches!(terms.sort(a), Sort::Int(..=64)) && !model.holds(terms, formula) =>
@@ -351,18 +423,20 @@ impl Prover {
             self.checked_lemmas.extend(checked);
         }
         for _ in 0..MOST_ROUNDS {
-            let formulas = [&self.problem.roots, &self.checked_lemmas[..], assumptions].concat();
-            let (reply, units) = self.smt.check(terms, &formulas, effort.z3);
+            let cone = self.problem.cone(terms, assumptions);
+            let mut roots = self.problem.roots.clone();
+            roots.retain(|root| cone[root.node_index()]);
+            let formulas = [&roots, &self.checked_lemmas, assumptions].concat();
+            let (reply, units) = self.smt.check(Question::Whole, terms, &formulas, effort.z3);
             self.last_cost += Effort::STEPS_PER_Z3_CALL + Effort::STEPS_PER_Z3_UNIT * units;
             let model = match reply {
-                Reply::Contradictory => return Some(Answer::Contradictory(Evidence::Z3)),
-                Reply::Satisfiable(model) => model,
+                Reply::Contradictory(_) => return Some(Answer::Contradictory(Evidence::Z3)),
+                Reply::Satisfiable(values) => Model::new(values),
                 Reply::OutOfBudget => return None,
             };
-            let violated = self
-                .problem
-                .instances
-                .take_violated(terms, &model, effort.generations);
+            let is_met = |trigger: Term| cone[trigger.node_index()];
+            let violated =
+                (self.problem.instances).take_violated(terms, &model, is_met, effort.generations);
             if violated.is_empty() {
                 return Some(Answer::Satisfiable(model));
             }

@@ -19,7 +19,8 @@ struct Builder<'a> {
     next_integer: u128,
 }
 
-pub fn read(problem: &Problem, terms: &Terms) -> Model {
+/// The terms that are `solved` get those values.
+pub fn read(problem: &Problem, terms: &Terms, solved: &[(Term, u128)]) -> Model {
     let (computed, roots, taken) = Default::default();
     let mut builder = Builder {
         problem,
@@ -47,7 +48,9 @@ pub fn read(problem: &Problem, terms: &Terms) -> Model {
             builder.taken.insert(number as u128);
         }
     }
-    for &term in &problem.known {
+    let mut relevant = problem.search.relevance.terms().to_vec();
+    relevant.sort_unstable();
+    for &term in &relevant {
         match terms.node(term) {
             Node::Constant(value) if terms.sort(term).has_offsets() => {
                 _ = builder.taken.insert(value)
@@ -61,9 +64,16 @@ pub fn read(problem: &Problem, terms: &Terms) -> Model {
             _ => {}
         }
     }
-    let mut values =
-        FxHashMap::with_capacity_and_hasher(problem.known.len() / 2, Default::default());
-    for &term in &problem.known {
+    for &(term, value) in solved {
+        if let (Some(root), offset) = forms.normal_form(term) {
+            builder
+                .roots
+                .insert(root, value.wrapping_sub(offset.into()));
+            builder.taken.insert(value);
+        }
+    }
+    let mut values = FxHashMap::with_capacity_and_hasher(relevant.len() / 2, Default::default());
+    for &term in &relevant {
         let key = match terms.node(term) {
             Node::Variable(symbol) => (symbol, 0),
             Node::Apply(function, argument) => (function, builder.value(argument)),

@@ -149,7 +149,8 @@ impl Paths {
         problem: &mut Problem,
     ) {
         for index in self.seen..problem.known.len() {
-            let Node::Apply(function, argument) = terms.node(problem.known[index]) else {
+            let read = problem.known[index];
+            let Node::Apply(function, argument) = terms.node(read) else {
                 continue;
             };
             for trigger in self.triggers.get(&function).into_iter().flatten() {
@@ -162,7 +163,7 @@ impl Paths {
                 if graph.premises.is_empty() {
                     graph.find_sources(&self.rules, trigger.heap, terms, hypotheses, kernel);
                 }
-                problem.add_lemma_terms(terms, &[pointer, is_member, to.0]);
+                problem.add_companions(terms, read, &[pointer, is_member, to.0]);
                 graph.edges.push(Edge {
                     from,
                     letter,
@@ -173,7 +174,7 @@ impl Paths {
                     let stays = kernel.substitute(terms, corollary.consequent, pointer);
                     let mut clause = Vec::from_iter(guards.iter().map(|&guard| !guard));
                     clause.extend([!is_member, stays]);
-                    problem.add_lemma(terms, &clause, Rule::Corollary(*corollary, pointer));
+                    problem.add_lemma(terms, read, &clause, Rule::Corollary(*corollary, pointer));
                 }
             }
         }

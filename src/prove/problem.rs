@@ -1,10 +1,12 @@
 //! Turns formulas into the clauses and cells of a search, and notes where universal hypotheses could be used.
 
-use super::instances::Instances;
+use fixedbitset::FixedBitSet;
+
+use super::instances::{Instances, Occasion};
 use super::search::Search;
 use crate::logic::bits::Sign;
 use crate::logic::derivation::{Rule, Step};
-use crate::logic::{Hypotheses, Node, Sort, Term, Terms, UniversalId};
+use crate::logic::{Hypotheses, Model, Node, Sort, Term, Terms};
 
 /// How many formulas near a goal are split on before any other.
 const FOCUS: usize = 200;
@@ -23,6 +25,8 @@ pub struct Problem {
     marks: Vec<(bool, u32)>,
     focus_count: u32,
     fact_count: usize,
+    /// The facts that have been true in every model without the search's seeing to it.
+    idle_facts: Vec<Term>,
     /// The sorts that some atom compares, and with which sign.
     pub ordered: Vec<(Sign, Sort)>,
     /// The integer offset terms, and for each entry of `ordered` how many of them it has seen.
@@ -50,14 +54,17 @@ impl Problem {
         self.is_known(formula).then(|| assignment.value(formula))?
     }
 
-    /// Takes in terms that are not the program's own.
-    pub fn add_lemma_terms(&mut self, terms: &Terms, new: &[Term]) {
-        new.iter().for_each(|&term| self.add_terms(terms, term, 1));
+    /// Takes in terms that are not the program's own, and that matter whenever `trigger` does.
+    pub fn add_companions(&mut self, terms: &Terms, trigger: Term, new: &[Term]) {
+        for &term in new {
+            self.add_terms(terms, term, 1);
+            self.search.relevance.attach(trigger, term);
+        }
     }
 
     /// Adds a clause that follows from the universals.
-    pub fn add_lemma(&mut self, terms: &Terms, clause: &[Term], rule: Rule) {
-        self.add_lemma_terms(terms, clause);
+    pub fn add_lemma(&mut self, terms: &Terms, trigger: Term, clause: &[Term], rule: Rule) {
+        self.add_companions(terms, trigger, clause);
         self.search.add_clause(terms, clause, rule.clone());
         let clause = clause.into();
         self.lemmas.push(Step { clause, rule });
@@ -77,6 +84,7 @@ impl Problem {
         self.instances.catch_up(terms, hypotheses, &self.known);
         for (index, &fact) in hypotheses.facts.iter().enumerate().skip(self.fact_count) {
             self.add_root(terms, fact, Rule::Fact(index), 0);
+            self.idle_facts.push(fact);
         }
         self.fact_count = hypotheses.facts.len();
         formulas
@@ -87,19 +95,26 @@ impl Problem {
     }
 
     /// Adds each universal at its pointer. The terms that this makes are one generation further from the program.
-    pub fn instantiate(&mut self, terms: &mut Terms, instances: &[(UniversalId, Term, u8)]) {
-        for &(universal, pointer, generation) in instances {
+    pub fn instantiate(&mut self, terms: &mut Terms, occasions: &[Occasion]) {
+        for &Occasion {
+            universal,
+            pointer,
+            trigger,
+            generation,
+        } in occasions
+        {
             if self.is_full() {
                 break;
             }
-            if let Some(instance) = self.instances.make(terms, universal, pointer) {
-                self.add_root(
-                    terms,
-                    instance,
-                    Rule::Instance(universal, pointer),
-                    generation + 1,
-                );
+            let (instance, is_new) = self.instances.make(terms, universal, pointer);
+            if instance == Term::TRUE {
+                continue;
             }
+            if is_new {
+                let rule = Rule::Instance(universal, pointer);
+                self.add_root(terms, instance, rule, generation + 1);
+            }
+            self.search.relevance.attach(trigger, instance);
         }
         self.add_side_conditions(terms);
     }
@@ -116,8 +131,70 @@ impl Problem {
         clause
             .iter()
             .for_each(|&formula| self.add_terms(terms, formula, 0));
+        for &order in &clause[1..] {
+            self.search.relevance.attach(clause[0], order);
+        }
         self.search.add_clause(terms, &clause, Rule::Trichotomy);
         self.add_side_conditions(terms);
+    }
+
+    /// Takes in the last of the facts, which is true of any numbers. No model needs to be asked about it.
+    pub fn add_law(&mut self, terms: &mut Terms, hypotheses: &Hypotheses) {
+        self.add_root(
+            terms,
+            hypotheses.facts[self.fact_count],
+            Rule::Fact(self.fact_count),
+            u8::MAX,
+        );
+        self.fact_count += 1;
+        self.add_side_conditions(terms);
+    }
+
+    /// By node: whether some case of the assumptions may make it relevant.
+    pub fn cone(&self, terms: &Terms, assumptions: &[Term]) -> FixedBitSet {
+        let mut waiting = [assumptions, &self.idle_facts, &[Term::TRUE]].concat();
+        let mut is_met = FixedBitSet::with_capacity(self.marks.len());
+        while let Some(term) = waiting.pop() {
+            if !is_met.put(term.node_index()) {
+                waiting.extend(terms.node(term).children());
+                waiting.extend(self.search.relevance.companions(term));
+            }
+        }
+        is_met
+    }
+
+    pub fn relevant_roots(&self) -> impl Iterator<Item = Term> {
+        let roots = self.roots.iter().copied();
+        roots.filter(|&root| self.search.relevance.contains(root))
+    }
+
+    /// The steps that it takes to read a model, and to hold the facts against it.
+    pub fn model_cost(&self) -> u64 {
+        (self.search.relevance.terms().len() + self.idle_facts.len()) as u64
+    }
+
+    /// Makes the facts relevant that are false in the model. Says whether any are.
+    pub fn wake_facts(&mut self, terms: &Terms, model: &Model) -> bool {
+        let (relevance, count) = (&mut self.search.relevance, self.idle_facts.len());
+        for fact in self
+            .idle_facts
+            .extract_if(.., |&mut fact| !model.holds(terms, fact))
+        {
+            relevance.attach(Term::TRUE, fact);
+        }
+        self.idle_facts.len() < count
+    }
+
+    /// The instances that the search's case calls for, and that are false in the model.
+    pub fn take_violated(
+        &mut self,
+        terms: &mut Terms,
+        model: &Model,
+        generation: u8,
+    ) -> Vec<Occasion> {
+        let is_relevant = |trigger| self.search.relevance.contains(trigger);
+        self.instances
+            .take_violated(terms, model, is_relevant, generation)
     }
 
     fn add_root(&mut self, terms: &Terms, formula: Term, rule: Rule, generation: u8) {
@@ -138,6 +215,7 @@ impl Problem {
             let limit = terms.constant(Sort::Pointer, limit.into());
             let below = terms.less_atom(Sign::Signed, pointer, limit);
             self.add_root(terms, below, Rule::Limit(pointer), u8::MAX);
+            self.search.relevance.attach(pointer, below);
         }
         self.sums_seen.resize(self.ordered.len(), 0);
         for index in 0..self.ordered.len() {
@@ -150,6 +228,7 @@ impl Problem {
                     && let Some(wraps) = terms.wraps(sign, sum)
                 {
                     self.add_terms(terms, wraps.0, u8::MAX);
+                    self.search.relevance.attach(sum, wraps.0);
                     self.search.extend_forms(terms, |forms, values| {
                         forms.register_sum(terms, values, sum, wraps)
                     });
@@ -174,6 +253,7 @@ impl Problem {
         node.children()
             .for_each(|child| self.add_term(terms, child.positive(), generation));
         self.known.push(term);
+        self.search.relevance.register(term, node);
         self.search.extend_forms(terms, |forms, assignment| {
             forms.register(terms, assignment, term)
         });
@@ -212,9 +292,7 @@ impl Problem {
                 self.ordered.push((sign, terms.sort(a)));
             }
             Node::Offset(..) if sort != Sort::Pointer => self.sums.push(term),
-            Node::Apply(function, argument) => {
-                self.instances.notice(terms, function, argument, generation)
-            }
+            Node::Apply(..) => self.instances.notice(terms, term, generation),
             _ => {}
         }
         self.limited.extend(terms.limit(term).map(|_| term));
@@ -223,6 +301,7 @@ impl Problem {
     /// Puts the atoms of the goal, and of the instances at its pointers, first on the agenda, the nearest foremost.
     pub fn focus(&mut self, terms: &Terms, goal: Term) {
         self.focus_count += 1;
+        self.search.agenda.clear();
         let mut near = vec![goal.positive()];
         let mut next = 0;
         while let Some(&term) = near.get(next).filter(|_| near.len() < FOCUS) {

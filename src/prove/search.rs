@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::agenda::Agenda;
 use super::assignment::{Assignment, Reason};
 use super::normal_forms::{self, Conflict, NormalForms};
+use super::relevance::{self, Relevance};
 use crate::base::{Budget, OutOfBudget};
 use crate::logic::derivation::{Derivation, Rule, Step, StepId};
 use crate::logic::{Term, Terms};
@@ -16,12 +17,13 @@ use crate::logic::{Term, Terms};
 const UNINTERRUPTED: u64 = 1_000_000;
 /// In steps of the budget, where following one formula is one.
 const CONFLICT_COST: u64 = 20;
+const JUSTIFIED_PER_STEP: u64 = 2;
 const FIRST_RESTART: u32 = 100;
 
 pub enum Outcome {
     /// [`Search::conclusion`] says why.
     Contradiction,
-    /// Every atom has a value, and neither the clauses nor the normal forms object.
+    /// Every relevant formula has a value, and neither the clauses nor the normal forms object.
     Consistent,
 }
 
@@ -38,10 +40,11 @@ pub struct Search {
     pub(super) assignment: Assignment,
     pub(super) forms: NormalForms,
     pub(super) agenda: Agenda,
+    pub(super) relevance: Relevance,
     /// For each formula, the clauses to look at when it becomes false. A clause watches its first two.
     watches: Vec<SmallVec<[Watch; 2]>>,
-    /// Before each decision: the length of the trail, and the state of the normal forms.
-    levels: Vec<(usize, normal_forms::Mark)>,
+    /// Before each decision: the length of the trail, the state of the normal forms, and what was relevant.
+    levels: Vec<(usize, normal_forms::Mark, relevance::Mark)>,
     /// The assumptions that the first levels stand for.
     assumed: Vec<Term>,
     /// By node: where it last stood among them.
@@ -69,6 +72,7 @@ impl Search {
             self.assignment.grow(count);
             self.forms.grow(count);
             self.agenda.grow(count);
+            self.relevance.grow(count);
             self.watches.resize(2 * count, SmallVec::new());
             self.seen.resize(count, false);
             self.places.resize(count, 0);
@@ -145,6 +149,7 @@ impl Search {
             .take_while(|(old, new)| old == new)
             .count();
         self.backtrack(shared as u32);
+        self.relevance.undo(Default::default());
         let (mut conflicts, mut restart_at) = (0, FIRST_RESTART);
         loop {
             if self.absurd.is_some() {
@@ -171,7 +176,11 @@ impl Search {
                 restart_at += restart_at / 2;
                 self.backtrack(assumptions.len() as u32);
             } else {
-                let Some(formula) = self.agenda.next(&self.assignment) else {
+                let (assignment, agenda) = (&self.assignment, &mut self.agenda);
+                let next = (agenda.next(assignment))
+                    .or_else(|| self.relevance.next(terms, assumptions, assignment, agenda));
+                budget.charge(std::mem::take(&mut self.relevance.work) / JUSTIFIED_PER_STEP);
+                let Some(formula) = next else {
                     return Ok(Outcome::Consistent);
                 };
                 self.decide(formula);
@@ -186,8 +195,11 @@ impl Search {
     }
 
     fn decide(&mut self, formula: Term) {
-        self.levels
-            .push((self.assignment.trail.len(), self.forms.mark()));
+        self.levels.push((
+            self.assignment.trail.len(),
+            self.forms.mark(),
+            self.relevance.mark(),
+        ));
         self.assignment.level += 1;
         if self.assignment.value(formula).is_none() {
             self.assignment.push(formula, Reason::Decided);
@@ -195,7 +207,7 @@ impl Search {
     }
 
     fn backtrack(&mut self, level: u32) {
-        let Some(&(length, mark)) = self.levels.get(level as usize) else {
+        let Some(&(length, mark, relevant)) = self.levels.get(level as usize) else {
             return;
         };
         self.levels.truncate(level as usize);
@@ -204,6 +216,7 @@ impl Search {
         self.assignment
             .truncate(length, |formula| self.agenda.reopen(formula));
         self.forms.undo(mark);
+        self.relevance.undo(relevant);
         (self.followed, self.rewritten) = (length, length);
 
         let undone = self

@@ -4,22 +4,33 @@ use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashMap;
 use z3::ast::{BV, Bool, Dynamic};
-use z3::{Config, Context, FuncDecl, SatResult, StatisticsValue, Tactic};
+use z3::{Config, Context, FuncDecl, SatResult, Solver, StatisticsValue, Tactic};
 
 use super::linear::Linear;
 use crate::base::{Id, z3_parameters};
 use crate::logic::bits::{Operator, Sign};
-use crate::logic::{Model, Node, Sort, Symbol, Term, Terms};
+use crate::logic::{Node, Sort, Symbol, Term, Terms};
 
 pub enum Reply {
-    Contradictory,
-    Satisfiable(Model),
+    /// The positions of formulas that contradict one another.
+    Contradictory(Vec<usize>),
+    /// As a [`Model`](crate::logic::Model) has them.
+    Satisfiable(FxHashMap<(Symbol, u128), u128>),
     OutOfBudget,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Question {
+    Whole,
+    /// A few atoms. It is worth knowing which of them clash, and not worth making a solver for them.
+    Atoms,
 }
 
 /// Z3's answers depend on all that its context has seen, so each prover has its own. It is made on first use.
 #[derive(Debug, Default)]
 pub struct Smt {
+    /// For [`Question::Atoms`], with the limit that it has been given. To set one takes longer than most answers.
+    solver: Option<(Solver, u32)>,
     context: Option<Context>,
     /// Z3 counts its work by context.
     units: u64,
@@ -32,22 +43,28 @@ impl Smt {
     }
 
     /// `limit` is in Z3's own units of work, which do not depend on the clock. Also returns how many it took.
-    pub fn check(&mut self, terms: &Terms, formulas: &[Term], limit: u32) -> (Reply, u64) {
-        match self
-            .prefers_integers
-            .then(|| self.check_as(true, terms, formulas, limit))
-        {
-            Some((Reply::OutOfBudget, spent)) => {
-                let (reply, units) = self.check_as(false, terms, formulas, limit);
-                (reply, spent + units)
+    pub fn check(
+        &mut self,
+        question: Question,
+        terms: &Terms,
+        formulas: &[Term],
+        limit: u32,
+    ) -> (Reply, u64) {
+        let mut spent = 0;
+        if self.prefers_integers || question == Question::Atoms {
+            match self.check_as(true, question, terms, formulas, limit) {
+                (Reply::OutOfBudget, units) => spent = units,
+                answered => return answered,
             }
-            answered => answered.unwrap_or_else(|| self.check_as(false, terms, formulas, limit)),
         }
+        let (reply, units) = self.check_as(false, question, terms, formulas, limit);
+        (reply, spent + units)
     }
 
     fn check_as(
         &mut self,
         as_integers: bool,
+        question: Question,
         terms: &Terms,
         formulas: &[Term],
         limit: u32,
@@ -62,60 +79,49 @@ impl Smt {
             return (Reply::OutOfBudget, 0);
         }
         let (context, spent) = (self.context.get_or_insert_with(new_context), self.units);
-        let (result, values, units) = z3::with_z3_context(context, || {
-            let mut translation = Translation {
-                terms,
-                made: FxHashMap::default(),
-                functions: FxHashMap::default(),
+        // The crate lets no object of Z3's into the closure, lest it be of another context.
+        thread_local!(static KEPT: RefCell<Option<(Solver, u32)>> = const { RefCell::new(None) });
+        KEPT.set(self.solver.take());
+        let (reply, units) = z3::with_z3_context(context, || {
+            let translation = Translation::new(terms, &subterms, as_integers);
+            let configure = |solver: &Solver| {
+                let mut parameters = z3_parameters(limit.into());
+                // With relevancy, Z3 is slow to see that arguments with the same bits are equal.
+                parameters.set_u32("relevancy", 0);
+                // Left to choose, Z3 takes a solver for differences, which gives up on the rest.
+                parameters.set_bool("auto_config", !as_integers);
+                solver.set_params(&parameters);
             };
-            let (mut ranges, mut is_exact) = (Vec::new(), true);
-            if as_integers {
-                let Some(mut linear) = Linear::new(terms, &subterms) else {
-                    return (SatResult::Unknown, None, spent);
-                };
-                is_exact = linear.is_exact;
-                (ranges, translation.made) =
-                    (std::mem::take(&mut linear.ranges), linear.into_bits());
-            } else {
-                subterms.iter().for_each(|&term| translation.add(term));
+            let ask = |solver: &Solver| {
+                let reply = translation.ask(solver, question, formulas, &subterms);
+                match solver.get_statistics().value("rlimit count") {
+                    Some(StatisticsValue::UInt(units)) => (reply, units.into()),
+                    _ => (reply, spent),
+                }
+            };
+            match question {
+                Question::Whole => {
+                    let solver = Tactic::new("simplify")
+                        .and_then(&Tactic::new("smt"))
+                        .solver();
+                    configure(&solver);
+                    ask(&solver)
+                }
+                Question::Atoms => KEPT.with_borrow_mut(|kept| {
+                    let (solver, given) = kept.get_or_insert_with(|| (Solver::new(), 0));
+                    if std::mem::replace(given, limit) != limit {
+                        configure(solver);
+                    }
+                    solver.push();
+                    let answer = ask(solver);
+                    solver.pop(1);
+                    answer
+                }),
             }
-
-            let solver = Tactic::new("simplify")
-                .and_then(&Tactic::new("smt"))
-                .solver();
-            let mut parameters = z3_parameters(limit.into());
-            // With relevancy, Z3 is slow to see that arguments with the same bits are equal.
-            parameters.set_u32("relevancy", 0);
-            // Left to choose, Z3 takes a solver for differences, which gives up on the rest.
-            parameters.set_bool("auto_config", !as_integers);
-            solver.set_params(&parameters);
-            ranges.iter().for_each(|range| solver.assert(range));
-            formulas
-                .iter()
-                .for_each(|&formula| solver.assert(translation.formula(formula)));
-            let result = solver.check();
-            let model = (result == SatResult::Sat && is_exact)
-                .then(|| solver.get_model())
-                .flatten();
-            let units = match solver.get_statistics().value("rlimit count") {
-                Some(StatisticsValue::UInt(units)) => units.into(),
-                _ => 0,
-            };
-            (
-                result,
-                model.and_then(|model| translation.values(&model, &subterms)),
-                units,
-            )
         });
-        let reply = match (result, values) {
-            (SatResult::Unsat, _) => Reply::Contradictory,
-            (_, Some(values)) => Reply::Satisfiable(Model::new(values)),
-            _ => Reply::OutOfBudget,
-        };
-        (
-            reply,
-            gates + u64::saturating_sub(units, std::mem::replace(&mut self.units, units)),
-        )
+        self.solver = KEPT.take();
+        self.units = units;
+        (reply, gates + units.saturating_sub(spent))
     }
 }
 
@@ -151,6 +157,9 @@ struct Translation<'a> {
     terms: &'a Terms,
     made: FxHashMap<Term, Dynamic>,
     functions: FxHashMap<Symbol, FuncDecl>,
+    /// What a translation into integers takes for granted, and whether its models are those of the terms.
+    ranges: Vec<Bool>,
+    is_exact: bool,
 }
 
 fn z3_sort(sort: Sort) -> z3::Sort {
@@ -170,7 +179,66 @@ fn numeral(value: u128, width: u32) -> BV {
     }
 }
 
-impl Translation<'_> {
+impl<'a> Translation<'a> {
+    fn new(terms: &'a Terms, subterms: &[Term], as_integers: bool) -> Self {
+        let (made, functions, ranges) = Default::default();
+        let mut this = Self {
+            terms,
+            made,
+            functions,
+            ranges,
+            is_exact: true,
+        };
+        if as_integers {
+            let mut linear = Linear::new(terms, subterms);
+            (this.ranges, this.is_exact) = (std::mem::take(&mut linear.ranges), linear.is_exact);
+            this.made = linear.into_bits();
+        } else {
+            subterms.iter().for_each(|&term| this.add(term));
+        }
+        this
+    }
+
+    fn ask(
+        &self,
+        solver: &Solver,
+        question: Question,
+        formulas: &[Term],
+        subterms: &[Term],
+    ) -> Reply {
+        self.ranges.iter().for_each(|range| solver.assert(range));
+        let mut labels = Vec::new();
+        for (position, &formula) in formulas.iter().enumerate() {
+            if question == Question::Whole {
+                solver.assert(self.formula(formula));
+                continue;
+            }
+            labels.push(Bool::new_const(format!("atom {position}")));
+            solver.assert(labels[position].implies(self.formula(formula)));
+        }
+        let result = match question {
+            Question::Whole => solver.check(),
+            Question::Atoms => solver.check_assumptions(&labels),
+        };
+        match result {
+            SatResult::Unsat if question == Question::Whole => {
+                Reply::Contradictory((0..formulas.len()).collect())
+            }
+            SatResult::Unsat => {
+                let core = solver.get_unsat_core();
+                Reply::Contradictory(
+                    (0..labels.len())
+                        .filter(|&it| core.contains(&labels[it]))
+                        .collect(),
+                )
+            }
+            SatResult::Sat if self.is_exact => (solver.get_model())
+                .and_then(|model| self.values(&model, subterms))
+                .map_or(Reply::OutOfBudget, Reply::Satisfiable),
+            _ => Reply::OutOfBudget,
+        }
+    }
+
     fn formula(&self, term: Term) -> Bool {
         let positive = self.made[&term.positive()]
             .as_bool()

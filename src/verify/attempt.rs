@@ -271,7 +271,7 @@ impl Attempt {
             .map(|(_, support)| support)
             .chain(guesses.unwrap_or_default().into_values().flatten());
         let engine = |support: &Support| match support.evidence {
-            Evidence::Z3 => Engine::Z3,
+            Evidence::Arithmetic(_) | Evidence::Z3 => Engine::Z3,
             Evidence::NormalForms(_) if support.used_egraph => Engine::Egraph,
             Evidence::NormalForms(_) | Evidence::Excerpt => Engine::NormalForm,
         };

@@ -317,7 +317,11 @@ fn decide(
     let formulas = statements.iter().map(|statement| statement.formula());
     let formulas = formulas.chain(premises.iter().copied()).chain([goal]);
     let opened = near(terms, formulas.clone());
-    let (mut terms, images) = terms.excerpt(formulas, |term| opened.contains(&term));
+    let (mut terms, images) = terms.excerpt(formulas, |term| {
+        !matches!(terms.node(term), Node::Apply(..))
+            || terms.has_bound(term)
+            || opened.contains(&term)
+    });
     let image = |term: Term| images[&term.positive()].negated_if(term.is_negated());
     let mut hypotheses = Hypotheses::default();
     hypotheses.facts.extend(premises.iter().copied().map(image));

@@ -88,7 +88,7 @@ impl Invariants {
                     inquiry.ask(conditions, check, effort, budget)
                 };
                 if let Answer::Contradictory(evidence) = answer {
-                    this.has_used_z3 |= matches!(evidence, Evidence::Z3);
+                    this.has_used_z3 |= matches!(evidence, Evidence::Arithmetic(_) | Evidence::Z3);
                     let support = this.support(inquiry, evidence);
                     if let Standing::Stands(proofs) = &mut this.standings[index] {
                         proofs[stage as usize] = Some(support);
@@ -166,7 +166,7 @@ impl Invariants {
     /// What an answer of the inquiry rests on. Z3 does not say, so it may be any guess that stands.
     pub fn support(&self, inquiry: &Inquiry, evidence: Evidence) -> Support {
         let guesses = match evidence {
-            Evidence::NormalForms(proof) => {
+            Evidence::NormalForms(proof) | Evidence::Arithmetic(proof) => {
                 let denied = inquiry.prover.derivation()[proof.last_step()].clause.iter();
                 denied
                     .filter_map(|&formula| self.by_selector.get(&!formula).copied())

@@ -274,7 +274,7 @@ impl Refiner<'_> {
         };
         if let Some(script) = script {
             let cells = script.entry_cells(&mut conditions.terms, inquiry.prover.known_terms());
-            inquiry.prover.include(&mut conditions.terms, &cells);
+            inquiry.prover.observe(&mut conditions.terms, &cells);
         } else if behaviour
             .returns
             .is_none_or(|path: PathId| inquiry.is_plainly_dead(conditions, path))

@@ -259,6 +259,10 @@ impl<'a> Search<'a> {
             }
         }
         conditions.script = Some(script);
+        // A model leaves open what the failure does not depend on, and the run may trip over that first.
+        if matches!(result, Some(Err(_))) && inquiry.prover.observe_all(&mut conditions.terms) {
+            return self.on_finite_heap(claim, check, size, budget).or(result);
+        }
         result
     }
 }

@@ -89,7 +89,7 @@ pub fn claim(context: Context, attempt: &Attempt, claim: Claim) -> Vec<ProofLine
                 lines.extend(prose::write(context, attempt, *check, proof, depth))
             }
             Evidence::Excerpt => lines.push(line(depth, "normal forms show it from the nearest statements and the axioms as they hold before those")),
- Evidence::Z3 => lines.push(line(
+ Evidence::Arithmetic(_) | Evidence::Z3 => lines.push(line(
                 depth,
                 "normal forms leave a case open, and Z3 finds it contradictory",
             )),
