@@ -113,9 +113,13 @@ impl Generator<'_> {
             }
         }
         self.findings.links = self.route.links();
-        if self.findings.links >= MOST_LINKS {
+        if self.needs_cut_points() {
             self.budget.charge(u64::MAX);
         }
+    }
+
+    pub(super) fn needs_cut_points(&self) -> bool {
+        self.cut_points() == CutPoints::Unneeded && self.findings.links >= MOST_LINKS
     }
 
     fn leg(&mut self) -> Leg {

@@ -128,6 +128,8 @@ pub enum Guessing {
 pub struct Overrun {
     /// Some of it went on the turns of a loop with a constant bound.
     pub has_unrolled: bool,
+    /// It was given up, as [`CutPoints::Unneeded`] says.
+    pub needs_cut_points: bool,
 }
 
 /// The budget pays for each instruction that is run. `aliasing` is what earlier runs of the entry have found.
@@ -144,7 +146,11 @@ pub fn generate(
         let mut generator = Generator::new(outline, settings, aliasing.clone(), budget);
         let outcome = generator.run_entry(entry);
         has_unrolled |= generator.has_unrolled;
-        outcome.map_err(|OutOfBudget| Overrun { has_unrolled })?;
+        let needs_cut_points = generator.needs_cut_points();
+        outcome.map_err(|OutOfBudget| Overrun {
+            has_unrolled,
+            needs_cut_points,
+        })?;
         if !generator.memory.aliasing.has_grown {
             return Ok(generator.finish());
         }

@@ -20,7 +20,6 @@ const STEPS_PER_GENERATED: u64 = 10;
 
 impl Schedule<'_> {
     pub(super) fn first_conditions(&mut self) -> Result<(Strategy, Conditions), Doubt> {
-        let has_axioms = !self.context.program.axioms.is_empty();
         let generate = |this: &mut Self, strategy: Strategy| {
             let per_instruction = match strategy.cut_points {
                 CutPoints::Placed => GENERATED_PER_INSTRUCTION_WITH_CUT_POINTS,
@@ -50,9 +49,7 @@ impl Schedule<'_> {
             match generate(self, strategy) {
                 Ok(conditions) if conditions.findings.has_skipped => break Some(conditions),
                 Ok(conditions) => return Ok((strategy, conditions)),
-                Err(_) if has_axioms && strategy.cut_points == CutPoints::Unneeded => {
-                    strategy.cut_points = CutPoints::Placed
-                }
+                Err(overrun) if overrun.needs_cut_points => strategy.cut_points = CutPoints::Placed,
                 Err(overrun) if overrun.has_unrolled && strategy.constant_turns > 0 => {
                     strategy.constant_turns = 0
                 }

@@ -130,6 +130,8 @@ struct Schedule<'a> {
     /// What the tries at a proof have found out so far, so that the next need not.
     aliasing: Aliasing,
     factor: u64,
+    /// What the tries after the first have to go by, in place of the context's.
+    allowance: u64,
     budget: Budget,
 }
 
@@ -146,6 +148,7 @@ impl<'a> Schedule<'a> {
             tries: Vec::new(),
             aliasing: Aliasing::default(),
             factor: context.options.effort.map_or(1, u32::from).into(),
+            allowance: context.allowance,
             budget: Budget::new(0),
         }
     }

@@ -8,8 +8,8 @@ use crate::ir::{Claim, ClaimKind};
 use crate::report::{Concern, Doubt, Warning};
 use crate::vc::{ApproximationKind, CutPoints, Guessing, Strategy};
 use crate::verify::attempt::Attempt;
-use crate::verify::needs;
 use crate::verify::session::PROBE_ALLOWANCE;
+use crate::verify::{FIRST_ALLOWANCE, needs};
 
 /// What an entry may spend for each term of its conditions, on top of its allowance.
 const STEPS_PER_TERM: u64 = 200;
@@ -17,6 +17,9 @@ const STEPS_PER_TERM: u64 = 200;
 const TERMS_PER_INSTRUCTION: u64 = 15;
 /// There each call is an operation to prove.
 const TERMS_PER_INSTRUCTION_WITH_CUT_POINTS: u64 = 600;
+/// Conditions with more terms than these two allow are mostly those of callees.
+const FEW_TERMS: u64 = 3_000;
+const MOST_TERMS_PER_INSTRUCTION: u64 = 60;
 /// With this many joins before an assertion, it is worth proving at each of them in turn.
 const MANY_JOINS: usize = 8;
 /// With stores to this many links, it is worth proving the axioms on the way.
@@ -67,10 +70,8 @@ impl Schedule<'_> {
         } else {
             TERMS_PER_INSTRUCTION
         };
-        let terms = u64::min(
-            conditions.terms.node_count() as u64,
-            per_instruction * self.length(),
-        );
+        let size = conditions.terms.node_count() as u64;
+        let terms = u64::min(size, per_instruction * self.length());
         self.budget = Budget::new(self.factor * (self.context.allowance + STEPS_PER_TERM * terms));
 
         let mut written = self
@@ -123,6 +124,9 @@ impl Schedule<'_> {
             self.search(SHALLOW);
             return Ok(());
         }
+        // The further tries seldom settle what inlining has made large, and cost the most there.
+        let own = FEW_TERMS + MOST_TERMS_PER_INSTRUCTION * self.length();
+        self.allowance = (self.allowance * own / size.max(own)).max(FIRST_ALLOWANCE);
         // What is too large to follow in detail is too large for the dearer tries.
         if initial.is_coarse {
             self.test();
@@ -132,8 +136,7 @@ impl Schedule<'_> {
             return Ok(());
         }
         // What the cut points have earned is not for tries that have none.
-        let ordinary =
-            self.context.allowance + STEPS_PER_TERM * TERMS_PER_INSTRUCTION * self.length();
+        let ordinary = self.allowance + STEPS_PER_TERM * TERMS_PER_INSTRUCTION * self.length();
         self.budget = Budget::new(self.budget.left().min(self.factor * ordinary));
 
         let was_exhausted = !self.exhausting.is_empty();

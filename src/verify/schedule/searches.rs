@@ -22,7 +22,7 @@ impl Schedule<'_> {
         if self.open.is_empty() {
             return;
         }
-        let steps = self.context.allowance / 2 + TESTED_PER_INSTRUCTION * self.length();
+        let steps = self.allowance / 2 + TESTED_PER_INSTRUCTION * self.length();
         let budget = &Budget::new(self.factor * steps);
         for run in testing::test(self.context, self.checked.entry, &self.open, budget) {
             self.accept(run.into(), Engine::NormalForm);
@@ -42,11 +42,7 @@ impl Schedule<'_> {
 
     pub(super) fn search(&mut self, rounds: &[(u32, &[usize])]) {
         // Proofs that have failed dearly must not keep a plain bug from being found.
-        self.budget = Budget::new(
-            self.budget
-                .left()
-                .max(self.factor * self.context.allowance / 3),
-        );
+        self.budget = Budget::new(self.budget.left().max(self.factor * self.allowance / 3));
         for &(turns, sizes) in rounds {
             let claims = self.refutable();
             let conditions =
