@@ -9,10 +9,10 @@ use super::memory::{Access, kind_of};
 use super::outline::instructions;
 use crate::base::Id;
 use crate::ir::{
-    Expr, ExprKind, FieldId, Function, InstructionKind, Place, PlaceKind, Role, Terminator, Type,
-    TypeId,
+    Comparison, Expr, ExprKind, FieldId, Function, InstructionKind, Place, PlaceKind, Role,
+    Terminator, Type, TypeId,
 };
-use crate::logic::bits::Operator;
+use crate::logic::bits::{self, Operator, Sign};
 use crate::logic::{Sort, Term};
 
 const MOST_VARIABLES: usize = 12;
@@ -46,6 +46,7 @@ impl<'a> Guesser<'_, '_, 'a> {
         let mut quantities = self.variables();
         let variable_count = quantities.len();
         let tests = self.tests(level, &quantities);
+        self.relaxed_tests();
         if level == Guessing::Fields {
             let mentioned = self.mentioned_fields();
             let fields: Vec<Quantity> = quantities
@@ -457,38 +458,93 @@ impl<'a> Guesser<'_, '_, 'a> {
         quantity.varies() && self.generator.cursor_stride(quantity.values[1]).is_some()
     }
 
-    /// A cursor may take a step for each that a counter takes, up or down.
-    fn in_step(&mut self, cursor: &Quantity, counter: &Quantity) {
-        let (Type::Int(_, sign), Some(ty)) =
-            (self.generator.types[counter.ty], self.pointee(cursor))
+    /// How far a counter or a cursor has come since the loop was entered, and the least and the most that a turn adds.
+    fn progress(&mut self, quantity: &Quantity) -> Option<(Thrice, [i128; 2])> {
+        let (values, sign) = match self.generator.types[quantity.ty] {
+            Type::Int(..=64, sign) if quantity.varies() => (quantity.values, sign),
+            _ if self.is_cursor(quantity) => {
+                let head = quantity.values[1];
+                let [a, b, c] =
+                    (quantity.values).map(|it| Some(self.generator.cursor_ranks(it, head)?[0]));
+                ([a?, b?, c?], Sign::Signed)
+            }
+            _ => return None,
+        };
+        let generator = &mut *self.generator;
+        let (base, start) = generator.terms.split_offset(values[1]);
+        let width = generator.terms.sort(base).width();
+        let mut sources = generator.sources(values[2]);
+        sources.retain(|&(source, _)| !generator.numbers.is_overflow(source));
+        let step = |(source, offset): (Term, u64)| {
+            let bits = u128::from(offset.wrapping_sub(start)) & bits::mask(width);
+            (source == base).then(|| Sign::Signed.number(bits, width))
+        };
+        let steps: Vec<i128> = sources.into_iter().map(step).collect::<Option<_>>()?;
+        let wide = values.map(|it| generator.terms.resize(sign, it, Sort::Int(64)));
+        let moved = wide.map(|it| generator.terms.binary(Operator::Subtract, it, wide[0]));
+        Some((moved, [*steps.iter().min()?, *steps.iter().max()?]))
+    }
+
+    /// One quantity moves by so much at least, and so much at most, for each step that a counter takes.
+    fn in_step(&mut self, mover: &Quantity, counter: &Quantity) {
+        let Some(((moved, [least, most]), (turns, [step @ (1 | -1), other]))) =
+            self.progress(mover).zip(self.progress(counter))
         else {
             return;
         };
-        if !self.is_cursor(cursor) || !counter.varies() {
+        let is_twin = least == step && mover.values[0] == counter.values[0] && most == step;
+        if step != other || is_twin {
             return;
         }
-        let counts = counter
-            .values
-            .map(|value| self.generator.terms.resize(sign, value, Sort::Int(64)));
-        let (start, now, then) = (
-            &cursor.text,
-            &counter.text,
-            format!("\\at({}, LoopEntry)", counter.text),
-        );
-        for (from, to, text) in [
-            ([counts[0]; 3], counts, format!("{now} - {then}")),
-            (counts, [counts[0]; 3], format!("{then} - {now}")),
-        ] {
-            let expected = self.combine(to, from, |generator, to, from| {
-                let steps = generator.terms.binary(Operator::Subtract, to, from);
-                generator.advance(cursor.values[0], steps, ty, None)
+        let since = |it: &Quantity| format!("({0} - \\at({0}, LoopEntry))", it.text);
+        let bounds = match least == most {
+            true => vec![(most, "==")],
+            false => vec![(least, ">="), (most, "<=")],
+        };
+        for (rate, relation) in bounds.into_iter().filter(|it| it.0 != 0) {
+            let formula = self.combine(moved, turns, |generator, moved, turns| {
+                let bound =
+                    generator.with_constant(Operator::Multiply, turns, (rate * step) as u128);
+                match relation {
+                    "==" => generator.equal(moved, bound),
+                    ">=" => !generator.less(Sign::Signed, moved, bound),
+                    _ => !generator.less(Sign::Signed, bound, moved),
+                }
             });
-            let is_there = self.combine(cursor.values, expected, Generator::equal);
-            let text = format!("{start} == \\at({start}, LoopEntry) + ({text})");
-            self.offer_sum(
-                is_there,
-                Some(text).filter(|_| !cursor.is_foreign && !counter.is_foreign),
+            let text = format!(
+                "{} {relation} {} * {}",
+                since(mover),
+                rate * step,
+                since(counter)
             );
+            self.offer_sum(
+                formula,
+                Some(text).filter(|_| !mover.is_foreign && !counter.is_foreign),
+            );
+        }
+    }
+
+    /// A loop that goes on while `a <= b` leaves `a <= b + 1`, and one that goes on while `a < b` leaves `a <= b`.
+    fn relaxed_tests(&mut self) {
+        let (program, function) = (self.generator.program, self.generator.function());
+        let mut parts = Vec::new();
+        tests_of(function, true).for_each(|test| split(test, &mut parts));
+        for part in parts.into_iter().take(MOST_TESTS) {
+            if let ExprKind::Compare(Comparison::Less, a, b) = &part.kind
+                && let Type::Int(..=64, sign) = program.types[a.ty]
+                && self.is_in_scope(part)
+            {
+                let [x, y] = [a, b].map(|side| self.each(|generator| generator.value(side)));
+                let [left, right] = [a, b].map(|side| program.show(function, side));
+                let within = self.combine(x, y, |generator, x, y| !generator.less(sign, y, x));
+                self.offer(within, || Some(format!("({left}) <= ({right})")));
+                let near = self.combine(x, y, |generator, x, y| {
+                    let below = generator.terms.offset(y, u64::MAX);
+                    let [is_less, is_further] = [y, below].map(|it| generator.less(sign, x, it));
+                    !generator.terms.and(is_less, is_further)
+                });
+                self.offer(near, || Some(format!("({left}) + 1 >= ({right})")));
+            }
         }
     }
 
