@@ -9,8 +9,8 @@ use crate::base::Span;
 use crate::ir::{
     Capability, Claim, ClaimKind, ExprKind, FieldId, Leaf, Place, PlaceKind, Type, TypeId, address,
 };
-use crate::logic::Term;
 use crate::logic::bits::Sign;
+use crate::logic::{Sort, Term};
 use crate::vc::generator::Generator;
 use crate::vc::{ApproximationKind, Fitness};
 
@@ -210,7 +210,7 @@ impl Generator<'_> {
         };
         self.permit(accesses, Capability::Read, site);
         let targets = self.resolve(accesses, site);
-        let value = self.read_targets(
+        let mut value = self.read_targets(
             &targets,
             Leaf {
                 offset: 0,
@@ -218,8 +218,28 @@ impl Generator<'_> {
                 field,
             },
         );
+        if let ([access], [(_, Target::Unknown(_))]) = (accesses, &targets[..]) {
+            value = self.as_last_read(access, value);
+        }
         let value = self.terms.resize(self.types.sign(ty), value, self.sort(ty));
         self.refine(value)
+    }
+
+    /// A number of which nothing is known is still the same until something is written.
+    fn as_last_read(&mut self, access: &Access, value: Term) -> Term {
+        if self.terms.sort(value) == Sort::Pointer || self.terms.has_bound(access.pointer) {
+            return value;
+        }
+        let place = (self.terms.offset(access.pointer, access.offset), access.ty);
+        match self.memory.unknown_reads.get(&place) {
+            Some((heap, earlier)) if heap.is_same_as(&self.now.heap) => *earlier,
+            _ => {
+                self.memory
+                    .unknown_reads
+                    .insert(place, (self.now.heap.clone(), value));
+                value
+            }
+        }
     }
 
     /// The scalar at `leaf.offset` from the targets, in the sort of its cell.
