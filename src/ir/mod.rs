@@ -63,6 +63,8 @@ pub struct Global {
     pub is_volatile: bool,
     /// No other file can name it.
     pub is_private: bool,
+    /// It is a private scalar whose address is never taken, so no pointer leads to it.
+    pub is_sealed: bool,
     /// The scalars that are not zero when `main` starts, by offset. Nothing if it is defined in a file that we lack.
     pub initial: Option<Vec<Initial>>,
 }

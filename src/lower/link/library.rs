@@ -27,6 +27,7 @@ impl<'a> Linker<'a> {
             is_constant: false,
             is_volatile: false,
             is_private: true,
+            is_sealed: false,
             initial: Some(Vec::new()),
         });
         let address = self
@@ -75,6 +76,7 @@ impl<'a> Linker<'a> {
                 is_constant: false,
                 is_volatile: false,
                 is_private: false,
+                is_sealed: false,
                 initial: None,
             })
         });

@@ -281,6 +281,7 @@ impl<'a> Linker<'a> {
             is_volatile: (unit.types.object_quals(unit.types.canonical(declared.ty)))
                 .has(rucc_types::Qualifiers::VOLATILE),
             is_private: declared.linkage != Linkage::External,
+            is_sealed: false,
             initial: None,
         };
         let id = self.program.globals.push(global);
@@ -295,6 +296,7 @@ impl<'a> Linker<'a> {
                 .map(|&id| self.function(Declared { unit, id }))
                 .collect();
             self.writers.insert(id, writers);
+            self.program.globals[id].is_sealed = true;
         }
         if !is_defined && declared.is_system() {
             self.define_standard_stream(id, declared);
@@ -341,6 +343,7 @@ impl<'a> Linker<'a> {
                     is_constant: true,
                     is_volatile: false,
                     is_private: true,
+                    is_sealed: false,
                     initial,
                 })
             })
@@ -356,6 +359,7 @@ impl<'a> Linker<'a> {
                 is_constant: false,
                 is_volatile: false,
                 is_private: false,
+                is_sealed: false,
                 initial: Some(Vec::new()),
             };
             self.errno = Some(self.program.globals.push(global));

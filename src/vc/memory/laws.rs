@@ -139,6 +139,16 @@ impl Generator<'_> {
             return Term::TRUE;
         }
         let mut is_sound = self.is_sound_pointer(Version::default(), pointer, ty);
+        let globals = self.memory.globals.clone().into_iter();
+        for global in globals
+            .filter(|&it| self.program.globals[it].is_sealed && is_sound != Term::TRUE)
+            .collect::<Vec<_>>()
+        {
+            let (area, pointee) = (self.global_area(global), self.types.pointee(ty));
+            let kind = kind_of(self.types, pointee.expect("any other value is sound"));
+            let is_there = self.holds_object(area, kind, pointer);
+            is_sound = self.terms.and(is_sound, !is_there);
+        }
         if is_sound != Term::TRUE && !self.program.safety.is_strict && !self.is_searching() {
             for &poison in &self.memory.poisons {
                 let is_it = self.terms.equal(pointer, poison);
