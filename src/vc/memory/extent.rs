@@ -271,14 +271,15 @@ impl Generator<'_> {
         })
     }
 
-    /// Whether the two ranges of bytes have one in common.
-    pub(in crate::vc) fn overlap(&mut self, [(a, m), (b, n)]: [(Term, Term); 2]) -> Term {
-        let mut any = Term::FALSE;
+    /// Whether the two ranges of bytes have one in common: where they are made from one root, and where from two.
+    pub(in crate::vc) fn overlap(&mut self, [(a, m), (b, n)]: [(Term, Term); 2]) -> [Term; 2] {
+        let mut any = [Term::FALSE; 2];
         for (case, a) in self.rooted_cases(a, TypeId::BYTE) {
             for (other, b) in self.rooted_cases(b, TypeId::BYTE) {
                 let overlaps = self.overlap_from_roots([(a, m), (b, n)]);
                 let overlaps = self.terms.all([case, other, overlaps]);
-                any = self.terms.or(any, overlaps);
+                let side = usize::from(self.root_of(a).0 != self.root_of(b).0);
+                any[side] = self.terms.or(any[side], overlaps);
             }
         }
         any

@@ -28,7 +28,8 @@ impl Generator<'_> {
                 let typed = (ranges.each_ref())
                     .map(|(pointer, count)| (self.pointer_before_cast(pointer), self.value(count)));
                 let ranges = typed.map(|((pointer, _), count)| (pointer, count));
-                let overlaps = self.overlap(ranges);
+                let [own, others] = self.overlap(ranges);
+                let overlaps = self.terms.or(own, others);
                 if self.goes_by_footprint()
                     && let Some(mut footprints) = self.footprints()
                 {
@@ -37,13 +38,10 @@ impl Generator<'_> {
                     return self.demand(holds, site);
                 }
                 // Only two pointers that have nothing to do with each other may be needed apart.
+                self.demand(!own, site);
                 let [a, b] = ranges.map(|(pointer, _)| self.root_of(pointer).0);
-                self.demand_fit(
-                    !overlaps,
-                    site,
-                    if a == b { Term::NULL } else { a },
-                    Fitness::Extends(None),
-                );
+                let needed = if a == b { Term::NULL } else { a };
+                self.demand_fit(!others, site, needed, Fitness::Extends(None));
             }
             Primitive::Require {
                 condition, count, ..
