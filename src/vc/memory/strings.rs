@@ -32,6 +32,8 @@ pub struct Strings {
     /// The pointers through which the run has written to memory of unknown type.
     pub(super) scribbled: Vec<Term>,
     answers: FxHashMap<(Version, Cell), Term>,
+    /// By the limit too.
+    unended: FxHashMap<(Version, Cell, Term), Term>,
     events_left: u32,
 }
 
@@ -117,15 +119,54 @@ impl Generator<'_> {
         if holds != Term::TRUE {
             self.assume_left_ended(made, (case, cell), limit);
         }
+        let mut is_own = Term::FALSE;
+        if !is_known {
+            is_own = self.was_left_unended(now, cell, limit);
+        }
         if is_written && !is_known {
             let held = self.ends_in(made, (case, cell), limit).1;
-            let either = self.terms.or(holds, held);
-            self.demand_fit(either, site, pointer, Fitness::Extends(None));
+            is_own = self.terms.or(is_own, held);
+        }
+        let either = self.terms.or(holds, is_own);
+        self.demand_fit(either, site, pointer, Fitness::Extends(None));
+        if is_own != Term::FALSE {
             self.demand(holds, site);
-        } else {
-            self.demand_fit(holds, site, pointer, Fitness::Extends(None));
         }
         Some(length)
+    }
+
+    /// The runs in which the run had overwritten the end of the string when it last lost sight of it. Unseen code need
+    /// not mend that.
+    fn was_left_unended(&mut self, version: Version, cell: Cell, limit: Term) -> Term {
+        let reach = self.reach(cell.address);
+        let version = self.memory.history.relevant(version, reach, None);
+        if let Some(&known) = self.memory.strings.unended.get(&(version, cell, limit)) {
+            return known;
+        }
+        self.steps += 1;
+        let runs = match self.memory.history.change(version) {
+            Change::Start => Term::FALSE,
+            Change::Merge(condition, then, otherwise) => {
+                let [a, b] = [then, otherwise].map(|side| self.was_left_unended(side, cell, limit));
+                self.terms.ite(condition, a, b)
+            }
+            Change::Event(Event::Havoc(_, None), before) => {
+                let mut is_own = self.was_left_unended(before, cell, limit);
+                if let (made, true) = self.last_made(before, cell) {
+                    let held = self.ends_in(made, (Term::TRUE, cell), limit).1;
+                    is_own = self.terms.or(is_own, held);
+                }
+                let is_unended =
+                    |this: &mut Self| !this.ends_in(before, (Term::TRUE, cell), limit).1;
+                self.either(is_own, is_unended, |_| Term::FALSE)
+            }
+            Change::Event(_, previous) => self.was_left_unended(previous, cell, limit),
+        };
+        self.memory
+            .strings
+            .unended
+            .insert((version, cell, limit), runs);
+        runs
     }
 
     /// Unseen code leaves a string ended, and ends one in a buffer of the run that was blank.
