@@ -272,9 +272,17 @@ impl Generator<'_> {
         }
     }
 
-    /// The start of the array in which the path takes an element.
-    fn array_under(&self, path: Term) -> Option<Term> {
-        (self.way_back(path)).find_map(|back| Some(self.element_parts(back)?[0]))
+    /// The start of the array in which the path takes an element, moved by the whole elements that it steps on.
+    fn array_under(&mut self, path: Term) -> Option<Term> {
+        let (first, step) = self.way_back(path).find_map(|back| {
+            let (base, offset) = self.terms.split_offset(back);
+            let (first, _, stride) = self.memory.element(base)?;
+            Some((
+                first,
+                offset as i64 - (offset as i64).rem_euclid(stride.max(1) as i64),
+            ))
+        })?;
+        Some(self.terms.offset(first, step as u64))
     }
 
     /// The fields that lead from a node to another of a type that the run frees.
@@ -339,10 +347,16 @@ impl Generator<'_> {
             return true;
         }
         if self.is_reached_from(pointer, &release.walkers) {
-            let shifts = |array| {
-                !release.roots.contains(&array) && self.is_reached_from(array, &release.roots)
+            // What one turn frees as `a[i - 1]`, another has as `a[i]`.
+            let array = self.array_under(pointer);
+            let base = |array| self.terms.split_offset(array).0;
+            let shifts = |array| match release.arrays.iter().find(|&&it| base(it) == base(array)) {
+                Some(&freed) => freed != array,
+                None => {
+                    !release.roots.contains(&array) && self.is_reached_from(array, &release.roots)
+                }
             };
-            return !self.array_under(pointer).is_some_and(shifts);
+            return !array.is_some_and(shifts);
         }
         let bases = Vec::from_iter(
             release
