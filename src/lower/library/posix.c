@@ -1,7 +1,7 @@
 // Functions of POSIX and of Linux. They have these meanings only where a system header declares them, since a program
 // may use their names for its own.
 
-numeric srandom, drand48, lrand48, mrand48, srand48, htonl, htons, ntohl, ntohs, ffs, ffsl, ffsll, exp10, j0, j1, jn, y0, y1,
+numeric srandom, drand48, lrand48, mrand48, srand48, ffs, ffsl, ffsll, exp10, j0, j1, jn, y0, y1,
     yn, sleep, usleep, alarm, getpid, getppid, getuid, geteuid, getgid, getegid, getpagesize, sysconf, umask, isatty, lseek,
     sched_yield, pthread_self, pthread_equal;
 
@@ -154,6 +154,22 @@ char *getcwd(char *target, size_t size)
 
 void *opendir(const char *path) { string(path); return opened(); }
 int closedir(void *directory) { __kb_inspect(directory, 1); free(directory); return status(); }
+
+// <arpa/inet.h>. Every target is little-endian.
+
+unsigned short htons(unsigned short x) { return (unsigned)x << 8 | x >> 8; }
+unsigned short ntohs(unsigned short x) { return htons(x); }
+unsigned htonl(unsigned x) { return x << 24 | (x & 0xff00) << 8 | (x >> 8 & 0xff00) | x >> 24; }
+unsigned ntohl(unsigned x) { return htonl(x); }
+
+static size_t address_size(int family) { return family == 10 ? 16 : 4; } // AF_INET6
+
+int inet_pton(int family, const char *s, void *target)
+{
+    string(s);
+    __kb_scribble(target, address_size(family));
+    return outcome();
+}
 
 // <sys/socket.h>, <poll.h> and <sys/epoll.h>
 

@@ -86,7 +86,7 @@ impl Generator<'_> {
                 let (target, count) = (self.pointer_before_cast(target), self.value(count));
                 self.permit_bytes(target, count, Capability::Write);
                 let first = self.memory.history.next_version();
-                self.set_bytes(target, None, count);
+                self.as_input(|this| this.set_bytes(target, None, count));
                 self.decide_effects(None, first, None);
             }
             Primitive::Text(pointer) => {

@@ -16,7 +16,7 @@ pub use self::ownership::{Freed, OwnedLink};
 
 use super::conditions::{Check, Need};
 use super::generator::Generator;
-use super::memory::{EpochId, Version};
+use super::memory::{EpochId, Event, Source, Version};
 use super::paths::PathId;
 use super::state::{Heap, State};
 use crate::base::Id;
@@ -76,6 +76,8 @@ pub struct Sources {
     writes: FxHashMap<(super::memory::RegionId, Version, usize), Option<standing::Writes>>,
     /// What the environment has chosen: input, and the results of the library.
     inputs: FxHashSet<Term>,
+    /// The epochs whose contents are input.
+    received: FxHashSet<EpochId>,
     /// Each value that is compared with a constant, and each number that is ordered.
     tested: indexmap::IndexSet<(Term, Test), rustc_hash::FxBuildHasher>,
     /// The fields that an axiom or a quantified `requires` tests.
@@ -251,6 +253,34 @@ impl Generator<'_> {
                 .insert(EpochId::new(epoch), before.clone());
         }
         result
+    }
+
+    /// Writes input, and notes the values that stand for it.
+    pub(super) fn as_input(&mut self, write: impl FnOnce(&mut Self)) {
+        let (symbols, first) = (
+            self.terms.symbol_count(),
+            self.memory.history.next_version(),
+        );
+        write(self);
+        let mut stored = Vec::new();
+        for event in self.memory.history.events_since(first) {
+            match event {
+                Event::Store(_, value) => stored.push(value),
+                Event::Fill(_, _, Source::Anything(epoch)) => {
+                    _ = self.origins.received.insert(epoch)
+                }
+                _ => {}
+            }
+        }
+        let is_new = |&part: &Term| matches!(self.terms.node(part), Node::Variable(it) if it.index() >= symbols);
+        let parts = self.terms.subterms(stored, |_| true);
+        self.origins.inputs.extend(parts.into_iter().filter(is_new));
+    }
+
+    fn is_input(&self, value: Term) -> bool {
+        self.origins.inputs.contains(&value)
+            || matches!(self.terms.node(value), Node::Apply(contents, _)
+                if self.epoch_of(contents).is_some_and(|it| self.origins.received.contains(&it)))
     }
 
     /// Weakens each goal by its excuse, and lists what is needed unless it can be proved.

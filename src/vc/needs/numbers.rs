@@ -1,6 +1,6 @@
 //! The runs in which an index, a count or a divisor that is unfit is left to callers, and those in which it cannot be.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Fitness, LARGEST_BUFFER, Pace, Standing, Test, Use};
 use crate::ir::ExprKind;
@@ -45,11 +45,47 @@ impl Generator<'_> {
         let is_arithmetic =
             |part| !matches!(self.terms.node(part), Node::Apply(..) | Node::Ite(..));
         let parts = self.terms.subterms([number], is_arithmetic);
-        parts.into_iter().any(|part| {
-            origins.inputs.contains(&part)
-                || origins.is_root(&self.terms, part) && !origins.parameters.contains(&part)
-                || origins.moving.get(&part) == Some(&Pace::Own)
-        })
+        let has_input = self.ingredients(number).iter().any(|&it| self.is_input(it));
+        has_input
+            || parts.into_iter().any(|part| {
+                origins.is_root(&self.terms, part) && !origins.parameters.contains(&part)
+                    || origins.moving.get(&part) == Some(&Pace::Own)
+            })
+    }
+
+    /// The unknown values that any operators and choices make a number from, as shifts do from bytes.
+    fn ingredients(&self, number: Term) -> Vec<Term> {
+        let (mut waiting, mut seen, mut found) = (vec![number], FxHashSet::default(), Vec::new());
+        while let Some(part) = waiting.pop() {
+            match self.terms.node(part) {
+                _ if !seen.insert(part) => {}
+                Node::Constant(_) => {}
+                Node::Offset(inner, _) | Node::Resize(_, inner) => waiting.push(inner),
+                Node::Binary(_, a, b) | Node::Ite(_, a, b) => waiting.extend([a, b]),
+                _ => found.push(part),
+            }
+        }
+        found
+    }
+
+    /// Whether a number is made from input, or from results of unseen code that nothing tests, and from nothing of a
+    /// caller's. Only a proof minds those results, since a contract that is not written may bound them.
+    fn is_from_outside(&self, number: Term) -> bool {
+        let is_outside = |&part: &Term| {
+            let is_untested = || {
+                !self.origins.is_compared(part)
+                    && self.tests_of(part).iter().all(|it| it.1 == Test::InLibrary)
+            };
+            self.is_input(part) && !self.has_test(part, Test::InLibrary)
+                || !self.is_searching() && self.origins.is_root(&self.terms, part) && is_untested()
+        };
+        let parts = self.ingredients(number);
+        !parts.iter().any(|&part| self.is_path(part)) && parts.iter().any(is_outside)
+    }
+
+    /// Whether arithmetic makes the number from nothing but what was there on entry.
+    pub(in crate::vc) fn is_callers_number(&self, number: Term) -> bool {
+        self.operands(number).iter().all(|&part| self.is_path(part))
     }
 
     /// Notes what a turn of the innermost loop has made of a counter or a cursor.
@@ -285,7 +321,7 @@ impl Generator<'_> {
             {
                 this.terms.equal(leaf, first)
             }
-            _ => Term::from_bool(this.origins.inputs.contains(&leaf)),
+            _ => Term::from_bool(this.is_input(leaf)),
         })
     }
 
@@ -296,14 +332,24 @@ impl Generator<'_> {
         known: &mut FxHashMap<Term, Term>,
     ) -> Term {
         let is_input = self.follows_from(number, known, |this, leaf| {
-            let is_input = this.origins.inputs.contains(&leaf);
-            Term::from_bool(is_input && !this.has_test(leaf, Test::InLibrary))
+            Term::from_bool(this.is_from_outside(leaf))
         });
-        let is_ordered = |this: &Self, value| {
-            let is_order = |&(_, test): &(Term, Test)| matches!(test, Test::Below(_) | Test::Cap);
-            this.tests_of(value).iter().any(is_order)
+        if is_input == Term::FALSE {
+            return Term::FALSE;
+        }
+        let parts = known
+            .keys()
+            .flat_map(|&part| self.operands(part).into_iter().chain([part]));
+        let parts = FxHashSet::from_iter(parts);
+        let bounds_it = |&(value, test): &(Term, Test)| match test {
+            Test::Below(_) | Test::Cap if parts.contains(&value) => true,
+            // As in `if (length > capacity) return`.
+            Test::Below(other) => {
+                self.is_path(value) && self.operands(other).iter().any(|it| parts.contains(it))
+            }
+            _ => false,
         };
-        if is_input == Term::FALSE || known.keys().any(|&part| is_ordered(self, part)) {
+        if self.origins.tested.iter().any(bounds_it) {
             return Term::FALSE;
         }
         let most = self.terms.constant(self.terms.sort(number), LARGEST_BUFFER);
