@@ -17,13 +17,25 @@ impl Types {
     /// The length that an index into the array must stay below.
     pub fn checked_length(&self, array: &Place) -> Option<u64> {
         match (&array.kind, self[array.ty]) {
+            (PlaceKind::Field(outer, _), Type::Array(_, Some(1))) if self.is_followed(outer) => {
+                Some(1)
+            }
             (&PlaceKind::Field(_, id), _) => self.member_length(id),
             (_, Type::Array(_, length)) => length,
             _ => unreachable!("only an array is indexed"),
         }
     }
 
-    /// The same of a member that is an array. A struct's last array is often declared too short.
+    /// Whether another member lies after the place, in a struct that it is named as a part of.
+    fn is_followed(&self, place: &Place) -> bool {
+        let PlaceKind::Field(outer, id) = &place.kind else {
+            return false;
+        };
+        let record = &self.records[self[*id].record];
+        !record.is_union && record.fields.last() != Some(id) || self.is_followed(outer)
+    }
+
+    /// [`Self::checked_length`] of a member that is an array. A struct's last array is often declared too short.
     pub fn member_length(&self, id: FieldId) -> Option<u64> {
         let Type::Array(_, length) = self[self[id].ty] else {
             return None;

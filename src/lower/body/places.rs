@@ -186,22 +186,21 @@ impl Builder<'_, '_> {
         self.make().dereference(pointer, span)
     }
 
-    /// Whether it is an array of one that ends a struct: older code allocates more and indexes past it.
+    /// Whether it is an array of one that ends a struct, and all that it is named as a part of: older code allocates
+    /// more and indexes past it.
     fn is_stretched(&self, array: ExprId) -> bool {
-        let (unit, array) = (self.unit, self.unit.tast[array]);
-        let C::Member { base, field } = array.kind else {
-            return false;
-        };
-        let TypeKind::Record(record) = unit.kind(unit.tast[base].ty) else {
-            return false;
-        };
-        matches!(
-            unit.kind(array.ty),
-            TypeKind::Array {
-                len: ArrayLen::Fixed(1),
-                ..
+        let (unit, mut part) = (self.unit, array);
+        while let C::Member { base, field } = unit.tast[part].kind
+            && let TypeKind::Record(record) = unit.kind(unit.tast[base].ty)
+        {
+            if field as usize + 1 != unit.types.record_info(record).fields.len() {
+                return false;
             }
-        ) && field as usize + 1 == unit.types.record_info(record).fields.len()
+            part = base;
+        }
+        let len = ArrayLen::Fixed(1);
+        part != array
+            && matches!(unit.kind(unit.tast[array].ty), TypeKind::Array { len: own, .. } if own == len)
     }
 
     /// `&lvalue`, or what an array decays to.

@@ -85,7 +85,7 @@ impl Generator<'_> {
     ) -> Option<Member> {
         let (base, offset) = self.terms.split_offset(address);
         let (types, owner) = (self.types, self.within(base, offset, 1)?);
-        let (mut ty, mut at) = (owner.ty, 0);
+        let (mut ty, mut at, mut is_last) = (owner.ty, 0, true);
         loop {
             let record = types
                 .record(types.element(ty))
@@ -97,12 +97,16 @@ impl Generator<'_> {
                 types[**field].is_addressable() && at + types[**field].offset <= owner.offset
             };
             let &field = record.fields.iter().rfind(is_before)?;
+            is_last &= types.element(ty) == ty && record.fields.last() == Some(&field);
             (ty, at) = (types[field].ty, at + types[field].offset);
             if matches!(types[ty], Type::Array(..)) && is_wanted(types.element(ty)) {
+                // An array of one can be stretched only where nothing follows it.
+                let is_bounded =
+                    types.member_length(field).is_some() || !is_last && types.size(ty) > 0;
                 return Some(Member {
                     field,
                     start: self.terms.offset(owner.start, at),
-                    size: types.member_length(field).map(|_| types.size(ty)),
+                    size: is_bounded.then(|| types.size(ty)),
                     owner,
                 });
             }
