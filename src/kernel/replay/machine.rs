@@ -527,10 +527,13 @@ impl<'p, 'c> Machine<'p, 'c> {
             };
             global.is_kept_result() && held() == Some(Ok(address.into()))
         });
+        // Nothing has been allocated when `main` starts.
+        let is_main = self.frames[0].function.is_main();
         match self.memory.near(address) {
             Some(it)
                 if it.start == address
                     && !is_kept
+                    && !(is_main && it.origin == Origin::Entry)
                     && (matches!(it.origin, Origin::Entry | Origin::Heap { .. })
                         || matches!(it.origin, Origin::Global(id) if self.program.globals[id].is_stream())) =>
             {

@@ -301,6 +301,18 @@ impl Generator<'_> {
             if self.is_kept_by_library(root) {
                 valid = Term::FALSE;
             }
+            for object in self.objects_tried(root) {
+                let (reach, is_it) = (self.reach(object), self.terms.equal(root, object));
+                if self
+                    .global_at(reach)
+                    .is_some_and(|it| !self.program.globals[it].is_stream())
+                {
+                    valid = self.terms.and(valid, !is_it);
+                }
+            }
+            if let Some((_, is_initial)) = self.initial_target(root, condition) {
+                self.demand(!is_initial, Some(self.span));
+            }
             // Storage from outside that the run has never seen as anything else is plain bytes.
             let is_storage =
                 !self.is_ours(self.terms.split_offset(pointer).0) && !self.memory.mixes_types;
@@ -353,13 +365,18 @@ impl Generator<'_> {
         }
     }
 
-    /// Whether the pointer is one that the library keeps for itself, as the result of `getenv` is.
+    /// Whether the pointer is one that the library keeps for itself, as the result of `getenv` and the arguments of
+    /// `main` are, or comes from a constant table.
     pub(in crate::vc) fn is_kept_by_library(&mut self, pointer: Term) -> bool {
+        let is_vector =
+            |this: &Self, root| this.memory.is_fresh && this.given.iter().any(|it| it.0 == root);
         let Node::Apply(_, holder) = self.terms.node(pointer) else {
-            return self.origins.lent.contains(&pointer);
+            return self.origins.lent.contains(&pointer) || is_vector(self, pointer);
         };
-        let reach = self.reach(holder);
-        (self.global_at(reach)).is_some_and(|global| self.program.globals[global].is_kept_result())
+        let (reach, root) = (self.reach(holder), self.root_of(holder).0);
+        let global = self.global_at(reach).map(|it| &self.program.globals[it]);
+        global.is_some_and(|it| it.is_kept_result() || it.is_constant)
+            || is_vector(self, root) && !self.is_ours(pointer)
     }
 
     /// Whether the run knows how far the block goes that this freed area starts.

@@ -1,10 +1,10 @@
 //! `const` objects and string literals, which nothing may write.
 
-use super::kind_of;
 use super::origin::Within;
 use super::targets::Target;
+use super::{EpochId, kind_of};
 use crate::base::Span;
-use crate::ir::TypeId;
+use crate::ir::{GlobalId, TypeId};
 use crate::logic::{Node, Term};
 use crate::vc::generator::Generator;
 
@@ -29,7 +29,12 @@ impl Generator<'_> {
                     None if self.is_ours(source) || self.escape_table(source) => {
                         self.is_in_escaped_constant(address, ty)
                     }
-                    None => Term::FALSE,
+                    None => {
+                        let root = self.root_of(source).0;
+                        let target = self.initial_target(root, condition);
+                        let target = target.filter(|it| self.program.globals[it.0].is_constant);
+                        target.map_or(Term::FALSE, |it| it.1)
+                    }
                 };
                 if is_constant != Term::FALSE {
                     let is_it = self.terms.equal(start, address);
@@ -43,7 +48,45 @@ impl Generator<'_> {
         }
     }
 
-    /// The same of the footprint of a call.
+    /// Of a pointer that a global held on entry: the global into which its initialiser leads, and the runs of this case in
+    /// which it still does so and all the globals that have been tested are as they start. No caller can rule those out.
+    pub(super) fn initial_target(&mut self, pointer: Term, case: Term) -> Option<(GlobalId, Term)> {
+        self.terms.value(pointer).is_none().then_some(())?;
+        let initial = self.as_initialised(pointer)?;
+        let reach = self.reach(initial);
+        let target = (self.global_at(reach)).filter(|&it| !self.program.globals[it].is_stream())?;
+        let tests = self.paths.conditions(self.now.path).map(|it| it.formula);
+        let mut runs = case;
+        for part in self.terms.subterms(tests.chain([case, pointer]), |_| true) {
+            self.steps += 1;
+            if let Some(initial) = self.as_initialised(part) {
+                let is_initial = self.terms.equal(part, initial);
+                runs = self.terms.and(runs, is_initial);
+            }
+        }
+        Some((target, runs))
+    }
+
+    /// What a path from a global, as it is on entry, gives when the program starts.
+    fn as_initialised(&mut self, path: Term) -> Option<Term> {
+        match self.terms.node(path) {
+            Node::Constant(_) => Some(path),
+            Node::Offset(base, offset) => {
+                let base = self.as_initialised(base)?;
+                Some(self.terms.offset(base, offset))
+            }
+            Node::Apply(contents, owner)
+                if self.memory.symbol_epochs.get(&contents) == Some(&EpochId::ENTRY) =>
+            {
+                let owner = self.as_initialised(owner)?;
+                let cell = self.memory.cell_behind(&mut self.terms, contents, owner)?;
+                self.constant_cell(cell, true)
+            }
+            _ => None,
+        }
+    }
+
+    /// [`Self::demand_writable`] of the footprint of a call.
     pub(in crate::vc) fn demand_assignable(&mut self, areas: &[super::Area]) {
         let within = |area: &super::Area| Within {
             start: area.start,

@@ -225,11 +225,36 @@ impl Generator<'_> {
         }
     }
 
-    /// Notes the upper bounds among what every write keeps true of a static variable.
+    /// The objects at which the code, or what is known of a static variable, allows the pointer to point.
+    pub(in crate::vc) fn objects_tried(&self, pointer: Term) -> Vec<Term> {
+        let object = |(_, test)| match test {
+            Test::Is(object) => Some(object),
+            _ => None,
+        };
+        self.tests_of(pointer)
+            .into_iter()
+            .filter_map(object)
+            .collect()
+    }
+
+    /// Notes the upper bounds and the targets among what every write keeps true of a static variable.
     pub(in crate::vc) fn note_ceilings(&mut self, invariant: Term) {
         match (self.terms.node(invariant), invariant.is_negated()) {
             (Node::And(a, b), false) => {
                 [a, b].into_iter().for_each(|part| self.note_ceilings(part))
+            }
+            (Node::And(a, b), true) => [!a, !b]
+                .into_iter()
+                .for_each(|part| self.note_ceilings(part)),
+            (Node::Equal(a, b), false) if self.terms.sort(a) == Sort::Pointer => {
+                let (value, object) = if self.terms.value(a).is_some() {
+                    (b, a)
+                } else {
+                    (a, b)
+                };
+                if self.terms.value(object).is_some() && self.is_object(object) {
+                    self.origins.tested.insert((value, Test::Is(object)));
+                }
             }
             (Node::Less(_, ceiling, value), true) if self.terms.value(ceiling).is_some() => {
                 self.origins.ceilings.insert(value, ceiling);

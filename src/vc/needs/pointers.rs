@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Fitness, Standing, Test, Use};
+use super::{Fitness, Standing, Use};
 use crate::ir::TypeId;
 use crate::logic::bits::Sign;
 use crate::logic::{Node, Symbol, Term};
@@ -82,10 +82,8 @@ impl Generator<'_> {
         }
         let mut excuse = vec![condition, self.is_owned(usage.life, root)];
         if usage.fitness == Fitness::Freeable {
-            for (_, test) in self.tests_of(root) {
-                if let Test::Is(object) = test {
-                    excuse.push(!self.terms.equal(root, object));
-                }
+            for object in self.objects_tried(root) {
+                excuse.push(!self.terms.equal(root, object));
             }
         }
         if may_be_null || standing == Standing::GivenOrNull {
