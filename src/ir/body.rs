@@ -128,8 +128,10 @@ pub struct Allocation {
     pub may_fail: bool,
     /// It comes from `alloca` or an array of variable length, and ends with the function.
     pub on_stack: bool,
-    /// It is a `FILE`, which the library keeps hold of until it is closed.
+    /// It is a `FILE` or a mapping, which only the library may end.
     pub is_stream: bool,
+    /// Whoever makes it may keep hold of it, so it never leaks.
+    pub is_kept: bool,
 }
 
 /// An instruction's place in the program.

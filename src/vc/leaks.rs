@@ -239,11 +239,13 @@ impl Generator<'_> {
             if let &Argument::Scalar(value, ty) = argument
                 && self.types.pointee(ty).is_some()
             {
-                let root = self.root_of(self.refine(value)).0;
-                let block = self
-                    .block_starting(root)
-                    .filter(|&block| !self.is_held_in_memory(block));
-                found.extend(block.and_then(|block| Some((block, self.now.owed.get(block)?))));
+                for (source, _) in self.sources(self.refine(value)) {
+                    let root = self.root_of(source).0;
+                    let block = self
+                        .block_starting(root)
+                        .filter(|&block| !self.is_held_in_memory(block));
+                    found.extend(block.and_then(|block| Some((block, self.now.owed.get(block)?))));
+                }
             }
         }
         found

@@ -406,7 +406,7 @@ impl<'p, 'c> Machine<'p, 'c> {
             }
             if manner.on_stack {
                 self.frame_mut().stack_blocks.push(start);
-            } else if !manner.is_stream {
+            } else if !manner.is_kept {
                 self.owe(start);
             }
         }

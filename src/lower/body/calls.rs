@@ -8,6 +8,7 @@ use rucc_types::TypeKind;
 use super::Builder;
 use super::library::{Builtin, Call, Shape};
 use super::order::Operand;
+use super::prototypes;
 use crate::base::Span;
 use crate::ir::Primitive;
 use crate::ir::{
@@ -15,6 +16,7 @@ use crate::ir::{
 };
 use crate::lower::build;
 use crate::lower::front::tokens::Zone;
+use crate::lower::link::Declared;
 
 impl<'a> Builder<'_, 'a> {
     /// `wanted` is what the result is at once converted to a pointer to.
@@ -68,7 +70,7 @@ impl<'a> Builder<'_, 'a> {
             .is_none()
             .then_some(callee)
             .into_iter()
-            .chain(written.iter().copied());
+            .chain(written.iter().map(|&it| self.without_union(function, it)));
         let mut arguments = self
             .operands(&operands.map(Operand::Value).collect::<Vec<_>>(), span)
             .into_vec();
@@ -77,7 +79,8 @@ impl<'a> Builder<'_, 'a> {
             let pointer = arguments.remove(0);
             return self.call_through((callee, pointer), (written, arguments), wanted, ty, span);
         };
-        let allocates = builtin.is_some_and(Builtin::allocates);
+        let allocates =
+            builtin.map_or_else(|| prototypes::is_allocator(function), Builtin::allocates);
         let shape = if allocates {
             self.shape(written, wanted.or(self.make().pointee(ty)))
         } else {
@@ -94,6 +97,22 @@ impl<'a> Builder<'_, 'a> {
             return self.stalling_call(&call, arguments);
         }
         self.call_declared(&call, arguments)
+    }
+
+    /// The pointer that an argument of a system function puts in a transparent union, as the address of a socket is.
+    fn without_union(&self, function: Option<Declared<'a>>, argument: ExprId) -> ExprId {
+        let (unit, symbols) = (self.unit, &self.linker.symbols);
+        let is_bare = |it: Declared<'a>| {
+            it.is_system() && it.body.is_none() && symbols.contracts(it).is_empty()
+        };
+        if let C::CompoundLiteral(literal) = unit.tast[unit.unconverted(argument)].kind
+            && matches!(unit.kind(unit.tast[argument].ty), TypeKind::Record(it) if unit.types.record_info(it).transparent)
+            && function.is_some_and(|it| is_bare(symbols.resolve(it)))
+            && let Some([member]) = unit.tast[literal].init.map(|it| &unit.tast[it])
+        {
+            return member.value;
+        }
+        argument
     }
 
     /// The pointer and the arguments are given as they are written, and as values.
@@ -229,8 +248,6 @@ impl<'a> Builder<'_, 'a> {
                 Ok(value) => return self.convert(value, ty, span),
                 Err(unfit) => arguments = unfit,
             }
-            let id = self.linker.function(function);
-            self.linker.program.functions[id].only_borrows = matches!(builtin, Builtin::Model(_));
         }
         let resolved = self.linker.symbols.resolve(function);
         match resolved.body {
@@ -239,7 +256,13 @@ impl<'a> Builder<'_, 'a> {
         }
         let is_unseen_library = resolved.body.is_none() && function.is_from_library();
         let id = self.linker.function(function);
-        let callee = &self.linker.program.functions[id];
+        let has_model = matches!(self.builtin(function), Some(Builtin::Model(_)));
+        let callee = &mut self.linker.program.functions[id];
+        callee.only_borrows =
+            has_model || callee.is_from_system && !prototypes::keeps_pointer(function);
+        let is_unseen =
+            resolved.body.is_none() && self.linker.symbols.contracts(resolved).is_empty();
+        let is_guessed = is_unseen && callee.is_from_system && !has_model;
         let parameters: Vec<_> = callee
             .parameters
             .iter()
@@ -273,16 +296,37 @@ impl<'a> Builder<'_, 'a> {
             let pointer = self.save(pointer, span);
             return self.emit_call(pointer, arguments, ty, span);
         }
-        let mut given = arguments.into_iter();
+        let size = is_unseen
+            .then(|| self.stated_size(call, &mut arguments))
+            .flatten();
+        let ended = is_guessed
+            .then(|| self.released(function, &arguments))
+            .flatten();
+        let (mut given, mut unwrapped) = (arguments.into_iter(), Vec::new());
         let mut arguments = Vec::new();
         for ty in parameters {
             arguments.push(match given.next() {
-                Some(argument) => self.convert(argument, ty, span),
+                Some(argument) => {
+                    // What is taken out of a transparent union is still handed over.
+                    if self.make().is_aggregate(ty) && self.make().is_pointer(argument.ty) {
+                        unwrapped.push(argument.clone());
+                    }
+                    self.convert(argument, ty, span)
+                }
                 None => self.unmodelled("an argument that the call leaves out", ty, span),
             });
         }
-        arguments.extend(given);
+        arguments.extend(given.chain(unwrapped));
         let mut value = self.emit_call(pointer, arguments, returned, span);
+        if let Some(block) = ended {
+            self.as_library(call, None, |this| {
+                this.emit(InstructionKind::Free(block), span);
+                build::nothing()
+            });
+        }
+        if let Some(size) = size {
+            value = self.sized_result(call, value, size);
+        }
         if is_misread {
             value = self.unmodelled("a result that is defined with another type", ty, span);
         }

@@ -88,6 +88,18 @@ impl Shape {
             may_fail: true,
             on_stack: false,
             is_stream: false,
+            is_kept: false,
+        }
+    }
+
+    /// Of a block that a function with no body has made.
+    pub fn kept(self, is_stream: bool) -> Allocation {
+        Allocation {
+            is_zeroed: true,
+            may_fail: false,
+            is_stream,
+            is_kept: true,
+            ..self.on_heap()
         }
     }
 }
@@ -165,7 +177,7 @@ impl<'a> Builder<'_, 'a> {
         let (spelled, options) = (function.name(), self.linker.options);
         if function.unit.is_library() {
             let writes = [
-                "copy", "fill", "receive", "scribble", "store", "scan", "unseen", "open",
+                "copy", "fill", "receive", "scribble", "store", "scan", "unseen", "open", "map",
             ];
             let primitive = spelled
                 .strip_prefix("__kb_")

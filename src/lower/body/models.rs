@@ -9,8 +9,7 @@ use super::library::{Call, Shape};
 use crate::base::Span;
 use crate::ir::Primitive;
 use crate::ir::{
-    Allocation, BlockId, Expr, ExprKind, InstructionKind, LocalId, Place, PlaceKind, Terminator,
-    Type, TypeId,
+    BlockId, Expr, ExprKind, InstructionKind, LocalId, Place, PlaceKind, Terminator, Type, TypeId,
 };
 use crate::logic::bits::Operator;
 use crate::lower::build;
@@ -52,6 +51,18 @@ impl<'a> Builder<'_, 'a> {
         }
         let given = arguments;
         let Some(arguments) = self.fitted(model, call.function, &given) else {
+            if given
+                .iter()
+                .any(|it| self.make().is_pointer(it.ty) || self.make().is_aggregate(it.ty))
+            {
+                self.doubt(
+                    &format!(
+                        "a call of `{}` with arguments of other types",
+                        call.function.name()
+                    ),
+                    span,
+                );
+            }
             return Err(given);
         };
         let arguments = Vec::from_iter(arguments.into_iter().map(|it| self.stable(it, span)));
@@ -312,6 +323,15 @@ impl<'a> Builder<'_, 'a> {
         }
     }
 
+    /// A check that can be neither proved nor refuted.
+    pub(super) fn doubt(&mut self, what: &str, span: Span) {
+        self.require(
+            build::unmodelled(what, TypeId::BOOL, span),
+            "is undefined",
+            span,
+        );
+    }
+
     pub(super) fn primitive_call(&mut self, call: &Call<'a>, arguments: Vec<Expr>) -> Expr {
         let (&Call { ty, span, .. }, name) = (call, self.present_call().function.name());
         let pointer = |at: usize| self.make().uncast(arguments[at].clone());
@@ -421,6 +441,8 @@ impl<'a> Builder<'_, 'a> {
                 .iter_mut()
                 .for_each(|call| call.is_unseen = true),
             "open" => return self.open_stream(span),
+            "map" => return self.allocate(size(0), Shape::default().kept(true), span),
+            "mapped" => self.emit_primitive(Primitive::Stream(pointer(0)), span),
             "use" => self.use_stream(Some(pointer(0)), span),
             "use_standard" => {
                 let number = build::constant(&arguments[0]).expect("it is a constant");
@@ -652,16 +674,11 @@ impl<'a> Builder<'_, 'a> {
         let ty = make.pointee(self.present_call().ty);
         let ty = ty.filter(|&ty| !make.is_raw(ty) && make.size(ty) > 0);
         let size = Expr::constant(ty.map_or(1, |ty| make.size(ty)).into(), TypeId::SIZE);
-        let manner = Allocation {
-            is_zeroed: true,
-            may_fail: false,
-            is_stream: true,
-            ..Shape {
-                ty,
-                ..Shape::default()
-            }
-            .on_heap()
-        };
+        let manner = Shape {
+            ty,
+            ..Shape::default()
+        }
+        .kept(true);
         self.allocate(size, manner, span)
     }
 

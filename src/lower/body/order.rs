@@ -84,12 +84,7 @@ impl Builder<'_, '_> {
 
     pub(super) fn operands(&mut self, operands: &[Operand], span: Span) -> Values {
         if self.are_unsequenced(operands) {
-            let what = "a variable that one operand changes and another uses";
-            self.require(
-                build::unmodelled(what, TypeId::BOOL, span),
-                "is undefined",
-                span,
-            );
+            self.doubt("a variable that one operand changes and another uses", span);
         }
         let rivals = self.rivals(operands);
         let is_rival = |at: usize| rivals.binary_search(&at).is_ok();

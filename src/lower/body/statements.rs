@@ -516,6 +516,7 @@ impl Builder<'_, '_> {
             may_fail: false,
             on_stack: true,
             is_stream: false,
+            is_kept: false,
         };
         let (block, ty) = (
             self.allocate(size, manner, span),

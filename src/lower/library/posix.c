@@ -15,7 +15,56 @@ char *index(const char *s, int c) { return strchr(s, c); }
 char *rindex(const char *s, int c) { return strrchr(s, c); }
 char *stpcpy(char *target, const char *source) { return target + copy_string(target, 0, source); }
 
+// It is checked for a string that it can write. What it writes, and where it leaves off, is not modelled.
+char *strsep(char **rest, const char *set)
+{
+    string(set);
+    if (*rest && __kb_unknown()) {
+        string(*rest);
+        end(*rest, 0);
+        __VERIFIER_assume(0);
+    }
+    __kb_unseen();
+}
+
+// <libgen.h>, whose functions may end the path early.
+
+char *dirname(char *path)
+{
+    size_t length = path ? string(path) : 0;
+    if (length == 0 || __kb_unknown())
+        return ".";
+    end(path, some(length));
+    return path;
+}
+
+char *__xpg_basename(char *path)
+{
+    size_t length = path ? string(path) : 0;
+    if (length == 0)
+        return ".";
+    if (path[length - 1] == '/')
+        end(path, some(length));
+    return path + some(length);
+}
+
 // <stdlib.h>
+
+char *realpath(const char *path, char *target)
+{
+    string(path);
+    if (target)
+        __kb_scribble(target, 4096); // PATH_MAX
+    if (fails())
+        return 0;
+    size_t length = any(4094) + 1;
+    char *text = target ? target : malloc(length + 1);
+    if (text)
+        scribble_text(text, length);
+    return text;
+}
+
+char *canonicalize_file_name(const char *path) { return realpath(path, 0); }
 
 long random(void) { return rand(); }
 
@@ -43,10 +92,13 @@ void setlinebuf(void *f) { __kb_use(f); }
 int getc_unlocked(void *f) { return fgetc(f); }
 int putc_unlocked(int c, void *f) { return fputc(c, f); }
 int dprintf(int fd, const char *format, ...) { __kb_print(format); return outcome(); }
+int vdprintf(int fd, const char *format, void *list) { return dprintf(fd, format); }
 void syslog(int priority, const char *format, ...) { __kb_print(format); __kb_errno(); }
 void vsyslog(int priority, const char *format, void *list) { syslog(priority, format); }
 void warnx(const char *format, ...) { if (format) __kb_print(format); __kb_use_standard(2); __kb_errno(); }
 void warn(const char *format, ...) { warnx(format); }
+void vwarn(const char *format, void *list) { warnx(format); }
+void vwarnx(const char *format, void *list) { warnx(format); }
 
 void exit(int code);
 
@@ -60,6 +112,8 @@ void error(int code, int number, const char *format, ...)
 }
 
 void err(int code, const char *format, ...) { errx(code, format); }
+void verr(int code, const char *format, void *list) { errx(code, format); }
+void verrx(int code, const char *format, void *list) { errx(code, format); }
 
 int asprintf(char **result, const char *format, ...)
 {
@@ -77,7 +131,7 @@ int asprintf(char **result, const char *format, ...)
 int vasprintf(char **result, const char *format, void *list) { return asprintf(result, format); }
 
 // The buffer may be replaced even at the end of the file.
-ssize_t getline(char **buffer, size_t *size, void *f)
+ssize_t getdelim(char **buffer, size_t *size, int delimiter, void *f)
 {
     __kb_use(f);
     __kb_errno();
@@ -93,9 +147,14 @@ ssize_t getline(char **buffer, size_t *size, void *f)
     }
     if (length == 0)
         return -1;
-    line(*buffer, length);
+    if (delimiter == '\n')
+        line(*buffer, length);
+    else
+        scribble_text(*buffer, length);
     return length;
 }
+
+ssize_t getline(char **buffer, size_t *size, void *f) { return getdelim(buffer, size, '\n', f); }
 
 // <unistd.h>, <fcntl.h> and <sys/stat.h>
 
@@ -150,6 +209,39 @@ char *getcwd(char *target, size_t size)
     return text;
 }
 
+char *get_current_dir_name(void) { return getcwd(0, 0); }
+
+// <sys/mman.h>. Protections are not modelled.
+
+void *mmap(void *hint, size_t size, int protection, int flags, int fd, long long offset)
+{
+    __kb_require(!(flags & 0x10) || __kb_unknown(), "replaces a mapping"); // MAP_FIXED
+    if (size == 0 || fails())
+        return (void *)-1;
+    void *start = __kb_map(size);
+    if (!(flags & 0x20)) // MAP_ANONYMOUS
+        __kb_scribble(start, size);
+    return start;
+}
+
+// It may end only a part of the mapping, so no counterexample rests on it.
+int munmap(void *start, size_t size)
+{
+    if (__kb_unknown()) {
+        __kb_mapped(start);
+        free(start);
+    }
+    return status();
+}
+
+void *mremap(void *old, size_t before, size_t size, int flags, ...)
+{
+    void *start = mmap(0, size, 0, 0, 0, 0);
+    if (start != (void *)-1)
+        munmap(old, before);
+    return start;
+}
+
 // <dirent.h>
 
 void *opendir(const char *path) { string(path); return opened(); }
@@ -188,6 +280,22 @@ ssize_t recv(int fd, void *target, size_t n, int flags)
     return flags & 0x20 ? __kb_unknown() : count;
 }
 
+static void peer(void *address, unsigned *size)
+{
+    if (address) {
+        __kb_scribble(address, *size);
+        __kb_store(size);
+    }
+}
+
+ssize_t recvfrom(int fd, void *target, size_t n, int flags, void *address, unsigned *size)
+{
+    peer(address, size);
+    return recv(fd, target, n, flags);
+}
+
+int accept(int fd, void *address, unsigned *size) { peer(address, size); return descriptor(); }
+int socketpair(int domain, int type, int protocol, int *ends) { return pipe(ends); }
 int poll(void *fds, unsigned long count, int timeout) { __kb_scribble(fds, count * __kb_size(fds)); return outcome(); }
 int epoll_create(int size) { return descriptor(); }
 int epoll_create1(int flags) { return descriptor(); }
@@ -228,12 +336,15 @@ int gethostname(char *target, size_t size) { fills(target, size); }
 int getlogin_r(char *target, size_t size) { fills(target, size); }
 int ttyname_r(int fd, char *target, size_t size) { fills(target, size); }
 int getentropy(void *target, size_t size) { fills(target, size); }
-char *inet_ntop(int family, const void *address, char *target, unsigned size) { fills(target, size); }
+char *inet_ntop(int family, const void *address, char *target, unsigned size)
+{
+    __kb_inspect(address, address_size(family));
+    fills(target, size);
+}
+
 char *ctime_r(const void *moment, char *target) { load(moment); fills(target, 26); }
 char *asctime_r(const void *parts, char *target) { load(parts); fills(target, 26); }
-char *realpath(const char *path, char *target) { string(path); fills(target, target ? 4096 : 0); }
 ssize_t readlinkat(int directory, const char *path, char *target, size_t n) { return readlink(path, target, n); }
-ssize_t recvfrom(int fd, void *target, size_t n, int flags, void *address, unsigned *size) { fills(target, n); }
 ssize_t sendto(int fd, const void *source, size_t n, int flags, const void *address, unsigned size)
 {
     __kb_inspect(address, size);

@@ -57,6 +57,10 @@ void __kb_use(void *stream);
 void __kb_use_standard(int number);
 void __kb_lend(void *buffer);
 
+// A mapping is such a block too, of zeros. The second checks that a pointer leads to nothing else that the run knows.
+void *__kb_map(size_t size);
+void __kb_mapped(void *start);
+
 // A pointer that the library keeps under this name: for the argument if that is a literal, and otherwise in one of 512
 // slots. It is NULL or a string.
 char *__kb_kept(const char *name, const char *argument, unsigned slot);

@@ -32,7 +32,7 @@ impl<'a> Script<'a> {
         ]);
         for decision in &stage.evidence.decisions {
             let channel = match decision.question {
-                Question::Allocation { manner, .. } if manner.on_stack || manner.is_stream => {
+                Question::Allocation { manner, .. } if manner.on_stack || manner.is_kept => {
                     continue;
                 }
                 Question::Allocation { .. } => Channel::Allocation,

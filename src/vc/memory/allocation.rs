@@ -134,7 +134,7 @@ impl Generator<'_> {
         block.is_stream = manner.is_stream;
         if manner.on_stack {
             self.frame_mut().stack.push(area);
-        } else if !manner.is_stream {
+        } else if !manner.is_kept {
             self.owe_newest_block(succeeds);
         }
         if !manner.on_stack
@@ -298,7 +298,13 @@ impl Generator<'_> {
                 let has_moved = self.less(Sign::Signed, zero, distance);
                 valid = self.terms.and(valid, !has_moved);
             }
-            if self.is_kept_by_library(root) {
+            // The library may end what it has lent, and only it may end a stream or a mapping.
+            if self.origins.is_in_library {
+                self.origins.lent.remove(&root);
+            }
+            let is_stream =
+                (self.block_starting(root)).is_some_and(|it| self.memory.blocks[it].is_stream);
+            if self.is_kept_by_library(root) || is_stream && !self.origins.is_in_library {
                 valid = Term::FALSE;
             }
             for object in self.objects_tried(root) {
