@@ -198,6 +198,7 @@ impl Generator<'_> {
         let (mut blocks_live, mut all_shown) = (Some(Term::TRUE), Term::TRUE);
         let (mut targets, mut all_valid) = (Targets::new(), Term::TRUE);
         for (condition, pointer) in cases {
+            self.demand_range_inside((condition, pointer), hint, count);
             let (base, offset) = self.terms.split_offset(pointer);
             let mut within = self.within(base, offset, 1);
             if !self.types.is_raw(hint)

@@ -171,6 +171,14 @@ impl Generator<'_> {
             let position = length.unwrap_or_else(|| {
                 let position = self.position_of((pointer, hint), byte, limit);
                 let (position, is_live) = self.passes_only_live((case, pointer), position, limit);
+                if !is_end {
+                    let (is_found, past) = (
+                        self.is_below(position, limit),
+                        self.terms.offset(position, 1),
+                    );
+                    let passed = self.terms.ite(is_found, past, limit);
+                    self.demand_range_inside((case, pointer), hint, passed);
+                }
                 self.demand_fit(is_live, Some(self.span), pointer, Fitness::Extends(None));
                 position
             });

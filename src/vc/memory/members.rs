@@ -238,6 +238,82 @@ impl Generator<'_> {
         }
     }
 
+    /// Demands that `count` bytes stay in the part of a struct that they start in. Callers have no say in its size, so
+    /// only the offset and the count can be left to them. `hint` is what the pointer pointed at before its cast.
+    pub(super) fn demand_range_inside(
+        &mut self,
+        (case, pointer): (Term, Term),
+        hint: TypeId,
+        count: Term,
+    ) {
+        if !self.reading.is_code || self.goes_by_footprint() {
+            return;
+        }
+        let (site, zero) = (Some(self.span), self.long(0));
+        let is_scalar = hint != TypeId::VOID && !self.types.is_aggregate(hint);
+        let member = (hint != TypeId::VOID)
+            .then(|| self.member_behind(pointer, hint, false))
+            .flatten()
+            .or_else(|| Some(self.member_array(pointer).filter(|_| is_scalar)?.0))
+            .or(self.stepped_member(pointer));
+        let member = member.and_then(|it| Some((it.start, it.size?)));
+        for (start, room) in member.into_iter().chain(self.part_around(pointer, hint)) {
+            let (offset, size) = (self.distance_within(pointer, start), self.long(room));
+            let is_empty = self.terms.equal(count, zero);
+            let is_fixed = self.terms.value(count).is_some();
+            // A count in memory is needed to fit the array, even where an index is ordered against it.
+            let of_count = if self.is_callers_number(count) {
+                Fitness::Offset
+            } else {
+                Fitness::Count
+            };
+            let parts = [
+                (if is_fixed { count } else { zero }, offset, Fitness::Offset),
+                (count, count, of_count),
+            ];
+            for (count, value, fitness) in parts {
+                let is_inside = self.lies_within(offset, count, size);
+                let holds = self.terms.any([!case, is_empty, is_inside]);
+                if holds != Term::TRUE {
+                    self.demand_fit(holds, site, value, fitness);
+                }
+            }
+        }
+    }
+
+    /// The start and the size of what bounds a range from the middle of a struct, whichever member was meant: an array
+    /// or a union that it starts in, or else the struct itself, since a range may span several fields.
+    fn part_around(&mut self, pointer: Term, hint: TypeId) -> Option<(Term, u64)> {
+        let (base, offset) = self.terms.split_offset(pointer);
+        let (types, owner) = (self.types, self.within(base, offset, 1)?);
+        let is_text = hint != TypeId::VOID && types.is_raw(hint);
+        if owner.offset == 0 && !is_text || self.is_viewed_as_bytes(base) {
+            return None;
+        }
+        let root = self.root_of(pointer).0;
+        let is_bound = self.block_from(root).is_none() && types.record(owner.ty).is_some();
+        let (mut ty, mut at, mut part) = (owner.ty, 0, is_bound.then_some((0, owner.ty)));
+        while let Some(record) = types.record(ty).filter(|_| at < owner.offset || is_text) {
+            if record.is_union {
+                part = Some((at, ty));
+                break;
+            }
+            let is_before = |field: &&FieldId| {
+                !types[**field].is_ghost && at + types[**field].offset <= owner.offset
+            };
+            let &field = record.fields.iter().rfind(is_before)?;
+            (ty, at) = (types[field].ty, at + types[field].offset);
+            if matches!(types[ty], Type::Array(..)) && !self.may_be_beyond(pointer) {
+                part = Some((at, ty));
+            }
+        }
+        let (at, ty) = part?;
+        let is_open = types.contains(ty, &|it| {
+            matches!(types[it], Type::Array(_, None | Some(..=1)))
+        });
+        (!is_open).then(|| (self.terms.offset(owner.start, at), types.size(ty)))
+    }
+
     /// Notes a cast from a pointer to `from`. One from a `void *` that is also the address of a struct may mean that.
     pub(in crate::vc) fn note_widening(&mut self, pointer: Term, from: TypeId, to: TypeId) {
         let types = self.types;
