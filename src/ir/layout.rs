@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{FieldId, Place, PlaceKind, Type, TypeId, Types};
+use super::{Expr, ExprKind, FieldId, Place, PlaceKind, Type, TypeId, Types};
 
 /// A scalar inside an object.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -30,6 +30,39 @@ impl Types {
         };
         let is_last = self.records[self[id].record].fields.last() == Some(&id);
         length.filter(|&length| length > 1 || !is_last)
+    }
+
+    /// The row of an array of arrays that an `AddressOf` leads into. `&m[0][0]` stands for the whole, and has none.
+    pub fn row_of<'a>(&self, address: &'a Expr) -> Option<&'a Place> {
+        let ExprKind::AddressOf(place) = &address.kind else {
+            return None;
+        };
+        let is_zero = |index: &Expr| index.kind == ExprKind::Constant(0);
+        let array = match &place.kind {
+            _ if self.pointee(address.ty) != Some(place.ty) => place,
+            PlaceKind::Index(array, index, _) if !is_zero(index) => array,
+            PlaceKind::Index(..) => {
+                let mut array = place;
+                while let PlaceKind::Index(outer, index, _) = &array.kind
+                    && is_zero(index)
+                {
+                    array = outer;
+                }
+                match &array.kind {
+                    PlaceKind::Dereference(it, _) if !matches!(it.kind, ExprKind::Advance(..)) => {
+                        return None;
+                    }
+                    _ => array,
+                }
+            }
+            _ => return None,
+        };
+        let is_row = matches!(
+            array.kind,
+            PlaceKind::Index(..) | PlaceKind::Dereference(..)
+        );
+        (is_row && matches!(self[array.ty], Type::Array(..)) && self.size(array.ty) > 0)
+            .then_some(array)
     }
 
     /// The scalars of an object of type `ty` that have a byte in `range`, with those of every member of a union.

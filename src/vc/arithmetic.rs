@@ -472,7 +472,7 @@ impl Generator<'_> {
     }
 
     pub(super) fn convert(&mut self, value: Term, from: TypeId, to: TypeId) -> Term {
-        let sort = self.sort(to);
+        let (sort, (value, row)) = (self.sort(to), self.unmark(value));
         match (self.types[from], self.types[to]) {
             (Type::Pointer(before), Type::Pointer(pointee)) => {
                 let is_bytes = |ty| ty != TypeId::VOID && self.types.is_raw(ty);
@@ -490,7 +490,7 @@ impl Generator<'_> {
                 }
                 self.note_widening(value, before, pointee);
                 self.note_cast(value, pointee);
-                value
+                self.mark(value, row)
             }
             (Type::Pointer(_), _) => {
                 self.note_stray(value);

@@ -126,7 +126,9 @@ impl Generator<'_> {
             after
                 .into_iter()
                 .for_each(|after| self.locate_element(after, ty));
-            let indices = after.and_then(|after| self.positions_of([before, after], stride));
+            let mut row_of = |pointer| self.unmark(pointer).1.map(|row| (row.case, row.start));
+            let indices = (after.filter(|&after| row_of(after) == row_of(before)))
+                .and_then(|after| self.positions_of([before, after], stride));
             let heading = indices.map(|[before, after]| self.heading(before.index, after.index));
             match (
                 cursors.found.iter().position(|&(known, _)| known == home),
@@ -189,6 +191,7 @@ impl Generator<'_> {
         stride: u64,
         known: &mut FxHashMap<Term, Position>,
     ) -> Position {
+        let pointer = self.unmark(pointer).0;
         if let Some(&position) = known.get(&pointer) {
             return position;
         }
@@ -269,7 +272,8 @@ impl Generator<'_> {
 
     /// Wherever any number of turns may have moved a pointer.
     fn any_cursor(&mut self, first: Term, index: Term, ty: TypeId, heading: Heading) -> Term {
-        let start = self.position(first, self.types.size(ty), &mut FxHashMap::default());
+        let ((first, row), stride) = (self.unmark(first), self.types.size(ty));
+        let start = self.position(first, stride, &mut FxHashMap::default());
         // It has no other bounds, so `p++` may wrap, and ends a loop only if a test stops it.
         let bounds = [
             (start.index, index, !heading.backwards),
@@ -281,12 +285,15 @@ impl Generator<'_> {
         }
         self.numbers.indices.all.insert(index);
         self.findings.has_index_arithmetic = true;
-        self.advance_like(start.root, index, ty, None, first)
+        let steps = row.map(|_| self.terms.binary(Operator::Subtract, index, start.index));
+        let row = steps.and_then(|steps| self.along(row, steps, stride));
+        let address = self.advance_like(start.root, index, ty, None, first);
+        self.mark(address, row)
     }
 
     /// Makes what is known of all elements apply to one that a cursor has been moved to, such as `p[-1]`.
     pub(super) fn locate_element(&mut self, pointer: Term, ty: TypeId) {
-        let stride = self.types.size(ty);
+        let (pointer, stride) = (self.unmark(pointer).0, self.types.size(ty));
         if self.cursor_stride(pointer) != Some(stride) || self.terms.has_bound(pointer) {
             return;
         }

@@ -2,7 +2,7 @@
 
 use super::flow::Unit;
 use super::generator::Generator;
-use super::memory::{Access, Area, BYTE, Class, Event};
+use super::memory::{Access, Area, BYTE, Class, Event, Row};
 use super::state::State;
 use super::{ApproximationKind, Check};
 use crate::base::OutOfBudget;
@@ -325,7 +325,8 @@ impl<'a> Generator<'a> {
                 byte,
                 count,
             } => {
-                let (target, count) = (self.pointer_before_cast(target), self.value(count));
+                let count = self.value(count);
+                let target = self.start_of_range(target, count);
                 let byte = byte.as_ref().map(|byte| self.value(byte));
                 self.set_bytes(target, byte, count);
                 if byte.is_none() {
@@ -341,11 +342,8 @@ impl<'a> Generator<'a> {
                 source,
                 count,
             } => {
-                let (target, source) = (
-                    self.pointer_before_cast(target),
-                    self.pointer_before_cast(source),
-                );
                 let count = self.value(count);
+                let [target, source] = [target, source].map(|it| self.start_of_range(it, count));
                 self.copy_bytes(target, source, count);
             }
             InstructionKind::Primitive(primitive) => self.primitive(primitive),
@@ -385,16 +383,27 @@ impl<'a> Generator<'a> {
 
     /// A pointer, and what it pointed at before it was made a `void *`.
     pub(super) fn pointer_before_cast(&mut self, pointer: &Expr) -> (Term, TypeId) {
+        self.pointer_in_row(pointer).0
+    }
+
+    /// The same, of the start of a range, which must stay in its row.
+    pub(super) fn start_of_range(&mut self, pointer: &Expr, count: Term) -> (Term, TypeId) {
+        let (start, row) = self.pointer_in_row(pointer);
+        self.claim_within_row(row, count, self.span);
+        start
+    }
+
+    pub(super) fn pointer_in_row(&mut self, pointer: &Expr) -> ((Term, TypeId), Option<Row>) {
         let mut typed = pointer;
         while let ExprKind::Convert(inner) = &typed.kind
             && typed.ty == TypeId::VOID_POINTER
         {
             typed = inner;
         }
-        (
-            self.value(pointer),
-            self.types.pointee(typed.ty).unwrap_or(TypeId::VOID),
-        )
+        let value = self.value(pointer);
+        let (address, row) = self.unmark(value);
+        let hint = self.types.pointee(typed.ty).unwrap_or(TypeId::VOID);
+        ((address, hint), row)
     }
 
     fn assign(&mut self, place: &Place, value: &Expr) {

@@ -48,7 +48,7 @@ impl Generator<'_> {
                 } => {
                     let offset = part.iter().map(|&field| this.types[field].offset).sum();
                     let ty = this.types.pointee(pointer.ty).unwrap_or(TypeId::BYTE);
-                    let range = [pointer, first, last].map(|operand| this.value(operand));
+                    let range = [pointer, first, last].map(|operand| this.unmarked(operand));
                     (
                         vec![this.range_area(range, ty)],
                         part.last().map(|&field| (offset, field)),

@@ -256,6 +256,7 @@ impl<'a> Generator<'a> {
     pub fn refine(&self, mut term: Term) -> Term {
         while let Node::Ite(condition, then, otherwise) = self.terms.node(term)
             && let Some(value) = self.paths.value(self.now.path, condition)
+            && self.memory.rows.named_by(condition).is_none()
         {
             term = if value { then } else { otherwise }.negated_if(term.is_negated());
         }
@@ -381,6 +382,20 @@ impl<'a> Generator<'a> {
             value,
             variables,
         });
+    }
+
+    /// The formula, in a form that names this cause if it cannot be proved.
+    pub fn or_doubt(&mut self, formula: Term, what: &str, span: Span) -> Term {
+        if formula == Term::TRUE {
+            return formula;
+        }
+        let doubt = self.coin("it does no harm");
+        self.approximate(
+            ApproximationKind::Unmodelled(what.into()),
+            span,
+            Some(doubt),
+        );
+        self.terms.or(formula, doubt)
     }
 
     fn named_values(&self) -> Vec<(String, Term)> {

@@ -209,11 +209,11 @@ impl Generator<'_> {
             ExprKind::Constant(bits) => self.terms.constant(self.sort(expression.ty), *bits),
             ExprKind::Read(place) => self.read_place(place),
             ExprKind::AddressOf(place) => {
-                let address = self.address_of(place);
+                let (address, row) = self.locate(place, self.types.row_of(expression));
                 if let PlaceKind::Field(..) = place.kind {
                     self.memory.members.note(address, Naming::Part);
                 }
-                address
+                self.mark(address, row)
             }
             ExprKind::Function(function) => {
                 let pointer = self.function_address(*function);
@@ -231,7 +231,7 @@ impl Generator<'_> {
                 self.arithmetic(*operator, a, b, expression.ty)
             }
             ExprKind::Compare(comparison, left, right) => {
-                let (a, b) = (self.value(left), self.value(right));
+                let (a, b) = (self.unmarked(left), self.unmarked(right));
                 let is_pointer = self.types.pointee(left.ty).is_some();
                 let is_cast = |it: &Expr| matches!(&it.kind, ExprKind::Convert(inner) if self.types.pointee(inner.ty).is_some());
                 let mixes = left.ty != right.ty
@@ -289,10 +289,13 @@ impl Generator<'_> {
                     .expect("only a pointer is advanced");
                 let (pointer, count) = (self.value(pointer), self.value(count));
                 self.open_members(count);
-                self.advance(pointer, count, pointee, None)
+                let (pointer, row) = self.unmark(pointer);
+                let row = self.along(row, count, self.types.size(pointee));
+                let address = self.advance(pointer, count, pointee, None);
+                self.mark(address, row)
             }
             ExprKind::Distance(a, b) => {
-                let (a, b) = (self.value(a), self.value(b));
+                let (a, b) = (self.unmarked(a), self.unmarked(b));
                 self.distance(a, b)
             }
             ExprKind::Unmodelled(what, span) => {
@@ -312,12 +315,8 @@ impl Generator<'_> {
             }
             ExprKind::At(moment, inner) => self.value_at(*moment, inner),
             ExprKind::Valid(pointer) | ExprKind::Member(pointer) => {
-                let kind = kind_of(
-                    self.types,
-                    self.types
-                        .pointee(pointer.ty)
-                        .expect("only a pointer is valid"),
-                );
+                let ty = (self.types.pointee(pointer.ty)).expect("only a pointer is valid");
+                let (kind, size) = (kind_of(self.types, ty), self.long(self.types.size(ty)));
                 let is_member = matches!(expression.kind, ExprKind::Member(_));
                 let (address, exempt) = (
                     self.value(pointer),
@@ -327,8 +326,11 @@ impl Generator<'_> {
                         vec![]
                     },
                 );
+                let (address, row) = self.unmark(address);
                 self.note_measured(address, matches!(pointer.kind, ExprKind::Advance(..)));
-                let mut is_valid = self.was_member(self.now.heap.life, &exempt, kind, address);
+                let is_live = self.was_member(self.now.heap.life, &exempt, kind, address);
+                let is_in_row = self.fits_row(row, size);
+                let mut is_valid = self.terms.and(is_live, is_in_row);
                 if matches!(pointer.kind, ExprKind::Advance(..)) {
                     let stays = self.stays_in_member(address);
                     is_valid = self.terms.and(is_valid, stays);
@@ -338,7 +340,7 @@ impl Generator<'_> {
                 self.terms.and(self.refine(!is_null), self.refine(is_valid))
             }
             ExprKind::IsString(pointer) => {
-                let pointer = self.value(pointer);
+                let pointer = self.unmarked(pointer);
                 self.is_string(pointer)
             }
             ExprKind::Separated(a, b) => self.separated(a, b),
@@ -359,6 +361,12 @@ impl Generator<'_> {
             // Only a guess reads it as a value. A run goes by `stall`.
             ExprKind::Stalls(_) => Term::FALSE,
         }
+    }
+
+    /// The value, without the row that it may point into.
+    pub(super) fn unmarked(&mut self, expression: &Expr) -> Term {
+        let value = self.value(expression);
+        self.unmark(value).0
     }
 
     /// Under a quantifier it is a function of the variable, since it need not be the same for all.
@@ -446,7 +454,7 @@ impl Generator<'_> {
     fn separated(&mut self, a: &Expr, b: &Expr) -> Term {
         let [(a, type_a), (b, type_b)] = [a, b].map(|it| {
             (
-                self.value(it),
+                self.unmarked(it),
                 self.types.pointee(it.ty).unwrap_or(TypeId::VOID),
             )
         });

@@ -170,7 +170,7 @@ fn in_words(fitness: Fitness) -> &'static str {
         Fitness::Extends(_) | Fitness::Count => "stays within its buffers",
         Fitness::Freeable => "frees a block that is its own",
         Fitness::Intact => "hands out nothing that lies in a block which it frees",
-        Fitness::Index { .. } | Fitness::Offset => "is in bounds",
+        Fitness::Index { .. } | Fitness::Offset { .. } => "is in bounds",
         Fitness::Divisor => "has a divisor that is not 0",
     }
 }

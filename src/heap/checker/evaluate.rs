@@ -108,6 +108,10 @@ impl Evaluator<'_> {
                 let value = self.read(place)?;
                 self.measured(value, expr.ty)?
             }
+            // A pointer does not remember its row.
+            AddressOf(_) if self.program.types.row_of(expr).is_some() => {
+                return Err(Stop::Unmodelled);
+            }
             AddressOf(place) => self.address_of(place)?,
             &Function(function) => Value::Function(function),
             Convert(inner) => {

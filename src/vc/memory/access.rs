@@ -2,9 +2,9 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::Class;
 use super::laws::Indexing;
 use super::targets::Target;
+use super::{Class, Row};
 use crate::base::Span;
 use crate::ir::{
     Capability, Claim, ClaimKind, ExprKind, FieldId, Leaf, Place, PlaceKind, Type, TypeId, address,
@@ -62,22 +62,42 @@ impl Access {
 
 impl Generator<'_> {
     pub(in crate::vc) fn address_of(&mut self, place: &Place) -> Term {
-        match &place.kind {
-            PlaceKind::Local(local) => self
-                .now
-                .variables
-                .get(self.slot(*local))
-                .expect("frames lay out their memory"),
-            PlaceKind::Global(global) => self.global_address(*global),
-            PlaceKind::Dereference(pointer, _) => self.value(pointer),
+        self.locate(place, None).0
+    }
+
+    /// The address, and where that stands in `row`, or else in the row that the place's pointer leads into.
+    pub(in crate::vc) fn locate(
+        &mut self,
+        place: &Place,
+        row: Option<&Place>,
+    ) -> (Term, Option<Row>) {
+        let (address, outer) = match &place.kind {
+            PlaceKind::Local(local) => {
+                let start = self.now.variables.get(self.slot(*local));
+                (start.expect("frames lay out their memory"), None)
+            }
+            PlaceKind::Global(global) => (self.global_address(*global), None),
+            PlaceKind::Dereference(pointer, _) => {
+                let pointer = self.value(pointer);
+                self.unmark(pointer)
+            }
             PlaceKind::Field(outer, field) => {
-                let outer = self.address_of(outer);
-                self.terms.offset(outer, self.types[*field].offset)
+                let ((start, row), offset) = (self.locate(outer, row), self.types[*field].offset);
+                let row = row.map(|row| Row {
+                    offset: self.terms.offset(row.offset, offset),
+                    ..row
+                });
+                (self.terms.offset(start, offset), row)
             }
             PlaceKind::Index(array, index, _) => {
-                let (first, index) = (self.address_of(array), self.value(index));
-                self.element(first, index, array)
+                let ((first, row), index) = (self.locate(array, row), self.value(index));
+                let row = self.along(row, index, self.types.size(place.ty));
+                (self.element(first, index, array), row)
             }
+        };
+        match row.is_some_and(|row| std::ptr::eq(row, place)) {
+            true => (address, self.row_at(address, place.ty)),
+            false => (address, outer),
         }
     }
 
@@ -138,7 +158,7 @@ impl Generator<'_> {
                     let in_range = self.terms.and(!is_below, is_within);
                     self.demand_fit(in_range, Some(*span), index, fitness);
                 } else if let PlaceKind::Field(..) = array.kind {
-                    self.demand_fit(!is_below, Some(*span), index, Fitness::Offset);
+                    self.demand_fit(!is_below, Some(*span), index, Fitness::UNBOUNDED);
                 }
                 arrays
                     .into_iter()
@@ -146,10 +166,12 @@ impl Generator<'_> {
                     .collect()
             }
             kind => {
-                let address = self.address_of(place);
+                let (address, row) = self.locate(place, None);
                 if let PlaceKind::Dereference(pointer, site) = kind {
                     let is_fresh = matches!(pointer.kind, ExprKind::Advance(..));
                     self.demand_within_member(address, place.ty, is_fresh, *site);
+                    let size = self.long(self.types.size(place.ty));
+                    self.claim_within_row(row, size, *site);
                 }
                 smallvec![Access {
                     is_named: matches!(kind, PlaceKind::Local(_)),

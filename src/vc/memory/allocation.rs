@@ -46,7 +46,7 @@ impl Generator<'_> {
         if manner.on_stack && self.small_range(size).is_none() {
             let zero = self.long(0);
             let is_negative = self.less(Sign::Signed, size, zero);
-            self.demand_fit(!is_negative, Some(self.span), size, Fitness::Offset);
+            self.demand_fit(!is_negative, Some(self.span), size, Fitness::UNBOUNDED);
         }
         let calls: Vec<Site> = self
             .frames

@@ -19,8 +19,8 @@ impl Generator<'_> {
         let site = Some(self.span);
         match primitive {
             Primitive::Inspect { pointer, count } => {
-                let ((pointer, hint), count) =
-                    (self.pointer_before_cast(pointer), self.value(count));
+                let count = self.value(count);
+                let (pointer, hint) = self.start_of_range(pointer, count);
                 self.permit_bytes((pointer, hint), count, Capability::Read);
                 self.byte_targets(pointer, hint, count);
             }
@@ -58,20 +58,23 @@ impl Generator<'_> {
                 byte,
                 limit,
             } => {
-                let pointer = self.pointer_before_cast(pointer);
+                let (pointer, row) = self.pointer_in_row(pointer);
                 let (byte, limit) = (self.value(byte), self.value(limit));
                 let position = if self.goes_by_footprint() {
                     self.as_annotation(|this| this.find(pointer, byte, limit)).0
                 } else {
                     self.find(pointer, byte, limit)
                 };
-                if self.separation.is_some() {
+                if self.separation.is_some() || row.is_some() {
                     let (is_found, past) = (
                         self.less(Sign::Unsigned, position, limit),
                         self.terms.offset(position, 1),
                     );
                     let passed = self.terms.ite(is_found, past, limit);
                     self.permit_bytes(pointer, passed, Capability::Read);
+                    if let Some(row) = row {
+                        self.claim_found_in_row(row, pointer.0, byte, passed);
+                    }
                 }
                 self.set_variable(*result, position);
             }
@@ -85,14 +88,15 @@ impl Generator<'_> {
                 self.set_variable(*result, order);
             }
             Primitive::Receive { target, count, .. } => {
-                let (target, count) = (self.pointer_before_cast(target), self.value(count));
+                let count = self.value(count);
+                let target = self.start_of_range(target, count);
                 self.permit_bytes(target, count, Capability::Write);
                 let first = self.memory.history.next_version();
                 self.set_bytes(target, None, count);
                 self.decide_effects(None, first, None);
             }
             Primitive::Text(pointer) => {
-                let pointer = self.value(pointer);
+                let pointer = self.unmarked(pointer);
                 self.use_as_text(pointer);
             }
             &Primitive::Example(result) => {

@@ -289,7 +289,8 @@ impl Generator<'_> {
             }
         };
         let holds = self.terms.implies(case, is_inside);
-        self.demand_fit(holds, Some(site), offset, Fitness::Offset);
+        let room = member.size.unwrap_or(u64::MAX);
+        self.demand_fit(holds, Some(site), offset, Fitness::Offset { room });
         self.demand_element_inside((case, member.start), site);
     }
 

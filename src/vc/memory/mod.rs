@@ -26,6 +26,7 @@ mod lookup;
 mod members;
 mod origin;
 mod reuse;
+mod rows;
 mod strays;
 mod strings;
 mod targets;
@@ -42,6 +43,7 @@ pub use self::laws::Census;
 pub use self::members::Naming;
 pub use self::origin::Provenance;
 pub use self::reuse::Vacancies;
+pub use self::rows::Row;
 use crate::base::IdVec;
 use crate::ir::{FieldId, GlobalId, Site, Type, TypeId, Types};
 use crate::logic::bits::Sign;
@@ -138,6 +140,7 @@ pub struct Memory {
     freed_tails: Vec<Area>,
     pointers: origin::Pointers,
     pub members: members::Members,
+    pub rows: rows::Rows,
     pub strays: strays::Strays,
     lookups: lookup::Lookups,
     pub strings: strings::Strings,

@@ -41,11 +41,18 @@ pub enum Fitness {
     Index {
         length: u64,
     },
-    /// The number of bytes keeps a pointer within the member array that it was made from, or a local within the stack.
-    Offset,
+    /// The number of bytes keeps a pointer within the member array or the row that it was made from, which has `room`
+    /// bytes, or a local within the stack.
+    Offset {
+        room: u64,
+    },
     /// The number is no larger than some buffer.
     Count,
     Divisor,
+}
+
+impl Fitness {
+    pub const UNBOUNDED: Self = Self::Offset { room: u64::MAX };
 }
 
 /// A use of a value, for which a goal may be excused.

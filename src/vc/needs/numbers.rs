@@ -15,8 +15,10 @@ impl Generator<'_> {
         let operands = self.operands(usage.value);
         match usage.fitness {
             _ if !self.may_need() => Term::FALSE,
-            Fitness::Offset | Fitness::Index { .. } if self.is_unending(usage.value) => Term::FALSE,
-            Fitness::Offset => {
+            Fitness::Offset { .. } | Fitness::Index { .. } if self.is_unending(usage.value) => {
+                Term::FALSE
+            }
+            Fitness::Offset { .. } => {
                 let is_bounded = |&part: &Term| {
                     self.has_test(part, Test::Cap)
                         || matches!(self.terms.node(part), Node::Binary(Operator::And | Operator::Remainder(_), _, bound)
@@ -55,7 +57,10 @@ impl Generator<'_> {
     /// Notes what a turn of the innermost loop has made of a counter or a cursor.
     pub(in crate::vc) fn note_moving(&mut self, at_head: Term, next: Term) {
         let [before, after] = [at_head, next].map(|value| match self.terms.sort(value) {
-            Sort::Pointer => self.root_of(value).1,
+            Sort::Pointer => {
+                let address = self.unmark(value).0;
+                self.root_of(address).1
+            }
             _ => value,
         });
         if let [counter] = self.operands(before)[..]
