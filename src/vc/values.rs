@@ -252,7 +252,7 @@ impl Generator<'_> {
                         .into_iter()
                         .for_each(|pointer| self.note_stray(pointer));
                 }
-                match comparison {
+                let outcome = match comparison {
                     Comparison::Equal => self.equal(a, b),
                     Comparison::Less if is_pointer => {
                         if let Some(ranks) = self.pointer_ranks(a, b) {
@@ -261,7 +261,9 @@ impl Generator<'_> {
                         self.pointer_less(a, b)
                     }
                     Comparison::Less => self.less_here(self.types.sign(left.ty), a, b),
-                }
+                };
+                self.note_outcome([a, b], outcome);
+                outcome
             }
             ExprKind::Not(inner) => !self.value(inner),
             ExprKind::And(a, b) => {
@@ -398,12 +400,16 @@ impl Generator<'_> {
                 self.variable(local)
             }
             _ => {
-                let accesses = self.accesses(place);
-                if accesses.is_empty() {
-                    self.garbage("nothing", place.ty)
-                } else {
-                    self.read(&accesses, place.fault_site())
+                let (goals, accesses) = (self.findings.goals.len(), self.accesses(place));
+                let Some(&first) = accesses.first() else {
+                    return self.garbage("nothing", place.ty);
+                };
+                let value = self.read(&accesses, place.fault_site());
+                if self.reading.is_code && self.types.is_raw(place.ty) {
+                    let address = self.start_of(first);
+                    self.note_character(value, address, accesses.len() > 1, goals);
                 }
+                value
             }
         }
     }

@@ -35,6 +35,12 @@ pub struct Strings {
     events_left: u32,
 }
 
+impl Strings {
+    pub fn is_length(&self, function: Symbol) -> bool {
+        self.lengths.values().any(|&length| length == function)
+    }
+}
+
 impl Generator<'_> {
     /// The length at a pointer with one root, if it leads to characters.
     fn length(&mut self, pointer: Term) -> Option<Term> {

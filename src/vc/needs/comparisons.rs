@@ -1,8 +1,10 @@
 //! Which values the code and its specification test, and so allow to be unfit.
 
+use std::cmp::Reverse;
+
 use smallvec::SmallVec;
 
-use super::{LARGEST_BUFFER, Pace, Sources, Test};
+use super::{Fitness, LARGEST_BUFFER, Pace, Sources, Test};
 use crate::ir::{BlockId, FunctionId};
 use crate::logic::bits::Operator;
 use crate::logic::{Node, Sort, Term};
@@ -64,6 +66,39 @@ impl Generator<'_> {
         }
     }
 
+    /// Notes a character that has been read. The goals from `first` on say which array it has had to lie in.
+    pub(in crate::vc) fn note_character(
+        &mut self,
+        value: Term,
+        address: Term,
+        has_cases: bool,
+        first: usize,
+    ) {
+        let base = self.terms.split_offset(address).0;
+        if self.terms.value(value).is_none() && (has_cases || self.element_parts(base).is_some()) {
+            let uses = self.findings.goals[first..]
+                .iter()
+                .filter_map(|it| it.usage);
+            let sizes = uses.filter_map(|usage| match usage.fitness {
+                Fitness::Offset { room } | Fitness::Index { length: room } => Some(room),
+                _ => None,
+            });
+            let size = sizes.min().unwrap_or(u64::MAX);
+            self.origins.characters.entry(value).or_insert(size);
+        }
+    }
+
+    /// The outcome of comparing a character with a constant may have been rewritten so that it no longer shows that.
+    pub(in crate::vc) fn note_outcome(&mut self, sides: [Term; 2], outcome: Term) {
+        if !self.origins.characters.is_empty()
+            && outcome.as_bool().is_none()
+            && let [operand] = sides.map(|side| self.operands(side).into_vec()).concat()[..]
+            && let Some(&size) = self.origins.characters.get(&operand)
+        {
+            self.origins.characters.insert(outcome.positive(), size);
+        }
+    }
+
     /// That of the innermost loop, once a turn has shown what its values stand for.
     pub(super) fn pace(&self) -> Pace {
         let exits = self.origins.exits.last().filter(|it| !it.blocks.is_empty());
@@ -79,7 +114,15 @@ impl Generator<'_> {
             inputs, turning, ..
         } = &self.origins;
         let mut count = 0..MOST_NODES;
-        let parts = self.terms.subterms([condition], |_| count.next().is_some());
+        let text = |part: Term| match self.terms.node(part) {
+            Node::Apply(function, _) if self.memory.strings.is_length(function) => Some(u64::MAX),
+            _ => self.origins.characters.get(&part).copied(),
+        };
+        let mut texts = Vec::new();
+        let parts = self.terms.subterms([condition], |part| {
+            texts.extend(text(part).map(|size| Pace::Text(Reverse(size))));
+            text(part).is_none() && count.next().is_some()
+        });
         if count.is_empty() || condition.as_bool().is_some() {
             return Pace::Callers;
         }
@@ -91,7 +134,11 @@ impl Generator<'_> {
             }
             _ => Pace::Input,
         };
-        parts.into_iter().map(pace).fold(Pace::Input, Pace::max)
+        parts
+            .into_iter()
+            .map(pace)
+            .chain(texts)
+            .fold(Pace::Input, Pace::max)
     }
 
     fn note_of_operands(&mut self, number: Term, test: Test) {

@@ -10,6 +10,8 @@ mod ownership;
 mod pointers;
 mod standing;
 
+use std::cmp::Reverse;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::ownership::{Freed, OwnedLink};
@@ -95,6 +97,8 @@ pub struct Sources {
     exits: Vec<Exits>,
     /// What such a loop moves on in each turn.
     moving: FxHashMap<Term, Pace>,
+    /// The characters that are read at an unknown index, and the tests of them, each with the size of its array.
+    characters: FxHashMap<Term, u64>,
     /// The greatest value that the code itself gives a variable or a field, by what that held on entry.
     ceilings: FxHashMap<Term, Term>,
     /// Comparisons in annotations count as tests just now.
@@ -123,6 +127,8 @@ enum Pace {
     Input,
     /// A counter that starts from a constant.
     Own,
+    /// The characters of a string, which lies in an array of at most this size.
+    Text(Reverse<u64>),
     Callers,
 }
 

@@ -18,13 +18,13 @@ impl Generator<'_> {
             Fitness::Offset { .. } | Fitness::Index { .. } if self.is_unending(usage.value) => {
                 Term::FALSE
             }
-            Fitness::Offset { .. } => {
+            Fitness::Offset { room } => {
                 let is_bounded = |&part: &Term| {
                     self.has_test(part, Test::Cap)
                         || matches!(self.terms.node(part), Node::Binary(Operator::And | Operator::Remainder(_), _, bound)
                             if self.terms.value(bound).is_some())
                 };
-                let is_unfit = |part| is_bounded(part) || self.is_beyond_callers(*part);
+                let is_unfit = |part| is_bounded(part) || self.is_beyond_callers(*part, room);
                 if operands.is_empty() || operands.iter().any(is_unfit) {
                     return Term::FALSE;
                 }
@@ -41,8 +41,9 @@ impl Generator<'_> {
         }
     }
 
-    /// Whether the number follows from input, from unseen code, or from a loop that turns as often whoever calls.
-    fn is_beyond_callers(&self, number: Term) -> bool {
+    /// Whether the number follows from input, from unseen code, or from a loop that turns as often whoever calls. As
+    /// with `strcpy`, so does one that goes to the end of a string which may not fit in `room` bytes.
+    fn is_beyond_callers(&self, number: Term, room: u64) -> bool {
         let origins = &self.origins;
         let is_arithmetic =
             |part| !matches!(self.terms.node(part), Node::Apply(..) | Node::Ite(..));
@@ -50,7 +51,10 @@ impl Generator<'_> {
         parts.into_iter().any(|part| {
             origins.inputs.contains(&part)
                 || origins.is_root(&self.terms, part) && !origins.parameters.contains(&part)
-                || origins.moving.get(&part) == Some(&Pace::Own)
+                || match origins.moving.get(&part) {
+                    Some(Pace::Text(size)) => size.0 > room,
+                    pace => pace == Some(&Pace::Own),
+                }
         })
     }
 
@@ -277,13 +281,7 @@ impl Generator<'_> {
     ) -> Term {
         self.follows_from(number, known, |this, leaf| match this.terms.node(leaf) {
             Node::Constant(_) => Term::TRUE,
-            Node::Apply(function, _) => Term::from_bool(
-                this.memory
-                    .strings
-                    .lengths
-                    .values()
-                    .any(|&length| length == function),
-            ),
+            Node::Apply(function, _) => Term::from_bool(this.memory.strings.is_length(function)),
             _ if let Some(first) = this.origins.turning.get(&leaf).map(|all| all[0].value)
                 && let Some(bits) = this.terms.value(first)
                 && bits >> (this.terms.sort(first).width() - 1) == 1 =>
