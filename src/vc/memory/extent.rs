@@ -353,7 +353,7 @@ impl Generator<'_> {
     }
 
     /// `offset + count <= size`, without wrapping.
-    pub(super) fn lies_within(&mut self, offset: Term, count: Term, size: Term) -> Term {
+    pub(in crate::vc) fn lies_within(&mut self, offset: Term, count: Term, size: Term) -> Term {
         let (is_fixed, end) = (
             self.terms.value(offset).is_some(),
             self.sum([(offset, 1), (count, 1)]),
@@ -440,7 +440,7 @@ impl Generator<'_> {
     }
 
     /// The sum of two terms, each times a factor, without the parts that cancel.
-    pub(super) fn sum(&mut self, terms: [(Term, i64); 2]) -> Term {
+    pub(in crate::vc) fn sum(&mut self, terms: [(Term, i64); 2]) -> Term {
         let ((parts, constant), mut sum) = (self.linear(terms), self.long(0));
         for (term, factor) in parts {
             let part = self.with_constant(Operator::Multiply, term, factor.unsigned_abs().into());

@@ -144,6 +144,17 @@ impl Generator<'_> {
         })
     }
 
+    /// The offset of a pointer to `ty` in the member array that it has been made from, and the size of that.
+    pub(in crate::vc) fn place_in_member(
+        &mut self,
+        pointer: Term,
+        ty: TypeId,
+    ) -> Option<(Term, Term)> {
+        let member = self.member_behind(pointer, ty, false)?;
+        let size = self.long(member.size?);
+        Some((self.distance_within(pointer, member.start), size))
+    }
+
     /// Whether the address may be just past one member array, and so says nothing of the member that lies there.
     pub(super) fn may_be_beyond(&self, address: Term) -> bool {
         self.memory.members.beyond.contains_key(&address)

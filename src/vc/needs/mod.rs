@@ -5,6 +5,7 @@
 //! is never assumed, so it changes no other verdict. A test may come after the use, so the excuses are added last.
 
 mod comparisons;
+mod lost;
 mod numbers;
 mod ownership;
 mod pointers;
@@ -245,9 +246,8 @@ impl Generator<'_> {
             life: self.now.heap.life,
             guard: self.reading.guard,
         };
-        let is_excusable = !self.settings.unexcused.contains(&claim.site);
         if let Some(goal) = self.claim(claim, formula) {
-            goal.usage = is_excusable.then_some(usage);
+            goal.usage = Some(usage);
         }
     }
 
@@ -268,6 +268,9 @@ impl Generator<'_> {
 
     /// Weakens each goal by its excuse, and lists what is needed unless it can be proved.
     pub(super) fn excuse_needs(&mut self) {
+        if !self.is_searching() {
+            self.claim_lost_bounds();
+        }
         if self.program.safety.is_strict {
             return;
         }
@@ -276,7 +279,9 @@ impl Generator<'_> {
             let goal = &self.findings.goals[index];
             let (check, site) = (goal.check, goal.claim.site);
             // No caller can meet a need for what is plainly false.
-            let Some(usage) = goal.usage.filter(|_| check.formula.as_bool().is_none()) else {
+            let is_excusable =
+                check.formula.as_bool().is_none() && !self.settings.unexcused.contains(&site);
+            let Some(usage) = goal.usage.filter(|_| is_excusable) else {
                 continue;
             };
             let excuse = match self.terms.sort(usage.value) {
