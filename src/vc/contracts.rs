@@ -7,13 +7,13 @@
 use super::calls::Argument;
 use super::conditions::Narrowing;
 use super::generator::Generator;
-use super::memory::{Area, Class, Storage};
+use super::memory::{Area, Cell, Class, Storage, Version, kind_of};
 use super::separation::Loan;
 use super::{ApproximationKind, Mode};
 use crate::base::OutOfBudget;
 use crate::ir::{
-    Claim, ClaimKind, Contract, Expr, ExprKind, Footprint, Function, FunctionId, GlobalId, LocalId,
-    PlaceKind, Types,
+    Claim, ClaimKind, Comparison, Contract, Expr, ExprKind, Footprint, Function, FunctionId,
+    GlobalId, LocalId, Place, PlaceKind, Types,
 };
 use crate::logic::Term;
 
@@ -78,6 +78,13 @@ impl<'a> Generator<'a> {
             self.findings.trusted.push(function);
         }
 
+        let is_unchecked = callee.body.is_none()
+            && loan.is_none()
+            && !self.is_searching()
+            && !self.program.axioms.is_empty()
+            && self.may_write_links(contract);
+        let latitude = (contract.assigns.as_ref().filter(|_| is_unchecked))
+            .map(|items| (self.footprint(items), self.now.heap.life));
         if !stands_in && self.now.is_reached {
             // A frame of its own, which recursion counts. This one stays to read the contract in.
             self.frame_mut().is_contract = true;
@@ -130,6 +137,10 @@ impl<'a> Generator<'a> {
                 Some(_) if loan.is_none() => stands_in && self.is_taken_to_be_tidy(),
                 _ => self.program.safety.is_strict,
             };
+            if let Some((assigned, life)) = latitude.filter(|_| !contract.frees) {
+                let claim = Claim::new(ClaimKind::Requires, here.1);
+                self.claim_room_for_axioms(claim, contract, (&assigned, life), &exempt);
+            }
             let before = self.now.path;
             // Nor can it unlink what it frees, so the axioms then hold only if that follows.
             if !(spares_links && contract.frees) || self.program.axioms.is_empty() {
@@ -149,6 +160,98 @@ impl<'a> Generator<'a> {
             self.approximate(ApproximationKind::Contract(function), self.span, None);
         }
         Ok(())
+    }
+
+    /// Nothing checks that a function with no body can keep both its contract and the axioms, and to assume both would
+    /// drop the runs in which it cannot. So an axiom is claimed wherever it reads no cell that the callee may choose.
+    fn claim_room_for_axioms(
+        &mut self,
+        claim: Claim,
+        contract: &'a Contract,
+        (assigned, life): (&[Area], Version),
+        exempt: &[Area],
+    ) {
+        let mut settled = Vec::new();
+        for clause in contract.ensures.iter().filter(|it| it.trust.is_assumed()) {
+            self.find_settled(&clause.condition, Term::TRUE, &mut settled);
+        }
+        for axiom in &self.program.axioms {
+            let body = self.axiom_at(axiom, exempt, Term::BOUND);
+            let is_old = self.was_live(life, kind_of(self.types, axiom.subject), Term::BOUND);
+            let (mut excuses, mut places) = (vec![body, !is_old], Vec::new());
+            axiom.holds.walk(&mut |part| match &part.kind {
+                ExprKind::Read(place) if body != Term::TRUE => places.push(place),
+                _ => {}
+            });
+            for cell in Vec::from_iter(places.into_iter().filter_map(|it| self.cell_named(it))) {
+                // No choice helps an axiom that leads through what is no member.
+                let [is_assigned, is_exempt] = [assigned, exempt].map(|areas| {
+                    let each = Vec::from_iter(areas.iter().map(|&it| self.holds_cell(it, cell)));
+                    self.terms.any(each)
+                });
+                let mut is_free = self.terms.and(is_assigned, !is_exempt);
+                for &(case, other) in settled.iter().filter(|it| it.1.region == cell.region) {
+                    let is_same = self.same_cell(other.address, cell.address);
+                    let is_settled = self.terms.and(case, is_same);
+                    is_free = self.terms.and(is_free, !is_settled);
+                }
+                excuses.push(is_free);
+            }
+            let holds = self.terms.any(excuses);
+            let what = "how the callee could keep both its contract and the axioms";
+            let holds = self.anywhere(holds);
+            let holds = self.or_doubt(holds, what, claim.site);
+            self.claim(claim, holds);
+        }
+    }
+
+    /// The cells that a postcondition compares, each with when it does. To be the result or not to be zero leaves one free.
+    fn find_settled(&mut self, formula: &Expr, case: Term, found: &mut Vec<(Term, Cell)>) {
+        match &formula.kind {
+            ExprKind::And(a, b) => [a, b]
+                .into_iter()
+                .for_each(|it| self.find_settled(it, case, found)),
+            ExprKind::Or(a, b) => {
+                for (side, other) in [(a, b), (b, a)] {
+                    let is_spared = self.annotation(other);
+                    let case = self.terms.and(case, !is_spared);
+                    self.find_settled(side, case, found);
+                }
+            }
+            ExprKind::Not(inner)
+                if let ExprKind::Compare(comparison, a, b) = &inner.kind
+                    && (*comparison == Comparison::Less
+                        || [a, b].iter().all(|it| it.kind != ExprKind::Constant(0))) =>
+            {
+                self.find_settled(inner, case, found)
+            }
+            ExprKind::Compare(_, a, b) => {
+                let result = self.function().result.map(PlaceKind::Local);
+                let is_result = |it: &Expr| matches!(&it.kind, ExprKind::Read(place) if Some(&place.kind) == result.as_ref());
+                for mut side in [a, b]
+                    .into_iter()
+                    .filter(|_| !is_result(a) && !is_result(b))
+                {
+                    while let ExprKind::Convert(inner) = &side.kind {
+                        side = inner;
+                    }
+                    if let ExprKind::Read(place) = &side.kind {
+                        found.extend(self.cell_named(place).map(|cell| (case, cell)));
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn cell_named(&mut self, place: &Place) -> Option<Cell> {
+        let class = match place.kind {
+            _ if matches!(place.root().kind, PlaceKind::Local(_)) => return None,
+            PlaceKind::Field(_, field) => Class::Field(field),
+            _ => Class::Any,
+        };
+        let address = self.as_annotation(|this| this.address_of(place)).0;
+        Some(self.cell(address, place.ty, class))
     }
 
     /// The callee's own check takes each pointer to point at its type, and each struct that it frees to be alone in its
