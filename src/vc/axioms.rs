@@ -355,7 +355,9 @@ impl Generator<'_> {
         let mentions =
             |test: &dyn Fn(&Expr) -> bool| callee.is_some_and(|it| outline.mentions(it, test));
         let is_unseen = callee.is_none_or(|it| outline.calls_bodiless(it));
-        let casts = is_unseen && self.memory.mixes_types
+        let casts = is_unseen
+            && (self.memory.mixes_types
+                || !self.is_searching() && self.shows_untyped_pointer(arguments))
             || mentions(&|it| {
                 matches!(&it.kind, ExprKind::Convert(from) if types.pointee(from.ty).is_some_and(|ty| types.is_raw(ty)))
                     && types.pointee(it.ty).is_some_and(is_related)
@@ -392,6 +394,31 @@ impl Generator<'_> {
             any = self.terms.or(any, points_there);
         }
         self.anywhere(!any)
+    }
+
+    /// Whether the types of the arguments or of the globals lead to a `void *` in memory.
+    fn shows_untyped_pointer(&self, arguments: &[Argument]) -> bool {
+        let types = self.types;
+        let passed = arguments.iter().filter_map(|argument| match *argument {
+            Argument::Scalar(_, ty) => types.pointee(ty),
+            Argument::Aggregate(.., ty) => Some(ty),
+            Argument::Any(_) => None,
+        });
+        let globals = self.program.globals.iter();
+        let globals = globals.filter(|it| !it.is_constant && !it.is_private && !it.is_stream());
+        let mut found = indexmap::IndexSet::<_>::from_iter(passed.chain(globals.map(|it| it.ty)));
+        let mut next = 0;
+        while let Some(ty) = found.get_index(next).map(|&it| types.element(it)) {
+            next += 1;
+            let fields = types.record(ty).into_iter().flat_map(|it| &it.fields);
+            found.extend(
+                fields
+                    .map(|&it| types[it].ty)
+                    .chain(types.pointee(ty))
+                    .chain([ty]),
+            );
+        }
+        found.contains(&TypeId::VOID_POINTER)
     }
 
     /// Whether a pointer points into the area, or at something that has the area in it.

@@ -568,11 +568,16 @@ impl<'a> Builder<'_, 'a> {
                 self.split(otherwise, Some(&within(build::not(condition))), found);
             }
             (_, Some((Mark::Detached, pointers))) => {
-                for &pointer in pointers {
-                    found.detached.push(Detached {
-                        condition: guard.cloned(),
-                        pointer: self.pointer_argument(pointer),
-                    });
+                for &written in pointers {
+                    let (condition, pointer) = (guard.cloned(), self.pointer_argument(written));
+                    let make = self.make();
+                    if make.pointee(pointer.ty).is_some_and(|ty| make.is_raw(ty)) {
+                        self.linker.fail(
+                            self.unit.expr_span(written),
+                            "`\\detached` must know its object: cast this to a pointer to the struct",
+                        );
+                    }
+                    found.detached.push(Detached { condition, pointer });
                 }
             }
             (_, mark) => {

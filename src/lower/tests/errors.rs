@@ -69,6 +69,10 @@ fn errors_in_annotations_point_at_their_cause() {
             "/*@ requires ^\\valdi(p); */ void f(int *p) {}",
             "the nearest is `\\valid`",
         ),
+        (
+            "/*@ requires \\detached(^p); */ void f(void *p) {}",
+            "cast this to a pointer to the struct",
+        ),
         ("/*@ requires x ^= 0; */ void f(int x) {}", "write `==`"),
         (
             "/*@ requires \\valid(^x); */ void f(int x) {}",
