@@ -87,8 +87,8 @@ pub struct Builder<'l, 'a> {
     named_targets: Option<(Vec<Expr>, Span)>,
     /// For each `va_list` variable, a local that says whether it is still at its start.
     unread_lists: FxHashMap<DeclId, LocalId>,
-    /// In `main`: for each handler, a local that says whether `main` has handed it to `atexit`.
-    registrations: FxHashMap<Declared<'a>, LocalId>,
+    /// In `main`: for each of its calls of `atexit`, a local that says whether it has been made.
+    registrations: FxHashMap<ExprId, LocalId>,
     points: labels::Points,
     /// What the annotated loops ask of each turn, until the body is whole.
     loop_clauses: Vec<loop_clauses::LoopClauses>,

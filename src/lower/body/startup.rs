@@ -1,6 +1,8 @@
 //! What runs before `main`, and when the program ends.
 
-use rucc_sema::{ExprKind as C, Priority, Startup};
+use indexmap::{IndexMap, IndexSet};
+use rucc_sema::{ExprId, ExprKind as C, LabelId, Priority, Startup, Stmt};
+use rustc_hash::FxHashSet;
 
 use super::Builder;
 use super::library::Call;
@@ -8,44 +10,134 @@ use crate::base::Span;
 use crate::ir::{Expr, TypeId};
 use crate::lower::build;
 use crate::lower::front::{Node, Unit};
-use crate::lower::link::Declared;
+use crate::lower::link::{Declared, Symbols};
+
+/// Beyond this many, the order of the calls of `atexit` is not followed.
+const MOST_REGISTRATIONS: usize = 64;
+
+/// A call that hands a function to `atexit` by name.
+#[derive(Clone, Copy, PartialEq)]
+struct Registration<'a> {
+    handler: Declared<'a>,
+    caller: Declared<'a>,
+    call: ExprId,
+}
 
 /// The functions that run when the program ends, in their order.
 pub struct Finalisers<'a> {
-    /// Those that are handed to `atexit` by name, each with the function that does so.
-    handlers: Vec<(Declared<'a>, Declared<'a>)>,
+    handlers: Vec<Registration<'a>>,
+    /// Each of those is made at most once, and the last of them first. Otherwise any may be made at any time.
+    is_ordered: bool,
     destructors: Vec<Option<Declared<'a>>>,
 }
 
 impl<'a> Finalisers<'a> {
-    pub fn of(units: &'a [Unit]) -> Self {
-        let mut handlers = Vec::new();
-        let registering = units.iter().filter(|it| it.names.find("atexit").is_some());
-        for function in registering.flat_map(Declared::all) {
-            let (unit, mut nodes) = (function.unit, Vec::from_iter(function.body.map(Node::Stmt)));
-            // The last in the text comes first.
-            while let Some(node) = nodes.pop() {
-                unit.children(node, &mut |child| nodes.push(child));
-                if let Node::Expr(expr) = node {
-                    handlers.extend(registered(unit, expr).map(|it| (it, function)));
-                }
-            }
-        }
+    pub fn of(units: &'a [Unit], symbols: &Symbols<'a>) -> Self {
         let mut destructors = listed(units, |it| it.after, &[".fini_array", ".dtors"]);
         destructors.reverse();
+        let mut tracer = Tracer {
+            symbols,
+            traces: IndexMap::new(),
+            labels: FxHashSet::default(),
+            repeating: FxHashSet::default(),
+            is_ordered: true,
+        };
+        let is_used = units.iter().any(|it| it.names.find("atexit").is_some());
+        let mut handlers = Vec::new();
+        for function in symbols.functions().filter(|_| is_used) {
+            let trace = tracer.function(function);
+            let is_loose = function.unit.uses.pointed_functions.contains(&function.id)
+                || function.startup.before.is_some();
+            tracer.is_ordered &= trace.is_empty() || !is_loose;
+            if function.name() == "main" {
+                handlers = trace;
+            }
+        }
+        for &registration in tracer.traces.values().flatten().flatten() {
+            if !handlers.contains(&registration) {
+                handlers.push(registration);
+                tracer.is_ordered = false;
+            }
+        }
+        handlers.reverse();
         Self {
             handlers,
+            is_ordered: tracer.is_ordered,
             destructors,
         }
     }
 
     pub fn has_handler(&self, function: Declared<'a>) -> bool {
-        self.handlers.iter().any(|it| it.0 == function)
+        self.handlers.iter().any(|it| it.handler == function)
+    }
+}
+
+/// Lists the registrations that a call of each function may make, in the order in which it comes to them.
+struct Tracer<'s, 'a> {
+    symbols: &'s Symbols<'a>,
+    /// Nothing while the function is being read.
+    traces: IndexMap<Declared<'a>, Option<Vec<Registration<'a>>>>,
+    labels: FxHashSet<(Declared<'a>, LabelId)>,
+    /// The functions that recurse, or jump back.
+    repeating: FxHashSet<Declared<'a>>,
+    is_ordered: bool,
+}
+
+impl<'a> Tracer<'_, 'a> {
+    fn function(&mut self, function: Declared<'a>) -> Vec<Registration<'a>> {
+        let function = self.symbols.resolve(function);
+        if let Some(known) = self.traces.get(&function) {
+            self.repeating.extend(known.is_none().then_some(function));
+            return known.clone().unwrap_or_default();
+        }
+        self.traces.insert(function, None);
+        let body = function.body.map(Node::Stmt);
+        let trace = body.map_or(Vec::new(), |body| self.node(function, body));
+        self.is_ordered &= trace.is_empty() || !self.repeating.contains(&function);
+        self.traces.insert(function, Some(trace.clone()));
+        trace
+    }
+
+    fn node(&mut self, caller: Declared<'a>, node: Node) -> Vec<Registration<'a>> {
+        let (unit, mut parts) = (caller.unit, Vec::new());
+        // How many of its parts may register before their number or their order is open.
+        let most = match node {
+            Node::Expr(_) => 1,
+            Node::Stmt(statement) => match unit.tast[statement] {
+                Stmt::While { .. } | Stmt::DoWhile { .. } | Stmt::For { .. } => 0,
+                Stmt::Label { label, .. } if self.labels.insert((caller, label)) => usize::MAX,
+                Stmt::Goto(label) if !self.labels.contains(&(caller, label)) => usize::MAX,
+                Stmt::Goto(_) | Stmt::IndirectGoto(_) => self.repeating.insert(caller).into(),
+                _ => usize::MAX,
+            },
+        };
+        unit.children(node, &mut |child| parts.push(self.node(caller, child)));
+        parts.retain(|part| !part.is_empty());
+        let mut trace = parts.concat();
+        if let Node::Expr(call) = node
+            && let C::Call { callee, .. } = unit.tast[call].kind
+        {
+            let handler = registered(unit, call);
+            trace.extend(handler.map(|handler| Registration {
+                handler,
+                caller,
+                call,
+            }));
+            if let Some(id) = unit.callee(callee) {
+                trace.extend(self.function(Declared { unit, id }));
+            }
+        }
+        self.is_ordered &= parts.len() <= most && trace.len() <= MOST_REGISTRATIONS;
+        if !self.is_ordered {
+            let all = std::mem::take(&mut trace).into_iter();
+            all.for_each(|it| trace.extend((!trace.contains(&it)).then_some(it)));
+        }
+        trace
     }
 }
 
 /// The function that the expression hands to `atexit`.
-fn registered(unit: &Unit, expr: rucc_sema::ExprId) -> Option<Declared<'_>> {
+fn registered(unit: &Unit, expr: ExprId) -> Option<Declared<'_>> {
     let C::Call { callee, args } = unit.tast[expr].kind else {
         return None;
     };
@@ -96,10 +188,12 @@ fn listed<'a>(
 
 impl<'a> Builder<'_, 'a> {
     pub(super) fn begin_main(&mut self, span: Span) {
-        for (handler, _) in self.linker.finalisers.handlers.clone() {
-            let is_registered = self.temporary(TypeId::BOOL, span);
-            self.set(is_registered, build::boolean(false), span);
-            self.registrations.insert(handler, is_registered);
+        for Registration { caller, call, .. } in self.linker.finalisers.handlers.clone() {
+            if caller == self.owner {
+                let is_made = self.temporary(TypeId::BOOL, span);
+                self.set(is_made, build::boolean(false), span);
+                self.registrations.insert(call, is_made);
+            }
         }
         let tables = [".preinit_array", ".init_array", ".ctors"];
         for constructor in listed(self.linker.units, |it| it.before, &tables) {
@@ -108,13 +202,9 @@ impl<'a> Builder<'_, 'a> {
     }
 
     /// Stands in for a call that hands a function to `atexit` by name. `main` knows which it has made itself.
-    pub(super) fn register(
-        &mut self,
-        call: rucc_sema::ExprId,
-        ty: TypeId,
-        span: Span,
-    ) -> Option<Expr> {
-        if let Some(&local) = self.registrations.get(&registered(self.unit, call)?) {
+    pub(super) fn register(&mut self, call: ExprId, ty: TypeId, span: Span) -> Option<Expr> {
+        registered(self.unit, call)?;
+        if let Some(&local) = self.registrations.get(&call) {
             self.set(local, build::boolean(true), span);
         }
         let result = self.unmodelled("the result of `atexit`", ty, span);
@@ -128,6 +218,7 @@ impl<'a> Builder<'_, 'a> {
         let Finalisers {
             handlers,
             destructors,
+            ..
         } = &self.linker.finalisers;
         !handlers.is_empty() || !destructors.is_empty()
     }
@@ -137,7 +228,7 @@ impl<'a> Builder<'_, 'a> {
             return;
         }
         let (symbols, finalisers) = (&self.linker.symbols, &self.linker.finalisers);
-        let handlers = finalisers.handlers.iter().map(|it| it.0);
+        let handlers = finalisers.handlers.iter().map(|it| it.handler);
         let mut all = handlers.chain(finalisers.destructors.iter().flatten().copied());
         // They may be running already, and no footprint provides for them.
         if all.any(|it| symbols.leads_to(symbols.resolve(it), self.owner))
@@ -150,15 +241,34 @@ impl<'a> Builder<'_, 'a> {
     }
 
     pub(super) fn run_finalisers(&mut self, span: Span) {
-        for (handler, registrar) in self.linker.finalisers.handlers.clone() {
+        let handlers = self.linker.finalisers.handlers.clone();
+        let perhaps = |what: &str| build::unmodelled(what, TypeId::BOOL, span);
+        let run = |this: &mut Self, handler: Declared<'a>, is_known: Option<Expr>| {
             let what = format!("whether `atexit` has been given `{}`", handler.name());
-            let is_registered = match self.registrations.get(&handler) {
-                Some(&local) if registrar == self.owner => self.read(local),
-                _ => build::unmodelled(&what, TypeId::BOOL, span),
-            };
-            self.when(is_registered, span, |this| {
-                this.run(Some(handler), "", span)
-            });
+            let runs = is_known.unwrap_or_else(|| perhaps(&what));
+            this.when(runs, span, |this| this.run(Some(handler), "", span));
+        };
+        if self.linker.finalisers.is_ordered {
+            for it in handlers {
+                let is_made = self
+                    .registrations
+                    .get(&it.call)
+                    .filter(|_| it.caller == self.owner);
+                let is_made = is_made.map(|&local| self.read(local));
+                run(self, it.handler, is_made);
+            }
+        } else {
+            let head = self.enter_head(span);
+            self.when(
+                perhaps("how often `atexit` has been called"),
+                span,
+                |this| {
+                    for handler in IndexSet::<_>::from_iter(handlers.iter().map(|it| it.handler)) {
+                        run(this, handler, None);
+                    }
+                    this.go_to(head, span);
+                },
+            );
         }
         for destructor in self.linker.finalisers.destructors.clone() {
             self.run(destructor, "what runs after `main`", span);

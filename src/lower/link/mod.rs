@@ -76,19 +76,21 @@ impl<'a> Linker<'a> {
         let mut make = Factory::default();
         make.types.pointer_size = units[0].target.scalars.pointer_size;
 
+        let symbols = Symbols::new(units);
+        let finalisers = body::Finalisers::of(units, &symbols);
         let linker = Self {
             units,
             library,
             options,
             sources,
             axioms,
-            symbols: Symbols::new(units),
+            symbols,
             make,
             program: ir::Program::default(),
             compared: conflicts::Compared::default(),
             call_effects: FxHashMap::default(),
             results: answers::Results::default(),
-            finalisers: body::Finalisers::of(units),
+            finalisers,
             writers: statics::Writers::new(),
             dispatchers: FxHashMap::default(),
             table: TypeTable::new(units),
