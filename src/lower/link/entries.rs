@@ -32,10 +32,8 @@ impl<'a> Linker<'a> {
             return Err(error);
         }
         let (mut seen, published) = (FxHashSet::default(), self.published());
-        let dispatchers = self
-            .lower_dispatchers()
-            .into_iter()
-            .filter(|_| wanted.is_empty());
+        let (dispatchers, covered) = self.lower_dispatchers();
+        let dispatchers = dispatchers.into_iter().filter(|_| wanted.is_empty());
         let mut candidates = Vec::from_iter(dispatchers.map(|id| (id, true)));
         for declared in defined {
             let span = declared.unit.name_span(declared.id);
@@ -74,7 +72,7 @@ impl<'a> Linker<'a> {
             self.global(object);
         }
         self.lower_pending()?;
-        self.choose_entries(candidates, &published, has_main);
+        self.choose_entries(candidates, &published, &covered, has_main);
         if wanted.is_empty() {
             self.warn_of_idle_contracts();
         }
@@ -183,11 +181,12 @@ impl<'a> Linker<'a> {
     }
 
     /// Takes the required candidates, as few of the others as leaves each called by some entry, and those that the
-    /// program's callers may get hold of.
+    /// program's callers may get hold of, unless they are `covered` by the contracts of pointers.
     fn choose_entries(
         &mut self,
         candidates: Vec<(FunctionId, bool)>,
         published: &FxHashSet<Declared<'a>>,
+        covered: &FxHashSet<FunctionId>,
         has_main: bool,
     ) {
         let (program, types) = (&self.program, &self.make.types);
@@ -212,12 +211,7 @@ impl<'a> Linker<'a> {
             types,
             results.chain(globals.map(|it| Holder::Global(*it.1))),
         );
-        // What is stored in a pointer with a contract is checked against that, for all callers.
-        let dispatched = self
-            .dispatchers
-            .values()
-            .flat_map(|&it| calls.neighbors(node(it)));
-        let (dispatched, mut exposed) = (FxHashSet::from_iter(dispatched), Vec::new());
+        let mut exposed = Vec::new();
         for id in candidates.iter().filter(|it| !it.1).map(|it| it.0) {
             let (function, holders) = (&program.functions[id], flows.holders_of(id));
             let is_loose = holders.contains(&Holder::Anywhere);
@@ -227,7 +221,7 @@ impl<'a> Linker<'a> {
                     calls.add_edge(node(caller), node(id), ());
                 }
             }
-            if is_loose && !is_whole && !dispatched.contains(&node(id)) {
+            if is_loose && !is_whole && !covered.contains(&id) {
                 exposed.push(id);
             }
         }

@@ -6,7 +6,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 use rucc_ast::UnaryOp;
-use rucc_sema::{Conversion, DeclKind, ExprId, ExprKind as C, Stmt, StorageDuration};
+use rucc_sema::{Conversion, DeclKind, ExprId, ExprKind as C, Linkage, Stmt, StorageDuration};
 use rucc_types::TypeKind;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
@@ -26,6 +26,8 @@ enum Carrier<'a> {
     Named(Hook<'a>),
     Variable(Declared<'a>),
     Result(Declared<'a>),
+    /// All that has no contract, and where the program's callers may look.
+    Open,
 }
 
 /// A value that goes into all these carriers. Nothing if anything may, as when the address of one is taken.
@@ -190,7 +192,7 @@ impl<'a> Linker<'a> {
                 Some(name)
             }
             Carrier::Variable(variable) => Some(variable.name()),
-            Carrier::Result(_) => None,
+            Carrier::Result(_) | Carrier::Open => None,
         };
         self.carriers(unit, pointer)
             .into_iter()
@@ -218,8 +220,9 @@ impl<'a> Linker<'a> {
         self.dispatchers.get(&holder).copied()
     }
 
-    /// Makes the dispatchers, and gives those that have something to check.
-    pub(super) fn lower_dispatchers(&mut self) -> Vec<FunctionId> {
+    /// Makes the dispatchers. Gives those that have something to check, and the functions that are stored only where
+    /// some contract speaks for them or no caller can look.
+    pub(super) fn lower_dispatchers(&mut self) -> (Vec<FunctionId>, FxHashSet<FunctionId>) {
         let declared = self
             .units
             .iter()
@@ -233,7 +236,8 @@ impl<'a> Linker<'a> {
         } else {
             self.stores()
         };
-        let mut checked = Vec::new();
+        let (mut checked, mut covered) = (Vec::new(), FxHashSet::default());
+        let open = self.targets(None, &stores).0;
         for holder in holders {
             let outside = self.function(holder);
             let ty = self.make.intern(Type::Function);
@@ -269,7 +273,10 @@ impl<'a> Linker<'a> {
             };
             let id = self.program.functions.push(dispatcher);
             self.dispatchers.insert(holder, id);
-            let (targets, doubts) = self.targets(holder, &stores);
+            let (targets, doubts) = self.targets(Some(holder), &stores);
+            for &target in targets.iter().filter(|it| !open.contains(it)) {
+                covered.insert(self.function(target));
+            }
             let targets = Vec::from_iter(targets.into_iter().map(|target| self.function(target)));
             self.pending.push_back(Pending::Dispatcher(
                 id,
@@ -284,22 +291,24 @@ impl<'a> Linker<'a> {
                 checked.push(id);
             }
         }
-        checked
+        (checked, covered)
     }
 
-    /// The functions that may come to be in the holder's pointers, and the stores of which that cannot be told.
+    /// The functions that may come to be in the holder's pointers, or with no holder in the open ones, and the stores of
+    /// which that cannot be told.
     fn targets(
         &self,
-        holder: Declared<'a>,
+        holder: Option<Declared<'a>>,
         stores: &[Store<'a>],
     ) -> (Vec<Declared<'a>>, Vec<Span>) {
         let (mut functions, mut doubts) = (IndexSet::<_, FxBuildHasher>::default(), Vec::new());
         let all = stores
             .iter()
             .flat_map(|store| store.carriers.iter().copied());
-        let mut sources = IndexSet::<_, FxBuildHasher>::from_iter(
-            all.filter(|&it| self.holder_of(it) == Some(holder)),
-        );
+        let mut sources = IndexSet::<_, FxBuildHasher>::from_iter(all.filter(|&it| match holder {
+            Some(_) => self.holder_of(it) == holder,
+            None => it == Carrier::Open,
+        }));
         let mut next = 0;
         while let Some(&source) = sources.get_index(next) {
             next += 1;
@@ -314,7 +323,7 @@ impl<'a> Linker<'a> {
                         continue;
                     };
                     let carriers = self.carriers(unit, value);
-                    let own = carriers.iter().find_map(|&carrier| self.holder_of(carrier));
+                    let own = holder.and(carriers.iter().find_map(|&it| self.holder_of(it)));
                     match unit.tast[value].kind {
                         _ if let Some(id) = unit.callee(value) => {
                             _ = functions.insert(self.symbols.resolve(Declared { unit, id }))
@@ -326,7 +335,7 @@ impl<'a> Linker<'a> {
                         C::Cond {
                             then, otherwise, ..
                         } => values.extend([Some(then), Some(otherwise)]),
-                        _ if own == Some(holder) => {}
+                        _ if own.is_some() && own == holder => {}
                         _ if own.is_none()
                             && leads_to_function(unit, unit.tast[value].ty)
                             && !carriers.is_empty() =>
@@ -372,26 +381,22 @@ impl<'a> Linker<'a> {
                     add(carriers, Some(item.value), item.value);
                 }
             }
-            // An array that is only indexed gives none away.
-            let mut indexed = FxHashSet::default();
+            // What is only indexed or compared gives none away.
+            let mut kept = FxHashSet::default();
             while let Some(node) = nodes.pop() {
                 unit.children(node, &mut |child| nodes.push(child));
                 let is_pointer = |expr: ExprId| leads_to_function(unit, tast[expr].ty);
                 match node {
                     Node::Stmt(statement) => {
-                        if let (Stmt::Return(Some(value)), Some(signature)) =
-                            (tast[statement], declared.signature())
+                        if let Stmt::Return(Some(value)) = tast[statement]
                             && is_pointer(value)
                         {
-                            add(
-                                [
-                                    vec![Carrier::Result(declared)],
-                                    typedefs(unit, signature.ret),
-                                ]
-                                .concat(),
-                                Some(value),
-                                value,
-                            );
+                            // The canonical signature has no typedefs.
+                            let mut carriers = vec![Carrier::Result(declared)];
+                            if let TypeKind::Function(id) = unit.types.kind(declared.ty) {
+                                carriers.extend(typedefs(unit, unit.types.signature(id).ret));
+                            }
+                            add(carriers, Some(value), value);
                         }
                     }
                     Node::Expr(expr) => match tast[expr].kind {
@@ -401,9 +406,31 @@ impl<'a> Linker<'a> {
                                 carriers => add(carriers, Some(rhs), expr),
                             }
                         }
-                        C::Subscript { base, .. } => _ = indexed.insert(base),
+                        C::Subscript { base, .. } => _ = kept.insert(base),
+                        C::Binary { lhs, rhs, .. } => {
+                            kept.extend([lhs, rhs].into_iter().filter(|&it| {
+                                matches!(
+                                    tast[it].kind,
+                                    C::Convert {
+                                        kind: Conversion::Pointer,
+                                        ..
+                                    }
+                                )
+                            }))
+                        }
                         C::Cast(operand) if is_pointer(expr) => {
                             add(typedefs(unit, tast[expr].ty), Some(operand), expr)
+                        }
+                        C::Cast(operand)
+                        | C::Convert {
+                            kind: Conversion::Pointer,
+                            operand,
+                        } if is_pointer(operand)
+                            && !is_pointer(expr)
+                            && !kept.contains(&expr)
+                            && unit.kind(tast[expr].ty) != TypeKind::Void =>
+                        {
+                            add(Vec::new(), Some(operand), expr)
                         }
                         C::Unary {
                             op: UnaryOp::AddrOf,
@@ -413,7 +440,7 @@ impl<'a> Linker<'a> {
                             kind: Conversion::ArrayDecay,
                             operand,
                         } if is_pointer(operand)
-                            && !indexed.contains(&expr)
+                            && !kept.contains(&expr)
                             && !is_constant(unit, operand) =>
                         {
                             // A pointer to it may keep its typedef, and loses the rest.
@@ -452,6 +479,16 @@ impl<'a> Linker<'a> {
                 value: Some(value),
                 span: unit.expr_span(target),
             });
+        }
+        for Store { carriers, .. } in &mut stores {
+            let is_open = match carriers.first() {
+                _ if carriers.iter().any(|&it| self.holder_of(it).is_some()) => false,
+                Some(Carrier::Variable(_)) => false,
+                Some(Carrier::Result(function)) => function.linkage == Linkage::External,
+                Some(Carrier::Named(Hook::Variable(name))) => self.symbols.external(name).is_some(),
+                _ => true,
+            };
+            carriers.extend(is_open.then_some(Carrier::Open));
         }
         stores
     }
