@@ -5,12 +5,12 @@
 
 use indexmap::IndexSet;
 use petgraph::visit::{Dfs, Reversed, Walker};
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::base::{IdVec, Span};
 use crate::ir::{
     Block, BlockId, Body, ClaimKind, Expr, ExprKind, FieldId, FunctionId, GlobalId, Instruction,
-    InstructionKind, LocalId, Place, PlaceKind, Primitive, Program, Terminator, TypeId,
+    InstructionKind, LocalId, Place, PlaceKind, Primitive, Program, Terminator, Type, TypeId,
 };
 use crate::lower::build;
 
@@ -53,6 +53,7 @@ pub fn mark(program: &mut Program, results: &Results) {
         }
     }
     let flags = Flags::along(&transfers);
+    let addressed = flags.addressed(program, results);
     for function in Vec::from_iter(bodies(program).map(|it| it.0)) {
         let is_fatal = endings.is_fatal(function) && !program.functions[function].is_main();
         let mut body = (program.functions[function].body.take()).expect("it has one");
@@ -60,7 +61,7 @@ pub fn mark(program: &mut Program, results: &Results) {
             let instructions = std::mem::take(&mut block.instructions).into_iter();
             let reader = Reader(program, results, function);
             block.instructions = instructions
-                .flat_map(|it| flags.follow(it, reader))
+                .flat_map(|it| flags.follow(it, reader, &addressed))
                 .collect();
         }
         for (_, (from, to), sources) in decisions.iter().filter(|it| it.0 == function) {
@@ -264,6 +265,55 @@ impl Reader<'_> {
         }
     }
 
+    /// The type of what the instruction writes without naming it as a holder. `void` stands for anything.
+    fn blind_write(self, instruction: &InstructionKind) -> Option<TypeId> {
+        let (Self(program, ..), types) = (self, &self.0.types);
+        match instruction {
+            InstructionKind::Assign(place, _) | InstructionKind::Zero(place) => {
+                let is_blind = types.is_aggregate(place.ty)
+                    || matches!(
+                        place.kind,
+                        PlaceKind::Dereference(..) | PlaceKind::Index(..)
+                    ) && matches!(place.root().kind, PlaceKind::Dereference(..))
+                    || matches!(place.kind, PlaceKind::Field(..)) && self.holder(place).is_none();
+                (is_blind && !matches!(place.kind, PlaceKind::Local(_))).then_some(place.ty)
+            }
+            InstructionKind::SetBytes { target, .. }
+            | InstructionKind::CopyBytes { target, .. }
+            | InstructionKind::Primitive(Primitive::Receive { target, .. }) => {
+                let mut typed = target;
+                while let ExprKind::Convert(inner) = &typed.kind {
+                    typed = inner;
+                }
+                Some(types.pointee(typed.ty).unwrap_or(TypeId::VOID))
+            }
+            InstructionKind::Call { callee, .. } => match callee.kind {
+                ExprKind::Function(id) if program.functions[id].body.is_some() => None,
+                _ => Some(TypeId::VOID),
+            },
+            InstructionKind::Clobber(_) | InstructionKind::Unmodelled(_) => Some(TypeId::VOID),
+            _ => None,
+        }
+    }
+
+    /// Whether such a write may change the holder. Its type is given if the program takes its address; a caller may
+    /// have taken that of a field or a public global.
+    fn may_hit(self, written: TypeId, holder: Holder, addressed: Option<TypeId>) -> bool {
+        let Program { types, globals, .. } = self.0;
+        let is_alike = |ty| !types.is_aggregate(written) && types.size(ty) == types.size(written);
+        addressed.is_some_and(|ty| types.is_raw(written) || is_alike(ty))
+            || match holder {
+                Holder::Field(_, id) => {
+                    let is_owner = |part| types[part] == Type::Record(types[id].record);
+                    types[id].ty == written || types.contains(written, &is_owner)
+                }
+                Holder::Variable(Variable::Global(id)) => {
+                    !globals[id].is_private && globals[id].ty == written
+                }
+                _ => false,
+            }
+    }
+
     /// What the instruction moves, as seen from before it and from after it.
     fn transfers(self, instruction: &Instruction) -> [Vec<Transfer>; 2] {
         let local = |function, local| Holder::Variable(Variable::Local(function, local));
@@ -315,6 +365,29 @@ impl Flags {
         )
     }
 
+    /// Those whose addresses the program takes, with their types.
+    fn addressed(&self, program: &Program, results: &Results) -> FxHashMap<Holder, TypeId> {
+        let (mut found, mut fields) = (FxHashMap::default(), FxHashSet::default());
+        for (function, body) in bodies(program).filter(|_| self.0.len() > 1) {
+            let mut note = |part: &Expr| match &part.kind {
+                ExprKind::AddressOf(place) if let PlaceKind::Field(_, field) = place.kind => {
+                    fields.insert(field);
+                }
+                ExprKind::AddressOf(place) => {
+                    let holder = Reader(program, results, function).holder(place);
+                    found.extend(holder.map(|it| (it, place.ty)));
+                }
+                _ => {}
+            };
+            body.blocks.iter().for_each(|block| block.walk(&mut note));
+        }
+        found.extend(self.0.iter().filter_map(|&holder| match holder {
+            Holder::Field(_, id) if fields.contains(&id) => Some((holder, program.types[id].ty)),
+            _ => None,
+        }));
+        found
+    }
+
     fn may_be_result(&self, sources: &Sources) -> bool {
         sources
             .iter()
@@ -334,7 +407,12 @@ impl Flags {
     }
 
     /// The instruction, among those that keep the flags right.
-    fn follow(&self, instruction: Instruction, reader: Reader) -> Vec<Instruction> {
+    fn follow(
+        &self,
+        instruction: Instruction,
+        reader: Reader,
+        addressed: &FxHashMap<Holder, TypeId>,
+    ) -> Vec<Instruction> {
         let ([before, after], span) = (reader.transfers(&instruction), instruction.span);
         let is_set = |holder| before.iter().chain(&after).any(|it| it.0 == holder);
         let has_ended =
@@ -357,9 +435,22 @@ impl Flags {
             Holder::Library | Holder::Answer => false,
         });
         let cleared = Vec::from_iter(stale.filter_map(|&holder| self.set(holder, &[], span)));
+        let written = reader.blind_write(&instruction.kind);
+        let may_be_hit = |&&holder: &&Holder| {
+            written.is_some_and(|ty| reader.may_hit(ty, holder, addressed.get(&holder).copied()))
+        };
+        let doubted = Vec::from_iter(self.0.iter().filter(may_be_hit).filter_map(|&holder| {
+            let is_kept = build::unmodelled(
+                "whether this overwrites a result of the library",
+                TypeId::BOOL,
+                span,
+            );
+            self.set(holder, &[(is_kept, holder)], span)
+        }));
         let set = |(holder, sources): &Transfer| self.set(*holder, sources, span);
         let before = before.iter().filter_map(set).chain([instruction]);
         before
+            .chain(doubted)
             .chain(after.iter().filter_map(set))
             .chain(cleared)
             .collect()
