@@ -148,6 +148,17 @@ impl Generator<'_> {
         })
     }
 
+    /// The offset of a pointer to `ty` in the member array that it has been made from, and the size of that.
+    pub(in crate::vc) fn place_in_member(
+        &mut self,
+        pointer: Term,
+        ty: TypeId,
+    ) -> Option<(Term, Term)> {
+        let member = self.member_behind(pointer, ty, false)?;
+        let size = self.long(member.size?);
+        Some((self.distance_within(pointer, member.start), size))
+    }
+
     /// Whether the address may be just past one member array, and so says nothing of the member that lies there.
     pub(super) fn may_be_beyond(&self, address: Term) -> bool {
         self.memory.members.beyond.contains_key(&address)
@@ -263,12 +274,16 @@ impl Generator<'_> {
             let is_fixed = self.terms.value(count).is_some();
             // A count in memory is needed to fit the array, even where an index is ordered against it.
             let of_count = if self.is_callers_number(count) {
-                Fitness::Offset
+                Fitness::Offset { room }
             } else {
                 Fitness::Count
             };
             let parts = [
-                (if is_fixed { count } else { zero }, offset, Fitness::Offset),
+                (
+                    if is_fixed { count } else { zero },
+                    offset,
+                    Fitness::Offset { room },
+                ),
                 (count, count, of_count),
             ];
             for (count, value, fitness) in parts {
@@ -369,7 +384,8 @@ impl Generator<'_> {
             }
         };
         let holds = self.terms.implies(case, is_inside);
-        self.demand_fit(holds, Some(site), offset, Fitness::Offset);
+        let room = member.size.unwrap_or(u64::MAX);
+        self.demand_fit(holds, Some(site), offset, Fitness::Offset { room });
         self.demand_element_inside((case, member.start), site);
     }
 

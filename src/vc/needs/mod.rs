@@ -5,10 +5,13 @@
 //! is never assumed, so it changes no other verdict. A test may come after the use, so the excuses are added last.
 
 mod comparisons;
+mod lost;
 mod numbers;
 mod ownership;
 mod pointers;
 mod standing;
+
+use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -41,11 +44,18 @@ pub enum Fitness {
     Index {
         length: u64,
     },
-    /// The number of bytes keeps a pointer within the member array that it was made from, or a local within the stack.
-    Offset,
+    /// The number of bytes keeps a pointer within the member array or the row that it was made from, which has `room`
+    /// bytes, or a local within the stack.
+    Offset {
+        room: u64,
+    },
     /// The number is no larger than some buffer.
     Count,
     Divisor,
+}
+
+impl Fitness {
+    pub const UNBOUNDED: Self = Self::Offset { room: u64::MAX };
 }
 
 /// A use of a value, for which a goal may be excused.
@@ -90,6 +100,8 @@ pub struct Sources {
     exits: Vec<Exits>,
     /// What such a loop moves on in each turn.
     moving: FxHashMap<Term, Pace>,
+    /// The characters that are read at an unknown index, and the tests of them, each with the size of its array.
+    characters: FxHashMap<Term, u64>,
     /// The greatest value that the code itself gives a variable or a field, by what that held on entry.
     ceilings: FxHashMap<Term, Term>,
     /// Comparisons in annotations count as tests just now.
@@ -118,6 +130,8 @@ enum Pace {
     Input,
     /// A counter that starts from a constant.
     Own,
+    /// The characters of a string, which lies in an array of at most this size.
+    Text(Reverse<u64>),
     Callers,
 }
 
@@ -234,9 +248,8 @@ impl Generator<'_> {
             life: self.now.heap.life,
             guard: self.reading.guard,
         };
-        let is_excusable = !self.settings.unexcused.contains(&claim.site);
         if let Some(goal) = self.claim(claim, formula) {
-            goal.usage = is_excusable.then_some(usage);
+            goal.usage = Some(usage);
         }
     }
 
@@ -285,6 +298,9 @@ impl Generator<'_> {
 
     /// Weakens each goal by its excuse, and lists what is needed unless it can be proved.
     pub(super) fn excuse_needs(&mut self) {
+        if !self.is_searching() {
+            self.claim_lost_bounds();
+        }
         if self.program.safety.is_strict {
             return;
         }
@@ -293,7 +309,9 @@ impl Generator<'_> {
             let goal = &self.findings.goals[index];
             let (check, site) = (goal.check, goal.claim.site);
             // No caller can meet a need for what is plainly false.
-            let Some(usage) = goal.usage.filter(|_| check.formula.as_bool().is_none()) else {
+            let is_excusable =
+                check.formula.as_bool().is_none() && !self.settings.unexcused.contains(&site);
+            let Some(usage) = goal.usage.filter(|_| is_excusable) else {
                 continue;
             };
             let excuse = match self.terms.sort(usage.value) {
