@@ -65,6 +65,7 @@ char *realpath(const char *path, char *target)
 }
 
 char *canonicalize_file_name(const char *path) { return realpath(path, 0); }
+char *tempnam(const char *folder, const char *start) { string_or_null(start); return realpath(folder ? folder : "", 0); }
 
 long random(void) { return rand(); }
 

@@ -3,4 +3,4 @@
 // verdict: VALID
 #include <stdio.h>
 #include <stdlib.h>
-int main(void) { free(tempnam(NULL, "x")); free(realpath(".", NULL)); }
+int main(void) { free(realpath(".", NULL)); free(tempnam(NULL, "x")); }
