@@ -89,9 +89,13 @@ impl Generator<'_> {
         !parts.iter().any(|&part| self.is_path(part)) && parts.iter().any(is_outside)
     }
 
-    /// Whether arithmetic makes the number from nothing but what was there on entry.
+    /// Whether arithmetic makes the number from what was there on entry, and at most from variables besides, such as the
+    /// counter of a loop.
     pub(in crate::vc) fn is_callers_number(&self, number: Term) -> bool {
-        self.operands(number).iter().all(|&part| self.is_path(part))
+        let parts = self.operands(number);
+        let is_plain =
+            |&part: &Term| self.is_path(part) || matches!(self.terms.node(part), Node::Variable(_));
+        parts.iter().any(|&part| self.is_path(part)) && parts.iter().all(is_plain)
     }
 
     /// Notes what a turn of the innermost loop has made of a counter or a cursor.

@@ -36,3 +36,13 @@ void counted(struct table *t, int i) {
     if (i >= 0 && i < t->count)
         memmove(&t->pairs[i], &t->pairs[i + 1], (t->count - i - 1) * sizeof(struct pair)); // expect: proved
 }
+
+void flush(struct record *r, int fd) {
+    char *text = r->text;
+    for (size_t done = 0; done < r->length;) {
+        ssize_t n = write(fd, text + done, r->length - done); // expect: proved
+        if (n <= 0)
+            return;
+        done += n;
+    }
+}
