@@ -271,14 +271,15 @@ impl Generator<'_> {
         })
     }
 
-    /// Whether the two ranges of bytes have one in common.
-    pub(in crate::vc) fn overlap(&mut self, [(a, m), (b, n)]: [(Term, Term); 2]) -> Term {
-        let mut any = Term::FALSE;
+    /// Whether the two ranges of bytes have one in common: where they are made from one root, and where from two.
+    pub(in crate::vc) fn overlap(&mut self, [(a, m), (b, n)]: [(Term, Term); 2]) -> [Term; 2] {
+        let mut any = [Term::FALSE; 2];
         for (case, a) in self.rooted_cases(a, TypeId::BYTE) {
             for (other, b) in self.rooted_cases(b, TypeId::BYTE) {
                 let overlaps = self.overlap_from_roots([(a, m), (b, n)]);
                 let overlaps = self.terms.all([case, other, overlaps]);
-                any = self.terms.or(any, overlaps);
+                let side = usize::from(self.root_of(a).0 != self.root_of(b).0);
+                any[side] = self.terms.or(any[side], overlaps);
             }
         }
         any
@@ -353,7 +354,7 @@ impl Generator<'_> {
     }
 
     /// `offset + count <= size`, without wrapping.
-    pub(super) fn lies_within(&mut self, offset: Term, count: Term, size: Term) -> Term {
+    pub(in crate::vc) fn lies_within(&mut self, offset: Term, count: Term, size: Term) -> Term {
         let (is_fixed, end) = (
             self.terms.value(offset).is_some(),
             self.sum([(offset, 1), (count, 1)]),
@@ -440,7 +441,7 @@ impl Generator<'_> {
     }
 
     /// The sum of two terms, each times a factor, without the parts that cancel.
-    pub(super) fn sum(&mut self, terms: [(Term, i64); 2]) -> Term {
+    pub(in crate::vc) fn sum(&mut self, terms: [(Term, i64); 2]) -> Term {
         let ((parts, constant), mut sum) = (self.linear(terms), self.long(0));
         for (term, factor) in parts {
             let part = self.with_constant(Operator::Multiply, term, factor.unsigned_abs().into());

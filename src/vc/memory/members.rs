@@ -85,7 +85,7 @@ impl Generator<'_> {
     ) -> Option<Member> {
         let (base, offset) = self.terms.split_offset(address);
         let (types, owner) = (self.types, self.within(base, offset, 1)?);
-        let (mut ty, mut at) = (owner.ty, 0);
+        let (mut ty, mut at, mut is_last) = (owner.ty, 0, true);
         loop {
             let record = types
                 .record(types.element(ty))
@@ -97,12 +97,16 @@ impl Generator<'_> {
                 types[**field].is_addressable() && at + types[**field].offset <= owner.offset
             };
             let &field = record.fields.iter().rfind(is_before)?;
+            is_last &= types.element(ty) == ty && record.fields.last() == Some(&field);
             (ty, at) = (types[field].ty, at + types[field].offset);
             if matches!(types[ty], Type::Array(..)) && is_wanted(types.element(ty)) {
+                // An array of one can be stretched only where nothing follows it.
+                let is_bounded =
+                    types.member_length(field).is_some() || !is_last && types.size(ty) > 0;
                 return Some(Member {
                     field,
                     start: self.terms.offset(owner.start, at),
-                    size: types.member_length(field).map(|_| types.size(ty)),
+                    size: is_bounded.then(|| types.size(ty)),
                     owner,
                 });
             }
@@ -142,6 +146,17 @@ impl Generator<'_> {
         self.array_around(pointer, |element| {
             kind_of(types, element) == kind_of(types, ty)
         })
+    }
+
+    /// The offset of a pointer to `ty` in the member array that it has been made from, and the size of that.
+    pub(in crate::vc) fn place_in_member(
+        &mut self,
+        pointer: Term,
+        ty: TypeId,
+    ) -> Option<(Term, Term)> {
+        let member = self.member_behind(pointer, ty, false)?;
+        let size = self.long(member.size?);
+        Some((self.distance_within(pointer, member.start), size))
     }
 
     /// Whether the address may be just past one member array, and so says nothing of the member that lies there.
@@ -234,6 +249,86 @@ impl Generator<'_> {
         }
     }
 
+    /// Demands that `count` bytes stay in the part of a struct that they start in. Callers have no say in its size, so
+    /// only the offset and the count can be left to them. `hint` is what the pointer pointed at before its cast.
+    pub(super) fn demand_range_inside(
+        &mut self,
+        (case, pointer): (Term, Term),
+        hint: TypeId,
+        count: Term,
+    ) {
+        if !self.reading.is_code || self.goes_by_footprint() {
+            return;
+        }
+        let (site, zero) = (Some(self.span), self.long(0));
+        let is_scalar = hint != TypeId::VOID && !self.types.is_aggregate(hint);
+        let member = (hint != TypeId::VOID)
+            .then(|| self.member_behind(pointer, hint, false))
+            .flatten()
+            .or_else(|| Some(self.member_array(pointer).filter(|_| is_scalar)?.0))
+            .or(self.stepped_member(pointer));
+        let member = member.and_then(|it| Some((it.start, it.size?)));
+        for (start, room) in member.into_iter().chain(self.part_around(pointer, hint)) {
+            let (offset, size) = (self.distance_within(pointer, start), self.long(room));
+            let is_empty = self.terms.equal(count, zero);
+            let is_fixed = self.terms.value(count).is_some();
+            // A count in memory is needed to fit the array, even where an index is ordered against it.
+            let of_count = if self.is_callers_number(count) {
+                Fitness::Offset { room }
+            } else {
+                Fitness::Count
+            };
+            let parts = [
+                (
+                    if is_fixed { count } else { zero },
+                    offset,
+                    Fitness::Offset { room },
+                ),
+                (count, count, of_count),
+            ];
+            for (count, value, fitness) in parts {
+                let is_inside = self.lies_within(offset, count, size);
+                let holds = self.terms.any([!case, is_empty, is_inside]);
+                if holds != Term::TRUE {
+                    self.demand_fit(holds, site, value, fitness);
+                }
+            }
+        }
+    }
+
+    /// The start and the size of what bounds a range from the middle of a struct, whichever member was meant: an array
+    /// or a union that it starts in, or else the struct itself, since a range may span several fields.
+    fn part_around(&mut self, pointer: Term, hint: TypeId) -> Option<(Term, u64)> {
+        let (base, offset) = self.terms.split_offset(pointer);
+        let (types, owner) = (self.types, self.within(base, offset, 1)?);
+        let is_text = hint != TypeId::VOID && types.is_raw(hint);
+        if owner.offset == 0 && !is_text || self.is_viewed_as_bytes(base) {
+            return None;
+        }
+        let root = self.root_of(pointer).0;
+        let is_bound = self.block_from(root).is_none() && types.record(owner.ty).is_some();
+        let (mut ty, mut at, mut part) = (owner.ty, 0, is_bound.then_some((0, owner.ty)));
+        while let Some(record) = types.record(ty).filter(|_| at < owner.offset || is_text) {
+            if record.is_union {
+                part = Some((at, ty));
+                break;
+            }
+            let is_before = |field: &&FieldId| {
+                !types[**field].is_ghost && at + types[**field].offset <= owner.offset
+            };
+            let &field = record.fields.iter().rfind(is_before)?;
+            (ty, at) = (types[field].ty, at + types[field].offset);
+            if matches!(types[ty], Type::Array(..)) && !self.may_be_beyond(pointer) {
+                part = Some((at, ty));
+            }
+        }
+        let (at, ty) = part?;
+        let is_open = types.contains(ty, &|it| {
+            matches!(types[it], Type::Array(_, None | Some(..=1)))
+        });
+        (!is_open).then(|| (self.terms.offset(owner.start, at), types.size(ty)))
+    }
+
     /// Notes a cast from a pointer to `from`. One from a `void *` that is also the address of a struct may mean that.
     pub(in crate::vc) fn note_widening(&mut self, pointer: Term, from: TypeId, to: TypeId) {
         let types = self.types;
@@ -289,7 +384,8 @@ impl Generator<'_> {
             }
         };
         let holds = self.terms.implies(case, is_inside);
-        self.demand_fit(holds, Some(site), offset, Fitness::Offset);
+        let room = member.size.unwrap_or(u64::MAX);
+        self.demand_fit(holds, Some(site), offset, Fitness::Offset { room });
         self.demand_element_inside((case, member.start), site);
     }
 

@@ -5,10 +5,13 @@
 //! is never assumed, so it changes no other verdict. A test may come after the use, so the excuses are added last.
 
 mod comparisons;
+mod lost;
 mod numbers;
 mod ownership;
 mod pointers;
 mod standing;
+
+use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -16,7 +19,7 @@ pub use self::ownership::{Freed, OwnedLink};
 
 use super::conditions::{Check, Need};
 use super::generator::Generator;
-use super::memory::{EpochId, Version};
+use super::memory::{EpochId, Event, Source, Version};
 use super::paths::PathId;
 use super::state::{Heap, State};
 use crate::base::Id;
@@ -41,11 +44,18 @@ pub enum Fitness {
     Index {
         length: u64,
     },
-    /// The number of bytes keeps a pointer within the member array that it was made from, or a local within the stack.
-    Offset,
+    /// The number of bytes keeps a pointer within the member array or the row that it was made from, which has `room`
+    /// bytes, or a local within the stack.
+    Offset {
+        room: u64,
+    },
     /// The number is no larger than some buffer.
     Count,
     Divisor,
+}
+
+impl Fitness {
+    pub const UNBOUNDED: Self = Self::Offset { room: u64::MAX };
 }
 
 /// A use of a value, for which a goal may be excused.
@@ -76,6 +86,8 @@ pub struct Sources {
     writes: FxHashMap<(super::memory::RegionId, Version, usize), Option<standing::Writes>>,
     /// What the environment has chosen: input, and the results of the library.
     inputs: FxHashSet<Term>,
+    /// The epochs whose contents are input.
+    received: FxHashSet<EpochId>,
     /// Each value that is compared with a constant, and each number that is ordered.
     tested: indexmap::IndexSet<(Term, Test), rustc_hash::FxBuildHasher>,
     /// The fields that an axiom or a quantified `requires` tests.
@@ -88,6 +100,8 @@ pub struct Sources {
     exits: Vec<Exits>,
     /// What such a loop moves on in each turn.
     moving: FxHashMap<Term, Pace>,
+    /// The characters that are read at an unknown index, and the tests of them, each with the size of its array.
+    characters: FxHashMap<Term, u64>,
     /// The greatest value that the code itself gives a variable or a field, by what that held on entry.
     ceilings: FxHashMap<Term, Term>,
     /// Comparisons in annotations count as tests just now.
@@ -116,6 +130,8 @@ enum Pace {
     Input,
     /// A counter that starts from a constant.
     Own,
+    /// The characters of a string, which lies in an array of at most this size.
+    Text(Reverse<u64>),
     Callers,
 }
 
@@ -232,9 +248,8 @@ impl Generator<'_> {
             life: self.now.heap.life,
             guard: self.reading.guard,
         };
-        let is_excusable = !self.settings.unexcused.contains(&claim.site);
         if let Some(goal) = self.claim(claim, formula) {
-            goal.usage = is_excusable.then_some(usage);
+            goal.usage = Some(usage);
         }
     }
 
@@ -253,8 +268,39 @@ impl Generator<'_> {
         result
     }
 
+    /// Writes input, and notes the values that stand for it.
+    pub(super) fn as_input(&mut self, write: impl FnOnce(&mut Self)) {
+        let (symbols, first) = (
+            self.terms.symbol_count(),
+            self.memory.history.next_version(),
+        );
+        write(self);
+        let mut stored = Vec::new();
+        for event in self.memory.history.events_since(first) {
+            match event {
+                Event::Store(_, value) => stored.push(value),
+                Event::Fill(_, _, Source::Anything(epoch)) => {
+                    _ = self.origins.received.insert(epoch)
+                }
+                _ => {}
+            }
+        }
+        let is_new = |&part: &Term| matches!(self.terms.node(part), Node::Variable(it) if it.index() >= symbols);
+        let parts = self.terms.subterms(stored, |_| true);
+        self.origins.inputs.extend(parts.into_iter().filter(is_new));
+    }
+
+    fn is_input(&self, value: Term) -> bool {
+        self.origins.inputs.contains(&value)
+            || matches!(self.terms.node(value), Node::Apply(contents, _)
+                if self.epoch_of(contents).is_some_and(|it| self.origins.received.contains(&it)))
+    }
+
     /// Weakens each goal by its excuse, and lists what is needed unless it can be proved.
     pub(super) fn excuse_needs(&mut self) {
+        if !self.is_searching() {
+            self.claim_lost_bounds();
+        }
         if self.program.safety.is_strict {
             return;
         }
@@ -263,7 +309,9 @@ impl Generator<'_> {
             let goal = &self.findings.goals[index];
             let (check, site) = (goal.check, goal.claim.site);
             // No caller can meet a need for what is plainly false.
-            let Some(usage) = goal.usage.filter(|_| check.formula.as_bool().is_none()) else {
+            let is_excusable =
+                check.formula.as_bool().is_none() && !self.settings.unexcused.contains(&site);
+            let Some(usage) = goal.usage.filter(|_| is_excusable) else {
                 continue;
             };
             let excuse = match self.terms.sort(usage.value) {
