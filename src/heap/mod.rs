@@ -261,10 +261,14 @@ impl Analysis<'_> {
             remarks,
         } = confirmed?;
         let (mut met, mut needs) = (BTreeSet::new(), BTreeSet::new());
+        let entry = &executor.program.functions[executor.entry];
         for &remark in &remarks {
             match remark {
                 Remark::Met(claim) => _ = met.insert(claim),
                 Remark::Need(site, need) => _ = needs.insert((site, need)),
+                Remark::Exposure if !entry.is_main() => {
+                    in_doubt.insert(Claim::new(ClaimKind::Memory, entry.span));
+                }
                 _ => {}
             }
         }

@@ -481,7 +481,7 @@ impl Scene<'_, '_> {
         let types = &self.printer.program.types;
         let is_block = match object.storage {
             Storage::Heap { .. } | Storage::Entry { .. } => true,
-            Storage::Stack | Storage::Global(_) => false,
+            Storage::Stack { .. } | Storage::Global(_) => false,
             Storage::Constant(_) | Storage::Anchors | Storage::Frame(_) => return None,
         };
         let name = self.names[node].clone()?;

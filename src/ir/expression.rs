@@ -143,6 +143,14 @@ impl Expr {
         )
     }
 
+    /// The pointer as it was before it was made a `void *`.
+    pub fn before_void_cast(&self) -> &Expr {
+        match &self.kind {
+            ExprKind::Convert(inner) if self.ty == TypeId::VOID_POINTER => inner.before_void_cast(),
+            _ => self,
+        }
+    }
+
     /// The other state that this expression itself reads.
     pub fn moment(&self) -> Option<Moment> {
         match &self.kind {

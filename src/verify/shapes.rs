@@ -62,7 +62,7 @@ pub fn settle(context: Context, id: FunctionId) -> Settled {
     infer(
         context,
         &entry,
-        &claims,
+        &mut claims,
         steps[usize::from(is_second_round)],
         &mut checked,
     );
@@ -81,7 +81,14 @@ pub fn settle(context: Context, id: FunctionId) -> Settled {
     }
 }
 
-fn infer(context: Context, entry: &Entry, claims: &[Claim], steps: u64, checked: &mut Checked) {
+/// Adds to the claims any other that it leaves in doubt.
+fn infer(
+    context: Context,
+    entry: &Entry,
+    claims: &mut Vec<Claim>,
+    steps: u64,
+    checked: &mut Checked,
+) {
     let Context {
         program,
         outline,
@@ -126,6 +133,8 @@ fn infer(context: Context, entry: &Entry, claims: &[Claim], steps: u64, checked:
     else {
         return;
     };
+    let is_new = |claim: &&Claim| program.safety.checks(claim.kind) && !claims.contains(claim);
+    claims.extend(Vec::from_iter(proof.in_doubt.iter().filter(is_new)));
     let is_proved = |claim: &&Claim| match claim.kind {
         _ if proof.in_doubt.contains(claim) => false,
         _ if claim.site != function.span => listed.contains(claim),

@@ -7,8 +7,8 @@ use super::{Cell, Node, NodeId, Object, Path, Range, Storage, Value};
 use crate::base::Span;
 use crate::ir::address::LOWEST_OBJECT;
 use crate::ir::{
-    Claim, ClaimKind, Comparison, Expr, ExprKind, Function, LocalId, Place, PlaceKind, Program,
-    Type, TypeId,
+    Claim, ClaimKind, Comparison, Expr, ExprKind, FieldId, Function, LocalId, Place, PlaceKind,
+    Program, Type, TypeId,
 };
 use crate::logic::bits::{Operator, Sign};
 
@@ -49,6 +49,8 @@ pub(super) struct Bits {
 pub(super) enum Access {
     Read,
     Write,
+    /// A write to a local by its name, which is how a `const` one gets its value.
+    Define,
 }
 
 impl Evaluator<'_> {
@@ -354,7 +356,11 @@ impl Evaluator<'_> {
                 std::ptr::eq(named, &**base) || !self.program.types.is_raw(element)
             }),
         };
-        let member = |pointer, more| self.member_array(pointer, more, own?);
+        let size = |ty| self.program.types.size(self.program.types.element(ty));
+        let member = |pointer, more| {
+            let like = size(own?);
+            self.member_array(pointer, more, |ty| size(ty) == like)
+        };
         if let Some(first @ Some(_)) = member(start.pointer, 0)
             && [0, moved.slack]
                 .iter()
@@ -365,9 +371,33 @@ impl Evaluator<'_> {
         Ok(moved)
     }
 
-    /// If a scalar lies so many bytes after the pointer, in an object that has a type: where the member array around it
-    /// starts whose elements are as large as those of `like`, if there is one.
-    fn member_array(&self, pointer: Value, more: i128, like: TypeId) -> Option<Option<u64>> {
+    /// Stops the path if so many bytes would leave the member array of scalars in which they start. A pointer does not
+    /// remember its member, so only the type that it had before any cast to `void *` shows that it means a whole struct.
+    pub fn stay_in_member(&self, (pointer, expr): (Value, &Expr), size: i128) -> Step {
+        let (types, Value::Pointer(node, offset)) = (&self.program.types, pointer) else {
+            return Ok(());
+        };
+        let is_scalar = |ty| !types.is_aggregate(types.element(ty));
+        let Some(Some((start, field))) = self.member_array(pointer, 0, is_scalar) else {
+            return Ok(());
+        };
+        let viewed = types.pointee(expr.before_void_cast().ty);
+        let is_whole = viewed == Some(TypeId::VOID) && size >= self.object(node).size.into();
+        let fits = types.member_length(field).is_none()
+            || i128::from(offset) + size <= (start + types.size(types[field].ty)).into();
+        (fits || is_whole || !viewed.is_none_or(is_scalar))
+            .then_some(())
+            .ok_or(Stop::Unmodelled)
+    }
+
+    /// If a scalar lies so many bytes after the pointer, in an object that has a type: the start and the field of the
+    /// member array around it whose type is wanted, if there is one.
+    fn member_array(
+        &self,
+        pointer: Value,
+        more: i128,
+        is_wanted: impl Fn(TypeId) -> bool,
+    ) -> Option<Option<(u64, FieldId)>> {
         let (types, Value::Pointer(node, offset)) = (&self.program.types, pointer) else {
             return None;
         };
@@ -378,15 +408,12 @@ impl Evaluator<'_> {
         types.leaves(ty, rest..rest + 1).first()?;
         while let Some(record) = types.record(types.element(ty)) {
             rest %= record.size.max(1);
-            let mut fields = record.fields.iter().map(|&field| &types[field]);
-            let field = fields.find(|field| {
-                (field.offset..field.offset + types.size(field.ty)).contains(&rest)
+            let &field = record.fields.iter().find(|&&id| {
+                (types[id].offset..types[id].offset + types.size(types[id].ty)).contains(&rest)
             })?;
-            (ty, rest) = (field.ty, rest - field.offset);
-            if matches!(types[ty], Type::Array(..))
-                && types.size(types.element(ty)) == types.size(types.element(like))
-            {
-                return Some(Some(offset - rest));
+            (ty, rest) = (types[field].ty, rest - types[field].offset);
+            if matches!(types[ty], Type::Array(..)) && is_wanted(ty) {
+                return Some(Some((offset - rest, field)));
             }
         }
         Some(None)
@@ -444,7 +471,12 @@ impl Evaluator<'_> {
             return Ok(pointer);
         }
         let ty = self.function.locals[local].ty;
-        let pointer = self.create(Storage::Stack, self.program.types.size(ty).into(), Some(ty))?;
+        let is_constant = self.function.is_constant(local);
+        let pointer = self.create(
+            Storage::Stack { is_constant },
+            self.program.types.size(ty).into(),
+            Some(ty),
+        )?;
         self.path.state.frame_mut().set(local, pointer);
         Ok(pointer)
     }
@@ -506,10 +538,16 @@ impl Evaluator<'_> {
             Node::Object(object) => {
                 let is_inside = offset >= 0 && offset + size <= object.size.into();
                 match object.storage {
-                    Storage::Heap { .. } | Storage::Stack if !is_inside => Err(Stop::Fails(claim)),
+                    Storage::Heap { .. } | Storage::Stack { .. } if !is_inside => {
+                        Err(Stop::Fails(claim))
+                    }
                     // A global may be larger than its declaration shows.
                     _ if !is_inside => Err(Stop::Risks(claim)),
-                    Storage::Constant(_) if access == Access::Write => Err(Stop::Risks(claim)),
+                    Storage::Constant(_) | Storage::Stack { is_constant: true }
+                        if access == Access::Write =>
+                    {
+                        Err(Stop::Risks(claim))
+                    }
                     storage => {
                         let (first, last) = (offset as u32, (offset + size) as u32);
                         if let Storage::Entry { start, end } = storage
@@ -545,7 +583,7 @@ impl Evaluator<'_> {
                 return Err(Stop::Open(node, cell.start + before * slots.width, slots));
             }
             let is_covered = start <= cell.start && cell.end() <= end;
-            if !(access == Access::Write && slots.target.is_none() && is_covered) {
+            if !(access != Access::Read && slots.target.is_none() && is_covered) {
                 return Err(Stop::Unmodelled);
             }
         }
@@ -564,6 +602,10 @@ impl Evaluator<'_> {
         let types = &self.program.types;
         let claim = self.memory_claim(Some(place));
         let pointer = self.address(place, Some(claim), false)?.pointer;
+        let access = match (access, &place.root().kind) {
+            (Access::Write, PlaceKind::Local(_)) => Access::Define,
+            _ => access,
+        };
         if let PlaceKind::Field(_, field) = place.kind
             && let Some(field) = types[field].bits
         {
@@ -577,7 +619,12 @@ impl Evaluator<'_> {
                 ..bytes
             });
         }
-        self.require(pointer, types.size(place.ty).into(), access, claim)
+        let size = types.size(place.ty).into();
+        let bits = self.require(pointer, size, access, claim)?;
+        if let PlaceKind::Dereference(expr, _) = &place.kind {
+            self.stay_in_member((pointer, expr), size)?;
+        }
+        Ok(bits)
     }
 
     /// The bits among which an integer lies, if its index has several values and all are in bounds.
@@ -712,9 +759,24 @@ impl Evaluator<'_> {
                 width,
                 value,
             };
+            // A list leaves the links stale in the nodes that it has dropped.
+            if !matches!(&place.kind, PlaceKind::Field(outer, _) if self.program.types.pointee(place.ty) == Some(outer.ty))
+            {
+                self.note_stored(node, value);
+            }
             self.object_mut(node).overwrite(start, end, [cell]);
         }
         Ok(())
+    }
+
+    fn note_stored(&mut self, holder: NodeId, value: Value) {
+        let is_local = |node: NodeId| {
+            let object = self.path.state.heap.nodes[node].object();
+            object.is_some_and(|it| matches!(it.storage, Storage::Stack { .. }))
+        };
+        if value.target().is_some_and(is_local) && !is_local(holder) {
+            self.path.remarks.push(Remark::Exposure);
+        }
     }
 
     /// Notes the addresses of which a piece is about to be taken or left, or that are taken as part of a number.
@@ -759,6 +821,7 @@ impl Evaluator<'_> {
 
     pub fn paste(&mut self, Bits { node, start, end }: Bits, contents: Vec<Cell>) {
         if start < end {
+            (contents.iter()).for_each(|cell| self.note_stored(node, cell.value));
             let cells = contents.into_iter().map(|cell| Cell {
                 start: cell.start + start,
                 ..cell

@@ -445,7 +445,9 @@ impl<'a> Executor<'a> {
                 .ty
                 .is_some_and(|ty| self.program.types.pointee(ty).is_some());
             match object.storage {
-                Storage::Stack | Storage::Global(_) if is_pointer => nodes.extend(object.targets()),
+                Storage::Stack { .. } | Storage::Global(_) if is_pointer => {
+                    nodes.extend(object.targets())
+                }
                 Storage::Frame(_) => nodes.extend(
                     Frame::resume(object)
                         .iter()
@@ -798,7 +800,6 @@ impl Evaluator<'_> {
                 byte,
                 count,
             } => {
-                let target = self.value(target)?;
                 let byte = byte.as_ref().map(|byte| self.value(byte)).transpose()?;
                 let target = self.require_bytes(target, count, Access::Write)?;
                 if let Some(target) = target {
@@ -810,7 +811,6 @@ impl Evaluator<'_> {
                 source,
                 count,
             } => {
-                let (target, source) = (self.value(target)?, self.value(source)?);
                 let source = self.require_bytes(source, count, Access::Read)?;
                 let target = self.require_bytes(target, count, Access::Write)?;
                 if let Some((source, target)) = source.zip(target) {
@@ -826,22 +826,36 @@ impl Evaluator<'_> {
 
     pub fn require_bytes(
         &mut self,
-        pointer: Value,
+        pointer: &Expr,
         count: &Expr,
         access: Access,
     ) -> Step<Option<Bits>> {
+        let start = (self.value(pointer)?, pointer);
         match self.exactly(count)? {
             0 => Ok(None),
-            count => self
-                .require(pointer, count, access, self.memory_claim(None))
-                .map(Some),
+            count => self.require_range(start, count, access).map(Some),
         }
+    }
+
+    pub fn require_range(
+        &mut self,
+        start: (Value, &Expr),
+        size: i128,
+        access: Access,
+    ) -> Step<Bits> {
+        let bits = self.require(start.0, size, access, self.memory_claim(None))?;
+        self.stay_in_member(start, size).map(|()| bits)
     }
 
     fn whole(&mut self, local: LocalId) -> Step<Bits> {
         let size = self.program.types.size(self.function.locals[local].ty);
         let pointer = self.begin_life(local)?;
-        self.require(pointer, size.into(), Access::Write, self.memory_claim(None))
+        self.require(
+            pointer,
+            size.into(),
+            Access::Define,
+            self.memory_claim(None),
+        )
     }
 
     fn pass(&mut self, expr: &Expr) -> Step<Passed> {
@@ -868,7 +882,7 @@ impl Evaluator<'_> {
 
     fn allocate(&mut self, size: i128, manner: Allocation) -> Step<Value> {
         let storage = if manner.on_stack {
-            Storage::Stack
+            Storage::Stack { is_constant: false }
         } else {
             Storage::Heap {
                 is_owed: !manner.is_stream && self.owed.contains(&self.span),

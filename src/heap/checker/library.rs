@@ -93,10 +93,10 @@ impl Evaluator<'_> {
 
     /// The bytes that the count covers at its greatest. Nothing if that is zero.
     fn require_most(&mut self, pointer: &Expr, count: &Expr, access: Access) -> Step<Option<Bits>> {
-        let (pointer, claim) = (self.value(pointer)?, self.memory_claim(None));
+        let start = (self.value(pointer)?, pointer);
         match self.value(count)? {
             Value::Number(range, _) if range.count() > 1 => self
-                .require(pointer, range.high, access, claim)
+                .require_range(start, range.high, access)
                 .map(Some)
                 .map_err(doubted),
             _ => self.require_bytes(pointer, count, access),
@@ -104,8 +104,8 @@ impl Evaluator<'_> {
     }
 
     /// The position lies between the first byte that may have the value and the first that surely has it.
-    fn find(&mut self, result: LocalId, pointer: &Expr, byte: &Expr, limit: &Expr) -> Step {
-        let (pointer, claim) = (self.value(pointer)?, self.memory_claim(None));
+    fn find(&mut self, result: LocalId, start: &Expr, byte: &Expr, limit: &Expr) -> Step {
+        let (pointer, claim) = (self.value(start)?, self.memory_claim(None));
         let (Value::Number(wanted, _), Value::Number(limit, _)) =
             (self.value(byte)?, self.value(limit)?)
         else {
@@ -133,6 +133,7 @@ impl Evaluator<'_> {
             }
             position += 1;
         }
+        self.stay_in_member((pointer, start), limit.high.min(position + 1))?;
         self.path
             .state
             .frame_mut()

@@ -41,6 +41,8 @@ pub enum Remark {
     Disguise,
     /// It has used a struct that axioms speak of where the type of the block has none.
     StrayMember,
+    /// It has put a local's address in an object that may outlive the local.
+    Exposure,
     /// It has returned, and may have left a block or a pointer that dangles.
     Remains,
     /// It has returned with a block that a function with a footprint would have to free.

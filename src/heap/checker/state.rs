@@ -55,7 +55,9 @@ pub enum Storage {
         is_owed: bool,
         is_stream: bool,
     },
-    Stack,
+    Stack {
+        is_constant: bool,
+    },
     Global(GlobalId),
     Constant(GlobalId),
     /// It was live on entry. Only the bytes from `start` up to `end` are known to be there, and to use the others or free

@@ -348,7 +348,7 @@ impl Evaluator<'_> {
         let (object, end) = (self.object(node), i128::from(start / 8) + size);
         let fits = match object.storage {
             Storage::Heap { .. } if is_block => start == 0 && end == object.size.into(),
-            Storage::Heap { .. } | Storage::Stack => !is_block && end <= object.size.into(),
+            Storage::Heap { .. } | Storage::Stack { .. } => !is_block && end <= object.size.into(),
             _ => false,
         };
         Ok(fits.then_some(node))
