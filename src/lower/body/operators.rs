@@ -324,7 +324,23 @@ impl Builder<'_, '_> {
                 )
             }
         };
+        let place = self.unnamed_if_constant(place, span);
         self.store(place, lvalue, value, span);
         given
+    }
+
+    /// Only its initialiser may write a `const` local by name, and `*(int *)&c` has been folded to the name.
+    fn unnamed_if_constant(&mut self, mut place: Place, span: Span) -> Place {
+        match &mut place.kind {
+            PlaceKind::Local(local) if self.constants.contains(local) => {
+                let address = self.linker.make.address(place.clone());
+                place.kind = PlaceKind::Dereference(address.into(), span);
+            }
+            PlaceKind::Field(outer, _) | PlaceKind::Index(outer, ..) => {
+                **outer = self.unnamed_if_constant(Place::clone(outer), span)
+            }
+            _ => {}
+        }
+        place
     }
 }

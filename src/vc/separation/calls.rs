@@ -195,6 +195,7 @@ impl<'a> Footprints<'_, 'a> {
         }
         let changed = Vec::from_iter(loan.changed.iter().map(|(chunk, _)| chunk.clone()));
         self.publish(&changed);
+        changed.iter().for_each(|it| self.claim_not_constant(it));
         let is_part = |part: &Formula| is_opaque(part) || matches!(part, Formula::Cells { .. });
         let gains = formula(&contract.ensures)
             .is_some_and(|it| has_part(it, Capability::Own, Capability::Own, &is_part));
@@ -218,6 +219,25 @@ impl<'a> Footprints<'_, 'a> {
         self.assume_all_live();
         self.vc.any_result(callee.result);
         self.take_back(contract, loan);
+    }
+
+    /// A `const` local is held like any other, since its initialiser writes it. No callee may.
+    fn claim_not_constant(&mut self, chunk: &Chunk) {
+        if !self.vc.memory.blocks.iter().any(|block| block.is_constant) {
+            return;
+        }
+        let Some(start) = self.links_of(&chunk.resource).0 else {
+            return;
+        };
+        for (source, offset) in self.vc.sources(start) {
+            let reach = self.vc.reach(source);
+            if (self.vc.block_at(reach)).is_some_and(|it| self.vc.memory.blocks[it].is_constant) {
+                let address = self.vc.terms.offset(source, offset);
+                let is_it = self.vc.terms.equal(start, address);
+                let holds = self.vc.terms.implies(chunk.condition, !is_it);
+                (self.vc).claim(Claim::new(ClaimKind::Memory, self.vc.span), holds);
+            }
+        }
     }
 
     /// Code that the run does not follow knows of these chunks.

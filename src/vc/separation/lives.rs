@@ -169,7 +169,7 @@ impl<'a> Footprints<'_, 'a> {
     }
 
     /// The pointer by which a resource is reached, and the values to which it leads.
-    fn links_of(&mut self, resource: &Resource) -> (Option<Term>, Vec<Term>) {
+    pub(super) fn links_of(&mut self, resource: &Resource) -> (Option<Term>, Vec<Term>) {
         match resource {
             &Resource::Cell(cell) => {
                 let place = self.vc.cell(cell.address, cell.ty, cell.class);
