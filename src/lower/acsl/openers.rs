@@ -134,8 +134,16 @@ pub fn is_annotation(opener: &str, body: &str) -> bool {
             .iter()
             .any(|keyword| strsim::damerau_levenshtein(&word.to_lowercase(), keyword) <= 1)
     };
+    // Whatever word it starts with, only a sentence, a banner or a brace of Doxygen is no annotation.
+    let is_formula = || {
+        let text =
+            undecorated(body).trim_end_matches(|it: char| it.is_whitespace() || "@*".contains(it));
+        text.contains(char::is_alphanumeric)
+            && (text.contains(['<', '=', '>', '\\']) || text.ends_with([';', ')']))
+    };
     !is_splint
         && (KEYWORDS.contains(&word)
+            || body.starts_with(char::is_whitespace) && is_formula()
             || is_loop_clause()
             || has_semicolon
                 && (starts_with_clause(body) || is_misspelt() || has_later_clause(body)))
@@ -220,6 +228,11 @@ mod tests {
             "@\n * requires p;\n ",
             "@ Sets the key. ensures p; ",
             "@ taints x; ensures p; ",
+            "@ loop_invariant x > 0; ",
+            "@ check x == 1 ",
+            "@ variant n; @",
+            "@ \\assert p ",
+            "@ asserts(p) ",
             "*\n * @requires p;\n ",
             "* Sets the key.\n * @ensures p;\n ",
         ] {
@@ -232,6 +245,7 @@ mod tests {
         for comment in [
             "@{",
             "@null@",
+            "@ ====== ",
             " //@ assert p; ",
             " f();\n //@ assert p;\n ",
             " /*@ requires p;\n @ ensures q; ",
