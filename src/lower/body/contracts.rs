@@ -62,8 +62,6 @@ struct Draft {
     requires: Conjuncts,
     ensures: Conjuncts,
     assigns: Option<Vec<Footprint>>,
-    /// Some `assigns` of the function as a whole is not among those.
-    assigns_more: bool,
     frees: bool,
 }
 
@@ -209,7 +207,6 @@ impl<'a> Builder<'_, 'a> {
             mut requires,
             mut ensures,
             assigns,
-            assigns_more,
             frees,
         } = draft;
         self.join_spatial(&mut requires.clauses);
@@ -229,7 +226,7 @@ impl<'a> Builder<'_, 'a> {
             ensures: ensures.clauses,
             detached_on_entry: requires.detached,
             detached_on_exit: ensures.detached,
-            assigns: assigns.filter(|_| !assigns_more),
+            assigns,
         })
     }
 
@@ -349,32 +346,21 @@ impl<'a> Builder<'_, 'a> {
         self.add_assigns(behavior, applied, draft);
     }
 
-    /// The plain `assigns` of the function as a whole is the contract's own. Any other is a formula among its `ensures`.
+    /// The first plain `assigns` of the function as a whole is the contract's own. Any other is a formula among its `ensures`.
     fn add_assigns(&mut self, behavior: &Behavior<'a>, applied: Expr, draft: &mut Draft) {
         let Some((first, locations)) = Written::gather(&behavior.clauses, &Mark::Assigns) else {
             return;
         };
-        let (is_whole, span) = (behavior.name.is_none(), self.unit.expr_span(first));
+        let is_own = behavior.name.is_none() && draft.assigns.is_none();
+        let span = self.unit.expr_span(first);
         let (holds, trust) = match self.assigned(&locations) {
-            None => {
-                draft.assigns_more |= is_whole;
-                (
-                    build::unmodelled("this form of `assigns`", TypeId::BOOL, span),
-                    Trust::Withheld,
-                )
-            }
-            Some(footprints) if is_whole && is_known_on_entry(&footprints) => {
-                if draft.assigns.is_some() {
-                    let message = "another declaration has `assigns` too: the function may write what either allows";
-                    self.linker.warn(span, message);
-                }
-                let all = draft.assigns.get_or_insert_default();
-                all.extend(footprints);
+            None => (
+                build::unmodelled("this form of `assigns`", TypeId::BOOL, span),
+                Trust::Withheld,
+            ),
+            Some(footprints) if is_own && is_known_on_entry(&footprints) => {
+                let all = draft.assigns.insert(footprints);
                 // A call lets the whole of each element change, and this takes back the fields that are not named.
-                draft
-                    .ensures
-                    .clauses
-                    .retain(|clause| clause.trust != Trust::Given || !is_frame(&clause.condition));
                 if !all
                     .iter()
                     .any(|item| matches!(item, Footprint::Range { part, .. } if !part.is_empty()))
@@ -383,10 +369,7 @@ impl<'a> Builder<'_, 'a> {
                 }
                 (frame(all.clone()), Trust::Given)
             }
-            Some(footprints) => {
-                draft.assigns_more |= is_whole;
-                (frame(footprints), Trust::Earned)
-            }
+            Some(footprints) => (frame(footprints), Trust::Earned),
         };
         let clause = self.written_clause(build::implies(applied, holds), first);
         draft.ensures.clauses.push(Clause { trust, ..clause });
@@ -686,10 +669,6 @@ fn frame(footprints: Vec<Footprint>) -> Expr {
             footprints,
         }),
     )
-}
-
-fn is_frame(condition: &Expr) -> bool {
-    matches!(&condition.kind, ExprKind::At(_, inner) if matches!(inner.kind, ExprKind::Observe(_)))
 }
 
 fn is_known_on_entry(footprints: &[Footprint]) -> bool {
