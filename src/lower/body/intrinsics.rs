@@ -71,8 +71,23 @@ impl Builder<'_, '_> {
                 return build::nothing();
             }
             C::Unreachable => {
-                self.linker
-                    .assume("no run reaches `__builtin_unreachable()`");
+                let last = self
+                    .current
+                    .and_then(|it| self.blocks[it].instructions.last());
+                let is_unreached = match last.map(|it| &it.kind) {
+                    Some(InstructionKind::Call { .. } | InstructionKind::Clobber(_)) => {
+                        build::unmodelled(
+                            "whether the code before this returns",
+                            TypeId::BOOL,
+                            span,
+                        )
+                    }
+                    _ => build::boolean(false),
+                };
+                self.emit(
+                    InstructionKind::Assert(ClaimKind::Assert, is_unreached),
+                    span,
+                );
                 self.terminate(Terminator::Halt, span);
                 return build::nothing();
             }

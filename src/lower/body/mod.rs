@@ -60,6 +60,7 @@ pub struct Builder<'l, 'a> {
     unit: &'a Unit,
     locals: IdVec<LocalId, Local>,
     constants: Vec<LocalId>,
+    untaken: Vec<BlockId>,
     parameters: Vec<LocalId>,
     result: Option<LocalId>,
     /// For an array of variable length, the local is a pointer to it.
@@ -129,6 +130,7 @@ pub fn lower_function<'a>(linker: &mut Linker<'a>, id: FunctionId, declared: Dec
         locals,
         blocks,
         constants,
+        untaken,
         ..
     } = builder;
     let function = &mut linker.program.functions[id];
@@ -142,6 +144,7 @@ pub fn lower_function<'a>(linker: &mut Linker<'a>, id: FunctionId, declared: Dec
             blocks,
             is_fatal: false,
             constants,
+            untaken,
         }),
     );
 }
@@ -154,6 +157,7 @@ impl<'l, 'a> Builder<'l, 'a> {
             unit: owner.unit,
             locals: IdVec::default(),
             constants: Vec::new(),
+            untaken: Vec::new(),
             parameters: Vec::new(),
             result: None,
             variables: FxHashMap::default(),
@@ -384,7 +388,10 @@ impl<'l, 'a> Builder<'l, 'a> {
 
     fn branch(&mut self, condition: Expr, then: BlockId, otherwise: BlockId, span: Span) {
         let terminator = match build::constant(&condition) {
-            Some(value) => Terminator::Jump(if value == 0 { otherwise } else { then }),
+            Some(value) => {
+                self.untaken.push(if value == 0 { then } else { otherwise });
+                Terminator::Jump(if value == 0 { otherwise } else { then })
+            }
             None => Terminator::Branch(condition, then, otherwise),
         };
         self.terminate(terminator, span);

@@ -147,7 +147,9 @@ impl Endings {
             may_abort: least(&|body, found| body.blocks.iter().any(|it| aborts(it, found))),
             may_exit: least(&|body, found| body.blocks.iter().any(|it| exits(it, found))),
             must_end: least(&|body, found| {
-                leading_to(body, |it| aborts(it, found) || exits(it, found))[BlockId::START]
+                // A check that fails on a constant is still a check.
+                let leads = leading_to(body, |it| aborts(it, found) || exits(it, found));
+                leads[BlockId::START] && body.untaken.iter().all(|&it| leads[it])
             }),
         }
     }
