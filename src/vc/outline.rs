@@ -228,7 +228,7 @@ impl<'a> Outline<'a> {
     }
 
     /// Whether a check of the function as an entry would cover a call of it. That of `main` starts from the initial
-    /// globals, and of a header's static function only one file's copy is checked, though macros may make them differ.
+    /// globals, and of a header's static function only one is checked of the copies that agree.
     pub(super) fn is_checked_for_callers(&self, id: FunctionId) -> bool {
         let (functions, entries) = (&self.program.functions, &self.program.entries);
         let is_twin = |&entry: &FunctionId| {

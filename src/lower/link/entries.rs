@@ -1,5 +1,6 @@
 //! Chooses the functions to check.
 
+use indexmap::IndexSet;
 use petgraph::Direction;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Dfs, Walker};
@@ -9,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::addresses::{Flows, Holder, may_lead_to_function};
 use super::{Declared, Linker};
 use crate::base::{Diagnostic, Id};
-use crate::ir::{ExprKind, FunctionId, GlobalId, InstructionKind, TypeId};
+use crate::ir::{ExprKind, FunctionId, GlobalId, InstructionKind, Program, TypeId};
 use crate::lower::body::is_replaced;
 use crate::lower::front::tokens::Zone;
 
@@ -37,6 +38,7 @@ impl<'a> Linker<'a> {
             .into_iter()
             .filter(|_| wanted.is_empty());
         let mut candidates = Vec::from_iter(dispatchers.map(|id| (id, true)));
+        let mut copies = FxHashMap::<_, Vec<_>>::default();
         for declared in defined {
             let span = declared.unit.name_span(declared.id);
             let is_required = match wanted.is_empty() {
@@ -49,14 +51,16 @@ impl<'a> Linker<'a> {
                 }
                 _ => continue,
             };
-            // Each file that includes a header has its own copy of the header's static functions.
-            if seen.insert((span, declared.name(), declared.unit.job.variant)) {
-                candidates.push((self.function(declared), is_required));
-            }
+            let id = self.function(declared);
+            candidates.push((id, is_required));
+            copies
+                .entry((span, declared.name(), declared.unit.job.variant))
+                .or_default()
+                .push(id);
         }
         for lemma in self.symbols.lemmas.clone() {
             if wanted.is_empty()
-                && seen.insert((lemma.unit.name_span(lemma.id), "", lemma.unit.job.variant))
+                && seen.insert((lemma.unit.name_span(lemma.id), lemma.unit.job.variant))
             {
                 candidates.push((self.function(lemma), true));
             }
@@ -74,6 +78,15 @@ impl<'a> Linker<'a> {
             self.global(object);
         }
         self.lower_pending()?;
+        // Each file that includes a header has its own copy of the header's static functions.
+        let mut repeats = FxHashSet::default();
+        for mut copies in copies.into_values() {
+            while !copies.is_empty() {
+                let first = copies.remove(0);
+                repeats.extend(copies.extract_if(.., |&mut it| agree(&self.program, first, it)));
+            }
+        }
+        candidates.retain(|it| !repeats.contains(&it.0));
         self.choose_entries(candidates, &published, has_main);
         if wanted.is_empty() {
             self.warn_of_idle_contracts();
@@ -289,6 +302,37 @@ impl<'a> Linker<'a> {
         let plain = |ty| self.make.pointee(ty).map_or(ty, |_| TypeId::VOID_POINTER);
         types.map(plain).collect()
     }
+}
+
+/// Whether two functions are the same but for their own copies of functions and globals, which must agree in turn.
+/// Their debug texts are compared, so that no part of them can be overlooked.
+fn agree(program: &Program, a: FunctionId, b: FunctionId) -> bool {
+    let text = |is_global, index| match is_global {
+        true => format!("{:?}", program.globals[GlobalId::new(index)]),
+        false => format!("{:?}", program.functions[FunctionId::new(index)]),
+    };
+    let (mut pairs, mut next) = (IndexSet::from([(false, [a.index(), b.index()])]), 0);
+    while let Some(&(is_global, indices)) = pairs.get_index(next) {
+        next += 1;
+        let texts = indices.map(|index| text(is_global, index));
+        let [ours, theirs] = [&texts[0], &texts[1]].map(|it| Vec::from_iter(it.split(['(', ')'])));
+        if ours.len() != theirs.len() {
+            return false;
+        }
+        for at in (0..ours.len()).filter(|&at| ours[at] != theirs[at]) {
+            let (kind, indices) = (
+                ours[at.saturating_sub(1)],
+                (ours[at].parse(), theirs[at].parse()),
+            );
+            match indices {
+                (Ok(a), Ok(b)) if kind.ends_with("GlobalId") || kind.ends_with("FunctionId") => {
+                    pairs.insert((kind.ends_with("GlobalId"), [a, b]));
+                }
+                _ => return false,
+            }
+        }
+    }
+    true
 }
 
 fn is_code(declared: Declared) -> bool {

@@ -32,6 +32,20 @@ fn flags_mean_what_they_do_to_gcc() {
 }
 
 #[test]
+fn each_different_copy_of_a_function_in_a_header_is_checked() {
+    let header = "static const int most = N;\nstatic int get(void) { return most; }\n\
+                  /*@ ensures \\result <= 8; */ static int cap(void) { return get(); }";
+    let project = Project::new(&[
+        ("cap.h", header),
+        ("a.c", "#define N 4\n#include \"cap.h\""),
+        ("b.c", "#define N 4\n#include \"cap.h\""),
+        ("c.c", "#define N 16\n#include \"cap.h\""),
+    ]);
+    assert_eq!(project.entries("none @a.c @b.c"), ["cap"]);
+    assert_eq!(project.verdict("none @a.c @b.c @c.c"), Verdict::Invalid);
+}
+
+#[test]
 fn a_compilation_database_gives_each_file_its_flags() {
     let database = r#"[
         {"directory": "..", "file": "a.c", "command": "cc -c -I 'my inc' -DN=1 -funsigned-char -o a.o a.c"},
