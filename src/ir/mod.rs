@@ -45,6 +45,11 @@ pub struct Program {
     pub exposed: Vec<FunctionId>,
     /// Functions with no body, one for each type of result, at which a counterexample may aim a pointer from outside.
     pub callbacks: Vec<FunctionId>,
+    /// The functions that stand for calls through a pointer with a contract, which is their last argument. Each has the
+    /// targets that its own check holds to that contract.
+    pub dispatchers: rustc_hash::FxHashMap<FunctionId, Vec<FunctionId>>,
+    /// If there are dispatchers: the functions whose addresses may get into any pointer unnoticed.
+    pub loose_functions: Vec<FunctionId>,
     /// For each call through a pointer: the typedefs, fields and variables on which a contract for it might stand.
     pub pointer_names: rustc_hash::FxHashMap<Span, Vec<String>>,
     pub axioms: Vec<BoundAxiom>,

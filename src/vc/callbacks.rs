@@ -4,7 +4,8 @@
 
 use super::calls::Argument;
 use super::generator::Generator;
-use crate::ir::{ExprKind, FunctionId, LocalId, Type, TypeId, address};
+use crate::base::OutOfBudget;
+use crate::ir::{Expr, ExprKind, FunctionId, LocalId, Type, TypeId, address};
 use crate::logic::Term;
 
 /// With more possible callees than this, none is run.
@@ -53,6 +54,79 @@ impl Generator<'_> {
             .into_iter()
             .partition(|&it| runs_any && self.outline.is_light(it));
         ([pinned, run].concat(), left_open)
+    }
+
+    /// Makes a call. If that goes by the contract of a pointer, the functions which nothing holds to it are run instead.
+    pub(super) fn dispatch(
+        &mut self,
+        result: Option<LocalId>,
+        callee: &Expr,
+        arguments: &[Expr],
+    ) -> Result<(), OutOfBudget> {
+        let checked = match callee.kind {
+            ExprKind::Function(id) if !self.is_searching() => self.program.dispatchers.get(&id),
+            _ => None,
+        };
+        let Some((checked, (pointer, own))) = checked.zip(arguments.split_last()) else {
+            return self.call(result, callee, arguments);
+        };
+        let (pointer, values) = (self.value(pointer), self.arguments(own));
+        let sources = Vec::from_iter(self.sources(pointer).into_iter().map(|it| it.0));
+        let known = Vec::from_iter(sources.iter().filter_map(|&it| self.function_at(it)));
+        // The callers that pass one of the program's functions to the entry follow the call themselves.
+        let is_opaque = |&it: &Term| {
+            self.terms.value(it).is_none() && self.given.iter().all(|given| given.0 != it)
+        };
+        let is_opaque = sources.iter().any(is_opaque);
+        let loose = self.program.loose_functions.iter().filter(|&&it| {
+            is_opaque
+                && !known.contains(&it)
+                && self.suits(it, result, &values)
+                && self.takes(it, &values)
+        });
+        let mut others = Vec::from_iter(known.iter().chain(loose).copied());
+        others.retain(|it| !checked.contains(it));
+        let (here, was_nested, mut after) = (
+            (self.site, self.span),
+            self.is_in_possible_callee,
+            Vec::new(),
+        );
+        let runs_loose = others.len() <= MOST_RUN && !was_nested;
+        for function in others {
+            let (before, address) = (self.now.clone(), self.function_address(function));
+            let (is_it, is_known) = (
+                self.terms.equal(pointer, address),
+                known.contains(&function),
+            );
+            self.take(is_it);
+            if self.now.is_reached && (is_known || runs_loose && self.outline.is_light(function)) {
+                // The check of the running function did not know of this callee.
+                let was_quiet = std::mem::take(&mut self.frame_mut().is_quiet);
+                self.is_in_possible_callee |= !is_known;
+                self.call(
+                    result,
+                    &Expr::new(ExprKind::Function(function), callee.ty),
+                    own,
+                )?;
+                (self.frame_mut().is_quiet, self.is_in_possible_callee) = (was_quiet, was_nested);
+            } else if self.now.is_reached {
+                self.call_blindly(
+                    "a call through a pointer whose target is not known",
+                    result,
+                    &values,
+                );
+                self.leave_open(&[function]);
+            }
+            after.push(std::mem::replace(&mut self.now, before));
+            (self.site, self.span) = here;
+            self.take(!is_it);
+        }
+        if self.now.is_reached {
+            self.call(result, callee, arguments)?;
+        }
+        after.push(self.now.clone());
+        self.resume(after);
+        Ok(())
     }
 
     /// Whether an argument may be one of the program's functions, with claims that its own check does not cover.

@@ -300,7 +300,7 @@ impl<'a> Generator<'a> {
                 callee,
                 arguments,
             } => {
-                self.call(*result, callee, arguments)?;
+                self.dispatch(*result, callee, arguments)?;
                 self.end_operation();
             }
             InstructionKind::Allocate {

@@ -2,7 +2,8 @@
 //!
 //! A call through one is a call of its *dispatcher*: a function with that contract, which takes the pointer as a last
 //! argument and calls its target. The dispatcher is an entry, so its own check holds each function that the program
-//! may store in the pointer to the contract. A target from outside is taken to meet it.
+//! may store in the pointer to the contract. A target from outside is taken to meet it. The scan for stores is only a
+//! hint: a call runs any other function of the program that it finds in the pointer, or that the scan has lost sight of.
 
 use indexmap::{IndexMap, IndexSet};
 use rucc_ast::UnaryOp;
@@ -26,6 +27,8 @@ enum Carrier<'a> {
     Named(Hook<'a>),
     Variable(Declared<'a>),
     Result(Declared<'a>),
+    /// Whatever the scan does not follow. What gets there may turn up in any pointer.
+    Anywhere,
 }
 
 /// A value that goes into all these carriers. Nothing if anything may, as when the address of one is taken.
@@ -82,7 +85,9 @@ fn field(unit: &Unit, record: rucc_types::RecordId, position: usize) -> Vec<Carr
     });
     let field = &info.fields[position];
     let own = Carrier::Named(Hook::Field(word(info.tag), word(field.name)));
-    [vec![own], typedefs(unit, field.ty)].concat()
+    let is_union = info.kind == rucc_types::RecordKind::Union;
+    let shared = Vec::from_iter(is_union.then_some(Carrier::Anywhere));
+    [vec![own], typedefs(unit, field.ty), shared].concat()
 }
 
 /// What the part of an object at this offset is, beside what `outer` says.
@@ -190,7 +195,7 @@ impl<'a> Linker<'a> {
                 Some(name)
             }
             Carrier::Variable(variable) => Some(variable.name()),
-            Carrier::Result(_) => None,
+            Carrier::Result(_) | Carrier::Anywhere => None,
         };
         self.carriers(unit, pointer)
             .into_iter()
@@ -233,6 +238,9 @@ impl<'a> Linker<'a> {
         } else {
             self.stores()
         };
+        let loose = self.targets(None, &stores).0;
+        self.program.loose_functions =
+            Vec::from_iter(loose.into_iter().map(|it| self.function(it)));
         let mut checked = Vec::new();
         for holder in holders {
             let outside = self.function(holder);
@@ -269,8 +277,9 @@ impl<'a> Linker<'a> {
             };
             let id = self.program.functions.push(dispatcher);
             self.dispatchers.insert(holder, id);
-            let (targets, doubts) = self.targets(holder, &stores);
+            let (targets, doubts) = self.targets(Some(holder), &stores);
             let targets = Vec::from_iter(targets.into_iter().map(|target| self.function(target)));
+            self.program.dispatchers.insert(id, targets.clone());
             self.pending.push_back(Pending::Dispatcher(
                 id,
                 holder,
@@ -288,18 +297,20 @@ impl<'a> Linker<'a> {
     }
 
     /// The functions that may come to be in the holder's pointers, and the stores of which that cannot be told.
+    /// With no holder: those that may get anywhere.
     fn targets(
         &self,
-        holder: Declared<'a>,
+        holder: Option<Declared<'a>>,
         stores: &[Store<'a>],
     ) -> (Vec<Declared<'a>>, Vec<Span>) {
         let (mut functions, mut doubts) = (IndexSet::<_, FxBuildHasher>::default(), Vec::new());
         let all = stores
             .iter()
             .flat_map(|store| store.carriers.iter().copied());
-        let mut sources = IndexSet::<_, FxBuildHasher>::from_iter(
-            all.filter(|&it| self.holder_of(it) == Some(holder)),
-        );
+        let mut sources = IndexSet::<_, FxBuildHasher>::from_iter(all.filter(|&it| match holder {
+            Some(_) => self.holder_of(it) == holder,
+            None => it == Carrier::Anywhere,
+        }));
         let mut next = 0;
         while let Some(&source) = sources.get_index(next) {
             next += 1;
@@ -314,7 +325,7 @@ impl<'a> Linker<'a> {
                         continue;
                     };
                     let carriers = self.carriers(unit, value);
-                    let own = carriers.iter().find_map(|&carrier| self.holder_of(carrier));
+                    let own = holder.and(carriers.iter().find_map(|&it| self.holder_of(it)));
                     match unit.tast[value].kind {
                         _ if let Some(id) = unit.callee(value) => {
                             _ = functions.insert(self.symbols.resolve(Declared { unit, id }))
@@ -326,7 +337,7 @@ impl<'a> Linker<'a> {
                         C::Cond {
                             then, otherwise, ..
                         } => values.extend([Some(then), Some(otherwise)]),
-                        _ if own == Some(holder) => {}
+                        _ if own.is_some() && own == holder => {}
                         _ if own.is_none()
                             && leads_to_function(unit, unit.tast[value].ty)
                             && !carriers.is_empty() =>
@@ -405,6 +416,13 @@ impl<'a> Linker<'a> {
                         C::Cast(operand) if is_pointer(expr) => {
                             add(typedefs(unit, tast[expr].ty), Some(operand), expr)
                         }
+                        C::Cast(operand)
+                        | C::Convert {
+                            kind: Conversion::Pointer,
+                            operand,
+                        } if is_pointer(operand) && !is_pointer(expr) => {
+                            add(vec![Carrier::Anywhere], Some(operand), expr)
+                        }
                         C::Unary {
                             op: UnaryOp::AddrOf,
                             operand,
@@ -412,10 +430,11 @@ impl<'a> Linker<'a> {
                         | C::Convert {
                             kind: Conversion::ArrayDecay,
                             operand,
-                        } if is_pointer(operand)
-                            && !indexed.contains(&expr)
-                            && !is_constant(unit, operand) =>
-                        {
+                        } if is_pointer(operand) && !indexed.contains(&expr) => {
+                            add(vec![Carrier::Anywhere], Some(operand), expr);
+                            if is_constant(unit, operand) {
+                                continue;
+                            }
                             // A pointer to it may keep its typedef, and loses the rest.
                             let (typed, others): (Vec<_>, _) =
                                 (self.carriers(unit, operand).into_iter())
@@ -447,7 +466,9 @@ impl<'a> Linker<'a> {
                 .iter()
                 .filter(|it| it.1 == arity(unit, unit.tast[target].ty));
             stores.push(Store {
-                carriers: alike.flat_map(|it| it.0.iter().copied()).collect(),
+                carriers: (alike.flat_map(|it| it.0.iter().copied()))
+                    .chain([Carrier::Anywhere])
+                    .collect(),
                 unit,
                 value: Some(value),
                 span: unit.expr_span(target),
@@ -489,6 +510,7 @@ impl<'a> Linker<'a> {
         };
         let own = named.flat_map(|parameter| self.variable_carriers(parameter));
         own.chain(declared.into_iter().flat_map(|&ty| typedefs(unit, ty)))
+            .chain(declared.is_none().then_some(Carrier::Anywhere))
             .collect()
     }
 }
