@@ -525,7 +525,9 @@ impl<'p, 'c> Machine<'p, 'c> {
                     },
                 )
             };
-            global.is_kept_result() && held() == Some(Ok(address.into()))
+            global.is_kept_result()
+                && self.types.pointee(ty).is_some()
+                && held() == Some(Ok(address.into()))
         });
         match self.memory.near(address) {
             Some(it)
