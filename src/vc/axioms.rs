@@ -298,14 +298,8 @@ impl Generator<'_> {
         found
     }
 
-    /// That no member's field outside unions and no global dangles, without the parts that cannot have changed since entry.
-    pub(super) fn nothing_dangles(&mut self, exempt: &[Area]) -> Vec<Term> {
-        self.all_pointers_are(exempt, |this, value, ty| {
-            this.is_sound_pointer(this.now.heap.life, value, ty)
-        })
-    }
-
-    /// The same, with another test of each pointer and its type.
+    /// That each member's field outside unions and each global passes the test, without the parts that cannot have
+    /// changed since entry.
     pub(super) fn all_pointers_are(
         &mut self,
         exempt: &[Area],

@@ -12,8 +12,8 @@ use super::separation::Loan;
 use super::{ApproximationKind, Mode};
 use crate::base::OutOfBudget;
 use crate::ir::{
-    Claim, ClaimKind, Contract, Expr, ExprKind, Footprint, Function, FunctionId, GlobalId, LocalId,
-    PlaceKind, Types,
+    Claim, ClaimKind, Clause, Contract, Expr, ExprKind, Footprint, Function, FunctionId, GlobalId,
+    LocalId, PlaceKind, Types,
 };
 use crate::logic::Term;
 
@@ -60,6 +60,7 @@ impl<'a> Generator<'a> {
             || relies && self.may_stand_in(function, contract);
         if stands_in {
             self.claim_held_during(function, 0);
+            self.note_custody(callee, contract, arguments);
         }
         self.push_frame(function, arguments, false);
         let Handover {
@@ -107,6 +108,7 @@ impl<'a> Generator<'a> {
             self.allow_callbacks(arguments);
         }
         if self.now.is_reached && relies {
+            let start = self.now.path;
             for clause in contract
                 .ensures
                 .iter()
@@ -130,13 +132,20 @@ impl<'a> Generator<'a> {
                 Some(_) if loan.is_none() => stands_in && self.is_taken_to_be_tidy(),
                 _ => self.program.safety.is_strict,
             };
-            let before = self.now.path;
             // Nor can it unlink what it frees, so the axioms then hold only if that follows.
             if !(spares_links && contract.frees) || self.program.axioms.is_empty() {
                 self.assume_consistent(&exempt, is_tidy);
             }
-            if callee.body.is_none() && !spares_links && !self.program.axioms.is_empty() {
-                let (after, span) = (self.now.path, here.1);
+            // Nothing checks that the contract of a function with no body can be kept.
+            let never_returns = |it: &Clause| it.condition.kind == ExprKind::Constant(0);
+            if !self.now.is_reached {
+                self.extend_path(Term::FALSE, "the callee ensures it");
+            }
+            if callee.body.is_none()
+                && self.now.path != start
+                && !contract.ensures.iter().any(never_returns)
+            {
+                let (before, after, span) = (start, self.now.path, here.1);
                 self.findings.keepings.push(Narrowing {
                     before,
                     after,

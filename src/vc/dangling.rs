@@ -1,13 +1,29 @@
 //! Pointers that dangle: what an entry assumes of them, what its callers show, and what it owes on return.
 
+use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::ApproximationKind;
+use super::calls::Argument;
 use super::generator::Generator;
-use super::memory::{Area, BYTE, Cell, Class, Event, Kind, Storage, Version, kind_of};
+use super::memory::{
+    Area, BYTE, Cell, Class, EpochId, Event, Kind, Source, Storage, Version, kind_of,
+};
 use super::needs::Fitness;
-use crate::ir::{Claim, ClaimKind, FieldId, Type, TypeId};
-use crate::logic::{Sort, Term};
+use crate::ir::{Claim, ClaimKind, Contract, Expr, ExprKind, FieldId, Function, Type, TypeId};
+use crate::logic::bits::Sign;
+use crate::logic::{Node, Sort, Term};
+
+/// Which opaque pointers may be the address of a local that has got out. Each case takes in those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Custody {
+    /// It has only been an argument, so a function of the library may have returned it.
+    Lent,
+    /// It has been in a variable, in memory or with a callee that is not followed: any that the program has made.
+    Kept,
+    /// A contract may say that a function with no body hands it back: any at all.
+    Promised,
+}
 
 impl Generator<'_> {
     /// What the check of the running function assumes on entry, beyond its `requires` and the axioms: that each
@@ -28,8 +44,8 @@ impl Generator<'_> {
         exempt: &[Area],
         pointers: &[(Term, TypeId)],
     ) -> Vec<Term> {
-        let mut formulas = self.nothing_dangles(exempt);
-        formulas.extend(self.no_cell_dangles(exempt));
+        let mut formulas = self.all_pointers_are(exempt, Self::is_sound_now);
+        formulas.extend(self.no_cell_dangles(exempt, Self::is_sound_now));
         let life = self.now.heap.life;
         formulas.extend(
             pointers
@@ -39,10 +55,30 @@ impl Generator<'_> {
         formulas
     }
 
-    /// The same of the pointers that are no fields, such as those of an array on the heap.
-    fn no_cell_dangles(&mut self, exempt: &[Area]) -> Vec<Term> {
-        let (types, life) = (self.types, self.now.heap.life);
-        let mut formulas = Vec::new();
+    fn is_sound_now(&mut self, value: Term, ty: TypeId) -> Term {
+        self.is_sound_pointer(self.now.heap.life, value, ty)
+    }
+
+    /// What a loop may keep: that no field and no global dangles, nor for the strict claim a caller's cell that has changed.
+    pub(super) fn nothing_dangles(&mut self, exempt: &[Area]) -> Vec<Term> {
+        let mut formulas = self.all_pointers_are(exempt, Self::is_sound_now);
+        if self.program.safety.is_strict && !self.memory.is_fresh {
+            formulas.extend(self.no_cell_dangles(exempt, |this, value, ty| {
+                let (was_there, is_kept) = this.cell_since_entry(value, ty);
+                let cases = [!was_there, is_kept, this.is_sound_now(value, ty)];
+                this.terms.any(cases)
+            }));
+        }
+        formulas
+    }
+
+    /// That the test holds of the pointers that are no fields, such as those of an array on the heap.
+    fn no_cell_dangles(
+        &mut self,
+        exempt: &[Area],
+        test: impl Fn(&mut Self, Term, TypeId) -> Term,
+    ) -> Vec<Term> {
+        let (types, mut formulas) = (self.types, Vec::new());
         for ty in types.ids().filter_map(|ty| types.pointee(ty)) {
             let Some(pointee) = types.pointee(ty) else {
                 continue;
@@ -53,7 +89,7 @@ impl Generator<'_> {
                 continue;
             }
             let (is_member, value) = self.any_pointer_cell(exempt, ty);
-            let is_sound = self.is_sound_pointer(life, value, ty);
+            let is_sound = test(self, value, ty);
             formulas.push(self.terms.implies(is_member, is_sound));
         }
         formulas
@@ -111,18 +147,33 @@ impl Generator<'_> {
 
     /// A result may also be handed out through a parameter, as in `*out = p`. It does not point at a local. One that is
     /// left in any other cell but a link may or may not be used again, so that is neither proved nor refuted.
-    pub(super) fn claim_no_local_handed_out(&mut self) {
-        let stores = self
-            .memory
-            .history
-            .events_since(Version::default())
-            .filter_map(|event| match event {
+    pub(super) fn claim_nothing_dead_is_left(&mut self) {
+        let suspects = self.suspect_locals();
+        let mut stores = IndexSet::<_, FxBuildHasher>::default();
+        for event in Vec::from_iter(self.memory.history.events_since(Version::default())) {
+            match event {
                 Event::Store(cell, value) if self.terms.sort(value) == Sort::Pointer => {
-                    Some((cell, value))
+                    stores.insert((cell, value));
                 }
-                _ => None,
-            });
-        for (cell, value) in indexmap::IndexSet::<_, FxBuildHasher>::from_iter(stores) {
+                Event::Fill(region, area, source @ (Source::Copy(..) | Source::Anything(_)))
+                    if !matches!(source, Source::Anything(it) if self.memory.epochs[it].is_garbage)
+                        && self.memory.regions[region].sort == Sort::Pointer
+                        && !self.is_on_stack(area.start)
+                        && !suspects.is_empty() =>
+                {
+                    for (ty, class) in self.classes(area.ty, area.class) {
+                        if self.region(ty, class) == region {
+                            let address = self.anywhere(Term::BOUND);
+                            let cell = self.cell(address, ty, class);
+                            let (is_there, held) = (self.holds_cell(area, cell), self.load(cell));
+                            stores.insert((cell, self.terms.ite(is_there, held, Term::NULL)));
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        for (cell, value) in stores {
             let ty = self.memory.regions[cell.region].ty;
             let is_at = |&(pointer, ty): &(Term, TypeId)| {
                 let held = self.types.pointee(ty);
@@ -130,33 +181,185 @@ impl Generator<'_> {
             };
             if self.given.iter().any(is_at) {
                 self.claim_outside_locals(cell, ty);
-                continue;
-            }
-            let mut locals = self.sources(value);
-            locals.retain(|&(source, _)| self.is_on_stack(source));
-            if locals.is_empty()
-                || self.is_on_stack(cell.address)
-                || self.is_searching()
-                || self.memory.is_fresh
-                || self.links_its_kind(cell)
+                self.doubt_freed_result(cell, ty);
+            } else if !suspects.is_empty()
+                && !self.is_on_stack(cell.address)
+                && !self.links_its_kind(cell)
             {
-                continue;
+                self.doubt_local_left(cell, value, &suspects);
             }
-            for (source, offset) in locals {
-                let (local, held) = (self.terms.offset(source, offset), self.load(cell));
-                let (kind, owner) = self.owner(cell);
-                let is_kept = [self.terms.equal(held, local), self.is_live(kind, owner)];
-                let is_kept = self.terms.all(is_kept);
-                if is_kept != Term::FALSE {
-                    let what = "what becomes of a local's address that is left in memory".into();
-                    self.approximate(
-                        ApproximationKind::Unmodelled(what),
-                        self.span,
-                        Some(is_kept),
-                    );
-                    self.claim(Claim::new(ClaimKind::Memory, self.span), !is_kept);
+        }
+    }
+
+    fn doubt_local_left(&mut self, mut cell: Cell, value: Term, suspects: &[(Area, Custody)]) {
+        let (ty, mut leads) = (self.memory.regions[cell.region].ty, Vec::new());
+        for (source, offset) in self.sources(value) {
+            let pointer = self.terms.offset(source, offset);
+            leads.extend(
+                self.locals_behind(pointer, ty, suspects)
+                    .into_iter()
+                    .map(|it| (pointer, it)),
+            );
+        }
+        if leads.is_empty() {
+            return;
+        }
+        // In the state after a loop, the address of its store is that of a turn which never came.
+        let is_steady = |it: Term| match self.terms.node(it) {
+            Node::Variable(_) => self.origins.is_root(&self.terms, it),
+            Node::Apply(field, _) => self.memory.symbol_epochs.get(&field) == Some(&EpochId::ENTRY),
+            _ => true,
+        };
+        let mut approximations = self.findings.approximations.iter();
+        if approximations.any(|it| it.kind == ApproximationKind::Loop)
+            && !self
+                .terms
+                .subterms([cell.address], |_| true)
+                .into_iter()
+                .all(is_steady)
+        {
+            cell.address = self.anywhere(Term::BOUND);
+        }
+        let (held, mut dangles) = (self.load(cell), Term::FALSE);
+        for (pointer, area) in leads {
+            let is_plain = Term::from_bool(self.is_on_stack(pointer));
+            let is_it = self.terms.equal(held, pointer);
+            let cases = [
+                dangles,
+                self.terms.and(is_plain, is_it),
+                self.points_into(area, held, ty),
+            ];
+            dangles = self.terms.any(cases);
+        }
+        self.doubt_cell(
+            cell,
+            dangles,
+            "what becomes of a local's address that is left in memory",
+        );
+    }
+
+    /// A contract is about to stand in for the callee, which may then leave its arguments anywhere.
+    pub(super) fn note_custody(
+        &mut self,
+        callee: &Function,
+        contract: &Contract,
+        arguments: &[Argument],
+    ) {
+        let is_open = |it: &Expr| {
+            self.types.pointee(it.ty).is_some() && !matches!(it.kind, ExprKind::Constant(_))
+        };
+        let mut relates = callee.has_spatial_contract();
+        for clause in &contract.ensures {
+            clause.condition.walk(&mut |part| {
+                relates |= matches!(&part.kind, ExprKind::Compare(_, a, b) if is_open(a) && is_open(b));
+            });
+        }
+        let custody = match callee.body {
+            Some(_) => Custody::Kept,
+            None if relates => Custody::Promised,
+            None => return,
+        };
+        for argument in arguments {
+            if let Argument::Scalar(value, ty) = *argument
+                && self.types.pointee(ty).is_some()
+            {
+                self.custodies.insert((value, custody));
+            }
+        }
+    }
+
+    /// The locals whose addresses have got out, each with how far the run has let go of it. The strict claim covers them.
+    fn suspect_locals(&mut self) -> Vec<(Area, Custody)> {
+        let mut areas = self.escaped_areas();
+        areas.retain(|&(block, _)| self.is_stack_block(block));
+        let is_strict = self.program.safety.is_strict;
+        if areas.is_empty() || self.is_searching() || self.memory.is_fresh || is_strict {
+            return Vec::new();
+        }
+        let stored = self.memory.pointer_stores.iter();
+        let stored = stored.map(|&(_, value)| (value, Custody::Kept));
+        let mut custodies = vec![Custody::Lent; self.memory.blocks.len()];
+        for (pointer, custody) in Vec::from_iter(stored.chain(self.custodies.iter().copied())) {
+            for (source, _) in self.sources(pointer) {
+                let reach = self.reach(source);
+                if let Some(block) = self.block_at(reach) {
+                    custodies[block] = custodies[block].max(custody);
                 }
             }
+        }
+        Vec::from_iter(areas.into_iter().map(|it| (it.1, custodies[it.0])))
+    }
+
+    /// The locals into which a pointer that is no choice may lead. An opaque one may, unless unseen code made it.
+    fn locals_behind(
+        &mut self,
+        pointer: Term,
+        ty: TypeId,
+        locals: &[(Area, Custody)],
+    ) -> Vec<Area> {
+        let (root, reach) = (self.root_of(pointer).0, self.reach(pointer));
+        let least = match self.terms.node(root) {
+            _ if self.is_on_stack(pointer) => return Vec::from_iter(self.enclosing(reach)),
+            _ if self.may_be_garbage(root) => return Vec::new(),
+            _ if self.origins.lent.contains(&root) => Custody::Lent,
+            _ if self.origins.is_root(&self.terms, root) => Custody::Promised,
+            Node::Apply(contents, _)
+                if (self.memory.symbol_epochs.get(&contents))
+                    .is_some_and(|&epoch| self.origins.is_foreign(epoch)) =>
+            {
+                Custody::Promised
+            }
+            _ => Custody::Kept,
+        };
+        let areas = locals.iter().filter(|it| it.1 >= least).map(|it| it.0);
+        Vec::from_iter(areas.filter(|&it| self.points_into(it, pointer, ty) != Term::FALSE))
+    }
+
+    /// Callers do not look at what a failed call has left in `*out`, but only a convention tells a failure.
+    fn doubt_freed_result(&mut self, cell: Cell, ty: TypeId) {
+        if self.is_searching() || self.program.safety.is_strict {
+            return;
+        }
+        let (held, function) = (self.load(cell), self.function());
+        let result = function.result.filter(|&it| !function.locals[it].in_memory);
+        let has_failed = match result.and_then(|it| self.now.variables.get(self.slot(it))) {
+            None => Term::FALSE,
+            Some(value) => match self.terms.sort(value) {
+                Sort::Bool => !value,
+                Sort::Pointer => self.is_null(value),
+                sort => {
+                    let zero = self.terms.constant(sort, 0);
+                    self.less(Sign::Signed, value, zero)
+                }
+            },
+        };
+        for (source, offset) in self.sources(held) {
+            if self.block_starting(source).is_some() && !self.is_on_stack(source) {
+                let pointer = self.terms.offset(source, offset);
+                let deaths = Vec::from_iter(self.deaths(BYTE));
+                let deaths = Vec::from_iter(
+                    deaths
+                        .into_iter()
+                        .map(|it| self.points_into(it, pointer, ty)),
+                );
+                let (has_died, is_live) = (self.terms.any(deaths), self.is_live(BYTE, source));
+                let is_it = self.terms.equal(held, pointer);
+                let dangles = self.terms.all([is_it, has_died, !is_live, !has_failed]);
+                let what = "whether callers use a freed block that is left in a parameter";
+                self.doubt_cell(cell, dangles, what);
+            }
+        }
+    }
+
+    /// Leaves the claim on return unknown if the cell may be live while it dangles.
+    fn doubt_cell(&mut self, cell: Cell, dangles: Term, what: &str) {
+        let (kind, owner) = self.owner(cell);
+        let is_live = self.is_live(kind, owner);
+        let is_left = self.terms.and(dangles, is_live);
+        if is_left != Term::FALSE {
+            let kind = ApproximationKind::Unmodelled(what.into());
+            self.approximate(kind, self.span, Some(is_left));
+            self.claim(Claim::new(ClaimKind::Memory, self.span), !is_left);
         }
     }
 
@@ -239,6 +442,11 @@ impl Generator<'_> {
                 formulas.push(self.terms.any([!is_member, is_junk, is_sound]));
             }
         }
+        let exempt_cells = [exempt, &self.detached].concat();
+        formulas.extend(self.no_cell_dangles(&exempt_cells, |this, value, ty| {
+            let (is_ours, is_sound) = (this.answers_for_cell(value, ty), test(this, value, ty));
+            this.terms.implies(is_ours, is_sound)
+        }));
         formulas.extend(result.into_iter().map(|(value, ty)| test(self, value, ty)));
         formulas.extend(self.no_union_dangles(exempt, in_unions));
         for body in formulas {
@@ -246,6 +454,38 @@ impl Generator<'_> {
             self.claim(Claim::new(ClaimKind::Memory, self.span), holds);
         }
     }
+
+    /// Whether the bound cell, which now holds the value, is one that the entry has made, changed, been handed or may
+    /// have indexed. Otherwise no function could free anything, since a variable of its caller may point at that.
+    fn answers_for_cell(&mut self, value: Term, ty: TypeId) -> Term {
+        let (types, (was_there, is_kept)) = (self.types, self.cell_since_entry(value, ty));
+        let is_indexed = self.outline.mentions(self.frame().function, |it| {
+            matches!(it.kind, ExprKind::Advance(..)) && types.pointee(it.ty) == Some(ty)
+        });
+        let mut cases = vec![Term::from_bool(is_indexed), !was_there, !is_kept];
+        for &(pointer, _) in self
+            .given
+            .iter()
+            .filter(|it| types.pointee(it.1) == Some(ty))
+        {
+            cases.push(self.terms.equal(pointer, Term::BOUND));
+        }
+        self.terms.any(cases)
+    }
+
+    /// Whether the bound cell was live on entry, and whether it held the same value. One that a link may lead to, as
+    /// `le_prev` does, is left to the axioms.
+    fn cell_since_entry(&mut self, value: Term, ty: TypeId) -> (Term, Term) {
+        let (types, heap) = (self.types, std::mem::take(&mut self.now.heap));
+        let (was_there, old) = self.any_pointer_cell(&[], ty);
+        self.now.heap = heap;
+        let mut links = self.outline.governed_fields().iter();
+        match links.any(|&it| types.pointee(types[it].ty) == Some(ty)) {
+            true => (was_there, Term::TRUE),
+            false => (was_there, self.terms.equal(value, old)),
+        }
+    }
+
     /// The areas whose lives the run has been seen to end, if they hold objects of this kind.
     fn deaths(&self, kind: Kind) -> impl Iterator<Item = Area> {
         let holds = move |area: &Area| {

@@ -5,6 +5,7 @@ use super::calls::Argument;
 use super::generator::Generator;
 use super::leaks::Roots;
 use super::memory::{Class, EpochId, Event, Provenance, Version};
+use super::state::State;
 use crate::base::OutOfBudget;
 use crate::ir::{Claim, ClaimKind, Contract, FunctionId, Leaf, LocalId, TypeId};
 use crate::logic::Term;
@@ -21,7 +22,7 @@ impl Generator<'_> {
         let (function, none) = (&self.program.functions[entry], Contract::default());
         let contract = function.contract.as_ref().unwrap_or(&none);
         self.begin(entry, None);
-        self.findings.start = self.now.is_reached.then_some(self.now.path);
+        let start = self.now.clone();
         let mut returns = self.run_to_returns()?;
         self.close_footprint();
         // Apart, each has simpler formulas than their join. Many share too much for that to pay.
@@ -39,11 +40,39 @@ impl Generator<'_> {
             self.end(contract);
             self.pay()?;
         }
+        self.note_start(start);
         self.state_definitions();
         self.excuse_needs();
         self.state_conversions();
         self.state_laws();
         Ok(())
+    }
+
+    /// Records all that the entry assumes. That the axioms hold of its constants is spelt out, since a proof may use
+    /// them there without reading the values.
+    fn note_start(&mut self, start: State) {
+        const MOST_OBJECTS: usize = 64;
+        let (program, end) = (self.program, std::mem::replace(&mut self.now, start));
+        let mut constants = Vec::from_iter(self.memory.globals.iter().copied());
+        constants.retain(|&it| program.globals[it].is_constant && !self.memory.is_fresh);
+        for (global, axiom) in constants
+            .into_iter()
+            .flat_map(|it| program.axioms.iter().map(move |axiom| (it, axiom)))
+        {
+            let offsets = self.types.offsets_of(
+                program.globals[global].ty,
+                &|it| it == axiom.subject,
+                MOST_OBJECTS,
+            );
+            for offset in offsets.into_iter().flatten() {
+                let address = self.global_address(global);
+                let address = self.terms.offset(address, offset);
+                let holds = self.axiom_at(axiom, &self.detached.clone(), address);
+                self.assume(holds, "the axioms hold on entry");
+            }
+        }
+        let start = std::mem::replace(&mut self.now, end);
+        self.findings.start = start.is_reached.then_some(start.path);
     }
 
     /// The preconditions of a function `beside` the entry, which has the same parameters, are assumed too.
@@ -227,7 +256,7 @@ impl Generator<'_> {
             result
                 .into_iter()
                 .for_each(|(value, ty)| self.claim_intact(value, ty));
-            self.claim_no_local_handed_out();
         }
+        self.claim_nothing_dead_is_left();
     }
 }

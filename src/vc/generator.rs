@@ -41,6 +41,8 @@ pub struct Generator<'a> {
     pub detached: Vec<Area>,
     /// The scalars among the arguments of the entry.
     pub given: Vec<(Term, TypeId)>,
+    /// The pointers that the run has done more with than pass them, apart from storing them.
+    pub custodies: indexmap::IndexSet<(Term, super::dangling::Custody), rustc_hash::FxBuildHasher>,
     /// The instruction that is running.
     pub site: Site,
     pub span: Span,
@@ -142,6 +144,7 @@ impl<'a> Generator<'a> {
             origins: Default::default(),
             detached: Vec::new(),
             given: Vec::new(),
+            custodies: Default::default(),
             cuts: 0,
             site: Site {
                 function,

@@ -432,6 +432,13 @@ impl Generator<'_> {
                 .entry(value)
                 .or_insert_with(|| declared.name.clone());
         }
+        if declared.role == Role::Named
+            && self.terms.sort(value) == Sort::Pointer
+            && !self.function().parameters.contains(&local)
+        {
+            self.custodies
+                .insert((value, super::dangling::Custody::Kept));
+        }
         self.now.variables.set(self.slot(local), Some(value));
     }
 

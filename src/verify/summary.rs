@@ -65,13 +65,13 @@ fn add(report: &mut Report, mut checked: Checked, program: &Program, statements:
     let start = (checked.vacuity.has_contradictory_requires).then_some((
         program.functions[checked.entry].span,
         "no heap satisfies both the axioms and the `requires`, so the proofs say nothing",
-        "mend the `requires`, or check with the axioms that it was written for",
+        "mend the `requires` or the axioms, which must hold of constant globals too",
     ));
     let calls = checked.vacuity.contradictory_calls.iter().map(|&site| {
         (
             site,
-            "no heap after this call satisfies both the axioms and the callee's contract, so the proofs of what follows say nothing",
-            "mend the callee's `assigns`, or give it an `ensures \\detached`",
+            "no state after this call satisfies the callee's contract and the axioms, so the proofs of what follows say nothing",
+            "mend the callee's `assigns` or `ensures`, or give it an `ensures \\detached`",
         )
     });
     for (site, cause, next_step) in start.into_iter().chain(calls) {

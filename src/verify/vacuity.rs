@@ -43,12 +43,17 @@ impl<'a> Prospector<'a> {
     }
 
     fn is_dead(&mut self, path: PathId) -> bool {
+        path != PathId::START && self.is_contradictory(path)
+    }
+
+    /// The same, where the hypotheses alone may leave no run.
+    fn is_contradictory(&mut self, path: PathId) -> bool {
         let Attempt {
             conditions,
             inquiry,
             ..
         } = self.attempt;
-        if path == PathId::START || !self.taken.is_empty() && self.taken[path] {
+        if !self.taken.is_empty() && self.taken[path] {
             return false;
         }
         if self.budget.left() == 0 {
@@ -100,12 +105,19 @@ impl Vacuity {
         );
         let keepings = std::mem::take(&mut findings.keepings);
         let mut prospector = Prospector::new(attempt);
-        let requires = context.program.functions[entry]
-            .contract
-            .as_ref()
-            .is_some_and(|it| !it.requires.is_empty());
-        self.has_contradictory_requires =
-            requires && start.is_none_or(|start| prospector.is_dead(start));
+        let (program, function) = (context.program, &context.program.functions[entry]);
+        let requires = (function.contract.as_ref()).is_some_and(|it| !it.requires.is_empty());
+        // Without globals, the empty heap satisfies any axioms.
+        let binds_globals = (program.axioms.iter())
+            .any(|it| it.of_globals(&program.types).is_some())
+            || (program.globals.iter()).any(|it| context.outline.has_axioms(it.ty));
+        self.has_contradictory_requires = match start {
+            Some(start) if binds_globals && !function.is_main() => {
+                prospector.is_contradictory(start)
+            }
+            Some(start) => requires && prospector.is_dead(start),
+            None => true,
+        };
         // From the last, since a run that gets there has passed many of the others.
         let calls = keepings.into_iter().rev();
         let calls =
