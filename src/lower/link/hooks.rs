@@ -7,7 +7,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 use rucc_ast::UnaryOp;
-use rucc_sema::{Conversion, DeclKind, ExprId, ExprKind as C, Stmt, StorageDuration};
+use rucc_sema::{Conversion, DeclKind, ExprId, ExprKind as C, Linkage, Stmt, StorageDuration};
 use rucc_types::TypeKind;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
@@ -29,6 +29,8 @@ enum Carrier<'a> {
     Result(Declared<'a>),
     /// Whatever the scan does not follow. What gets there may turn up in any pointer.
     Anywhere,
+    /// All that has no contract, and where the program's callers may look.
+    Open,
 }
 
 /// A value that goes into all these carriers. Nothing if anything may, as when the address of one is taken.
@@ -195,7 +197,7 @@ impl<'a> Linker<'a> {
                 Some(name)
             }
             Carrier::Variable(variable) => Some(variable.name()),
-            Carrier::Result(_) | Carrier::Anywhere => None,
+            Carrier::Result(_) | Carrier::Anywhere | Carrier::Open => None,
         };
         self.carriers(unit, pointer)
             .into_iter()
@@ -223,8 +225,9 @@ impl<'a> Linker<'a> {
         self.dispatchers.get(&holder).copied()
     }
 
-    /// Makes the dispatchers, and gives those that have something to check.
-    pub(super) fn lower_dispatchers(&mut self) -> Vec<FunctionId> {
+    /// Makes the dispatchers. Gives those that have something to check, and the functions that are stored only where
+    /// some contract speaks for them or no caller can look.
+    pub(super) fn lower_dispatchers(&mut self) -> (Vec<FunctionId>, FxHashSet<FunctionId>) {
         let declared = self
             .units
             .iter()
@@ -238,10 +241,11 @@ impl<'a> Linker<'a> {
         } else {
             self.stores()
         };
-        let loose = self.targets(None, &stores).0;
+        let [loose, open] = [Carrier::Anywhere, Carrier::Open]
+            .map(|end| self.targets(None, |it| it == end, &stores).0);
         self.program.loose_functions =
             Vec::from_iter(loose.into_iter().map(|it| self.function(it)));
-        let mut checked = Vec::new();
+        let (mut checked, mut covered) = (Vec::new(), FxHashSet::default());
         for holder in holders {
             let outside = self.function(holder);
             let ty = self.make.intern(Type::Function);
@@ -277,7 +281,11 @@ impl<'a> Linker<'a> {
             };
             let id = self.program.functions.push(dispatcher);
             self.dispatchers.insert(holder, id);
-            let (targets, doubts) = self.targets(Some(holder), &stores);
+            let is_own = |it| self.holder_of(it) == Some(holder);
+            let (targets, doubts) = self.targets(Some(holder), is_own, &stores);
+            for &target in targets.iter().filter(|it| !open.contains(it)) {
+                covered.insert(self.function(target));
+            }
             let targets = Vec::from_iter(targets.into_iter().map(|target| self.function(target)));
             self.program.dispatchers.insert(id, targets.clone());
             self.pending.push_back(Pending::Dispatcher(
@@ -293,24 +301,22 @@ impl<'a> Linker<'a> {
                 checked.push(id);
             }
         }
-        checked
+        (checked, covered)
     }
 
-    /// The functions that may come to be in the holder's pointers, and the stores of which that cannot be told.
-    /// With no holder: those that may get anywhere.
+    /// The functions that may come to be in the carriers that pass the test, which may be those of a holder, and the
+    /// stores of which that cannot be told.
     fn targets(
         &self,
         holder: Option<Declared<'a>>,
+        is_end: impl Fn(Carrier<'a>) -> bool,
         stores: &[Store<'a>],
     ) -> (Vec<Declared<'a>>, Vec<Span>) {
         let (mut functions, mut doubts) = (IndexSet::<_, FxBuildHasher>::default(), Vec::new());
         let all = stores
             .iter()
             .flat_map(|store| store.carriers.iter().copied());
-        let mut sources = IndexSet::<_, FxBuildHasher>::from_iter(all.filter(|&it| match holder {
-            Some(_) => self.holder_of(it) == holder,
-            None => it == Carrier::Anywhere,
-        }));
+        let mut sources = IndexSet::<_, FxBuildHasher>::from_iter(all.filter(|&it| is_end(it)));
         let mut next = 0;
         while let Some(&source) = sources.get_index(next) {
             next += 1;
@@ -357,6 +363,7 @@ impl<'a> Linker<'a> {
     /// Every store of a pointer to a function, in all the units.
     fn stores(&self) -> Vec<Store<'a>> {
         let (mut stores, mut addressed, mut blind) = (Vec::new(), Vec::new(), Vec::new());
+        let mut lost = Vec::new();
         for declared in self.units.iter().flat_map(Declared::all) {
             let (unit, tast) = (declared.unit, &declared.unit.tast);
             let mut add = |carriers: Vec<Carrier<'a>>, value: Option<ExprId>, at: ExprId| {
@@ -383,26 +390,22 @@ impl<'a> Linker<'a> {
                     add(carriers, Some(item.value), item.value);
                 }
             }
-            // An array that is only indexed gives none away.
-            let mut indexed = FxHashSet::default();
+            // What is only indexed or compared gives none away.
+            let mut kept = FxHashSet::default();
             while let Some(node) = nodes.pop() {
                 unit.children(node, &mut |child| nodes.push(child));
                 let is_pointer = |expr: ExprId| leads_to_function(unit, tast[expr].ty);
                 match node {
                     Node::Stmt(statement) => {
-                        if let (Stmt::Return(Some(value)), Some(signature)) =
-                            (tast[statement], declared.signature())
+                        if let Stmt::Return(Some(value)) = tast[statement]
                             && is_pointer(value)
                         {
-                            add(
-                                [
-                                    vec![Carrier::Result(declared)],
-                                    typedefs(unit, signature.ret),
-                                ]
-                                .concat(),
-                                Some(value),
-                                value,
-                            );
+                            // The canonical signature has no typedefs.
+                            let mut carriers = vec![Carrier::Result(declared)];
+                            if let TypeKind::Function(id) = unit.types.kind(declared.ty) {
+                                carriers.extend(typedefs(unit, unit.types.signature(id).ret));
+                            }
+                            add(carriers, Some(value), value);
                         }
                     }
                     Node::Expr(expr) => match tast[expr].kind {
@@ -412,7 +415,18 @@ impl<'a> Linker<'a> {
                                 carriers => add(carriers, Some(rhs), expr),
                             }
                         }
-                        C::Subscript { base, .. } => _ = indexed.insert(base),
+                        C::Subscript { base, .. } => _ = kept.insert(base),
+                        C::Binary { lhs, rhs, .. } => {
+                            kept.extend([lhs, rhs].into_iter().filter(|&it| {
+                                matches!(
+                                    tast[it].kind,
+                                    C::Convert {
+                                        kind: Conversion::Pointer,
+                                        ..
+                                    }
+                                )
+                            }))
+                        }
                         C::Cast(operand) if is_pointer(expr) => {
                             add(typedefs(unit, tast[expr].ty), Some(operand), expr)
                         }
@@ -420,7 +434,11 @@ impl<'a> Linker<'a> {
                         | C::Convert {
                             kind: Conversion::Pointer,
                             operand,
-                        } if is_pointer(operand) && !is_pointer(expr) => {
+                        } if is_pointer(operand)
+                            && !is_pointer(expr)
+                            && !kept.contains(&expr)
+                            && unit.kind(tast[expr].ty) != TypeKind::Void =>
+                        {
                             add(vec![Carrier::Anywhere], Some(operand), expr)
                         }
                         C::Unary {
@@ -430,8 +448,8 @@ impl<'a> Linker<'a> {
                         | C::Convert {
                             kind: Conversion::ArrayDecay,
                             operand,
-                        } if is_pointer(operand) && !indexed.contains(&expr) => {
-                            add(vec![Carrier::Anywhere], Some(operand), expr);
+                        } if is_pointer(operand) && !kept.contains(&expr) => {
+                            lost.push((unit, operand));
                             if is_constant(unit, operand) {
                                 continue;
                             }
@@ -474,6 +492,23 @@ impl<'a> Linker<'a> {
                 span: unit.expr_span(target),
             });
         }
+        for Store { carriers, .. } in &mut stores {
+            let is_open = match carriers.first() {
+                _ if carriers.iter().any(|&it| self.holder_of(it).is_some()) => false,
+                Some(Carrier::Variable(_)) => false,
+                Some(Carrier::Result(function)) => function.linkage == Linkage::External,
+                Some(Carrier::Named(Hook::Variable(name))) => self.symbols.external(name).is_some(),
+                _ => true,
+            };
+            carriers.extend(is_open.then_some(Carrier::Open));
+        }
+        // What is read by way of an address is not followed.
+        stores.extend(lost.into_iter().map(|(unit, place)| Store {
+            carriers: vec![Carrier::Anywhere],
+            unit,
+            value: Some(place),
+            span: unit.expr_span(place),
+        }));
         stores
     }
 
