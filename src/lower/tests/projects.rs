@@ -42,7 +42,7 @@ fn each_different_copy_of_a_function_in_a_header_is_checked() {
         ("c.c", "#define N 16\n#include \"cap.h\""),
     ]);
     assert_eq!(project.entries("none @a.c @b.c"), ["cap"]);
-    assert_eq!(project.verdict("none @a.c @b.c @c.c"), Verdict::Invalid);
+    assert_eq!(project.verdict("none @a.c @b.c @c.c"), Verdict::Refuted);
 }
 
 #[test]
