@@ -12,8 +12,8 @@ use super::separation::Loan;
 use super::{ApproximationKind, Mode};
 use crate::base::OutOfBudget;
 use crate::ir::{
-    Claim, ClaimKind, Comparison, Contract, Expr, ExprKind, Footprint, Function, FunctionId,
-    GlobalId, LocalId, Place, PlaceKind, Types,
+    Claim, ClaimKind, Clause, Comparison, Contract, Expr, ExprKind, Footprint, Function,
+    FunctionId, GlobalId, LocalId, Place, PlaceKind, Types,
 };
 use crate::logic::Term;
 
@@ -60,6 +60,7 @@ impl<'a> Generator<'a> {
             || relies && self.may_stand_in(function, contract);
         if stands_in {
             self.claim_held_during(function, 0);
+            self.note_custody(callee, contract, arguments);
         }
         self.push_frame(function, arguments, false);
         let Handover {
@@ -114,6 +115,7 @@ impl<'a> Generator<'a> {
             self.allow_callbacks(arguments);
         }
         if self.now.is_reached && relies {
+            let start = self.now.path;
             for clause in contract
                 .ensures
                 .iter()
@@ -141,13 +143,20 @@ impl<'a> Generator<'a> {
                 let claim = Claim::new(ClaimKind::Requires, here.1);
                 self.claim_room_for_axioms(claim, contract, (&assigned, life), &exempt);
             }
-            let before = self.now.path;
             // Nor can it unlink what it frees, so the axioms then hold only if that follows.
             if !(spares_links && contract.frees) || self.program.axioms.is_empty() {
                 self.assume_consistent(&exempt, is_tidy);
             }
-            if callee.body.is_none() && !spares_links && !self.program.axioms.is_empty() {
-                let (after, span) = (self.now.path, here.1);
+            // Nothing checks that the contract of a function with no body can be kept.
+            let never_returns = |it: &Clause| it.condition.kind == ExprKind::Constant(0);
+            if !self.now.is_reached {
+                self.extend_path(Term::FALSE, "the callee ensures it");
+            }
+            if callee.body.is_none()
+                && self.now.path != start
+                && !contract.ensures.iter().any(never_returns)
+            {
+                let (before, after, span) = (start, self.now.path, here.1);
                 self.findings.keepings.push(Narrowing {
                     before,
                     after,

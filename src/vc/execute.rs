@@ -300,7 +300,7 @@ impl<'a> Generator<'a> {
                 callee,
                 arguments,
             } => {
-                self.call(*result, callee, arguments)?;
+                self.dispatch(*result, callee, arguments)?;
                 self.end_operation();
             }
             InstructionKind::Allocate {
@@ -394,15 +394,12 @@ impl<'a> Generator<'a> {
     }
 
     pub(super) fn pointer_in_row(&mut self, pointer: &Expr) -> ((Term, TypeId), Option<Row>) {
-        let mut typed = pointer;
-        while let ExprKind::Convert(inner) = &typed.kind
-            && typed.ty == TypeId::VOID_POINTER
-        {
-            typed = inner;
-        }
         let value = self.value(pointer);
         let (address, row) = self.unmark(value);
-        let hint = self.types.pointee(typed.ty).unwrap_or(TypeId::VOID);
+        let hint = self
+            .types
+            .pointee(pointer.before_void_cast().ty)
+            .unwrap_or(TypeId::VOID);
         ((address, hint), row)
     }
 

@@ -2,7 +2,8 @@
 //!
 //! A call through one is a call of its *dispatcher*: a function with that contract, which takes the pointer as a last
 //! argument and calls its target. The dispatcher is an entry, so its own check holds each function that the program
-//! may store in the pointer to the contract. A target from outside is taken to meet it.
+//! may store in the pointer to the contract. A target from outside is taken to meet it. The scan for stores is only a
+//! hint: a call runs any other function of the program that it finds in the pointer, or that the scan has lost sight of.
 
 use indexmap::{IndexMap, IndexSet};
 use rucc_ast::UnaryOp;
@@ -26,6 +27,8 @@ enum Carrier<'a> {
     Named(Hook<'a>),
     Variable(Declared<'a>),
     Result(Declared<'a>),
+    /// Whatever the scan does not follow. What gets there may turn up in any pointer.
+    Anywhere,
     /// All that has no contract, and where the program's callers may look.
     Open,
 }
@@ -84,7 +87,9 @@ fn field(unit: &Unit, record: rucc_types::RecordId, position: usize) -> Vec<Carr
     });
     let field = &info.fields[position];
     let own = Carrier::Named(Hook::Field(word(info.tag), word(field.name)));
-    [vec![own], typedefs(unit, field.ty)].concat()
+    let is_union = info.kind == rucc_types::RecordKind::Union;
+    let shared = Vec::from_iter(is_union.then_some(Carrier::Anywhere));
+    [vec![own], typedefs(unit, field.ty), shared].concat()
 }
 
 /// What the part of an object at this offset is, beside what `outer` says.
@@ -192,7 +197,7 @@ impl<'a> Linker<'a> {
                 Some(name)
             }
             Carrier::Variable(variable) => Some(variable.name()),
-            Carrier::Result(_) | Carrier::Open => None,
+            Carrier::Result(_) | Carrier::Anywhere | Carrier::Open => None,
         };
         self.carriers(unit, pointer)
             .into_iter()
@@ -236,8 +241,11 @@ impl<'a> Linker<'a> {
         } else {
             self.stores()
         };
+        let [loose, open] = [Carrier::Anywhere, Carrier::Open]
+            .map(|end| self.targets(None, |it| it == end, &stores).0);
+        self.program.loose_functions =
+            Vec::from_iter(loose.into_iter().map(|it| self.function(it)));
         let (mut checked, mut covered) = (Vec::new(), FxHashSet::default());
-        let open = self.targets(None, &stores).0;
         for holder in holders {
             let outside = self.function(holder);
             let ty = self.make.intern(Type::Function);
@@ -273,11 +281,13 @@ impl<'a> Linker<'a> {
             };
             let id = self.program.functions.push(dispatcher);
             self.dispatchers.insert(holder, id);
-            let (targets, doubts) = self.targets(Some(holder), &stores);
+            let is_own = |it| self.holder_of(it) == Some(holder);
+            let (targets, doubts) = self.targets(Some(holder), is_own, &stores);
             for &target in targets.iter().filter(|it| !open.contains(it)) {
                 covered.insert(self.function(target));
             }
             let targets = Vec::from_iter(targets.into_iter().map(|target| self.function(target)));
+            self.program.dispatchers.insert(id, targets.clone());
             self.pending.push_back(Pending::Dispatcher(
                 id,
                 holder,
@@ -294,21 +304,19 @@ impl<'a> Linker<'a> {
         (checked, covered)
     }
 
-    /// The functions that may come to be in the holder's pointers, or with no holder in the open ones, and the stores of
-    /// which that cannot be told.
+    /// The functions that may come to be in the carriers that pass the test, which may be those of a holder, and the
+    /// stores of which that cannot be told.
     fn targets(
         &self,
         holder: Option<Declared<'a>>,
+        is_end: impl Fn(Carrier<'a>) -> bool,
         stores: &[Store<'a>],
     ) -> (Vec<Declared<'a>>, Vec<Span>) {
         let (mut functions, mut doubts) = (IndexSet::<_, FxBuildHasher>::default(), Vec::new());
         let all = stores
             .iter()
             .flat_map(|store| store.carriers.iter().copied());
-        let mut sources = IndexSet::<_, FxBuildHasher>::from_iter(all.filter(|&it| match holder {
-            Some(_) => self.holder_of(it) == holder,
-            None => it == Carrier::Open,
-        }));
+        let mut sources = IndexSet::<_, FxBuildHasher>::from_iter(all.filter(|&it| is_end(it)));
         let mut next = 0;
         while let Some(&source) = sources.get_index(next) {
             next += 1;
@@ -355,6 +363,7 @@ impl<'a> Linker<'a> {
     /// Every store of a pointer to a function, in all the units.
     fn stores(&self) -> Vec<Store<'a>> {
         let (mut stores, mut addressed, mut blind) = (Vec::new(), Vec::new(), Vec::new());
+        let mut lost = Vec::new();
         for declared in self.units.iter().flat_map(Declared::all) {
             let (unit, tast) = (declared.unit, &declared.unit.tast);
             let mut add = |carriers: Vec<Carrier<'a>>, value: Option<ExprId>, at: ExprId| {
@@ -430,7 +439,7 @@ impl<'a> Linker<'a> {
                             && !kept.contains(&expr)
                             && unit.kind(tast[expr].ty) != TypeKind::Void =>
                         {
-                            add(Vec::new(), Some(operand), expr)
+                            add(vec![Carrier::Anywhere], Some(operand), expr)
                         }
                         C::Unary {
                             op: UnaryOp::AddrOf,
@@ -439,10 +448,11 @@ impl<'a> Linker<'a> {
                         | C::Convert {
                             kind: Conversion::ArrayDecay,
                             operand,
-                        } if is_pointer(operand)
-                            && !kept.contains(&expr)
-                            && !is_constant(unit, operand) =>
-                        {
+                        } if is_pointer(operand) && !kept.contains(&expr) => {
+                            lost.push((unit, operand));
+                            if is_constant(unit, operand) {
+                                continue;
+                            }
                             // A pointer to it may keep its typedef, and loses the rest.
                             let (typed, others): (Vec<_>, _) =
                                 (self.carriers(unit, operand).into_iter())
@@ -474,7 +484,9 @@ impl<'a> Linker<'a> {
                 .iter()
                 .filter(|it| it.1 == arity(unit, unit.tast[target].ty));
             stores.push(Store {
-                carriers: alike.flat_map(|it| it.0.iter().copied()).collect(),
+                carriers: (alike.flat_map(|it| it.0.iter().copied()))
+                    .chain([Carrier::Anywhere])
+                    .collect(),
                 unit,
                 value: Some(value),
                 span: unit.expr_span(target),
@@ -490,6 +502,13 @@ impl<'a> Linker<'a> {
             };
             carriers.extend(is_open.then_some(Carrier::Open));
         }
+        // What is read by way of an address is not followed.
+        stores.extend(lost.into_iter().map(|(unit, place)| Store {
+            carriers: vec![Carrier::Anywhere],
+            unit,
+            value: Some(place),
+            span: unit.expr_span(place),
+        }));
         stores
     }
 
@@ -526,6 +545,7 @@ impl<'a> Linker<'a> {
         };
         let own = named.flat_map(|parameter| self.variable_carriers(parameter));
         own.chain(declared.into_iter().flat_map(|&ty| typedefs(unit, ty)))
+            .chain(declared.is_none().then_some(Carrier::Anywhere))
             .collect()
     }
 }
