@@ -252,7 +252,12 @@ impl Generator<'_> {
         if self.terms.sort(value) == Sort::Pointer || self.terms.has_bound(access.pointer) {
             return value;
         }
-        let place = (self.terms.offset(access.pointer, access.offset), access.ty);
+        // Bit-fields may share an address.
+        let place = (
+            self.terms.offset(access.pointer, access.offset),
+            access.ty,
+            access.field,
+        );
         match self.memory.unknown_reads.get(&place) {
             Some((heap, earlier)) if heap.is_same_as(&self.now.heap) => *earlier,
             _ => {

@@ -144,7 +144,7 @@ pub struct Memory {
     pub strays: strays::Strays,
     lookups: lookup::Lookups,
     /// What was last read at each address in memory of unknown type, and when.
-    unknown_reads: FxHashMap<(Term, TypeId), (super::state::Heap, Term)>,
+    unknown_reads: FxHashMap<(Term, TypeId, Option<FieldId>), (super::state::Heap, Term)>,
     pub strings: strings::Strings,
     /// The unknown function that gives the number of bytes from an address to the end of its block.
     pub room: Option<Symbol>,

@@ -56,3 +56,13 @@ void of_a_device(const volatile char *port)
     if (port[1] == 'a')
         assert(port[1] == 'a'); // never: proved
 }
+
+struct frame { char to[6], from[6]; short kind; };
+struct header { unsigned char length : 4, version : 4; };
+
+void of_another_bit_field(const struct frame *frame)
+{
+    const struct header *header = (const struct header *)(frame + 1);
+    if (header->version == 4)
+        assert(header->length == 4); // never: proved
+}
