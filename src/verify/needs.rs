@@ -161,7 +161,7 @@ fn acsl(conditions: &Conditions, need: Need) -> Option<String> {
         Fitness::Divisor => Some(format!("{} != 0", text(need.value))),
         _ => None,
     }
-    .filter(|text| !text.contains("bytes") && !text.contains("..."))
+    .filter(|text| ["bytes", "...", "0x"].iter().all(|it| !text.contains(it)))
 }
 
 fn in_words(fitness: Fitness) -> &'static str {
