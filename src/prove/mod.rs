@@ -94,7 +94,6 @@ pub struct Prover {
     smt: Smt,
     arithmetic: Arithmetic,
     split_equalities: FxHashSet<Term>,
-    observes_all: bool,
     /// Whether Z3 was asked during the last question.
     pub asked_z3: bool,
     /// The steps that the last question took, with Z3's work counted as steps.
@@ -132,15 +131,6 @@ impl Prover {
     pub fn observe(&mut self, terms: &mut Terms, observed: &[Term]) {
         self.include(terms, observed);
         self.problem.add_companions(terms, Term::TRUE, observed);
-    }
-
-    /// Does so for all the terms that it knows. Says whether that is news.
-    pub fn observe_all(&mut self, terms: &mut Terms) -> bool {
-        let is_news = !std::mem::replace(&mut self.observes_all, true);
-        if is_news {
-            self.observe(terms, &self.problem.known.clone());
-        }
-        is_news
     }
 
     fn find_edges(&mut self, terms: &mut Terms) {

@@ -21,6 +21,8 @@ pub struct FiniteHeap {
     pub objects: Vec<(Term, Object)>,
     /// Unless this holds, the script's owned links make chains that do not meet.
     pub is_shared: Option<Term>,
+    /// Unless this holds, each pointer on entry is NULL or starts one of the objects.
+    pub has_inner_pointers: Term,
 }
 
 impl FiniteHeap {
@@ -143,7 +145,12 @@ impl FiniteHeap {
             }
             is_shared
         });
-        Self { objects, is_shared }
+        let has_inner_pointers = keep_to_starts(script, &objects, terms, hypotheses);
+        Self {
+            objects,
+            is_shared,
+            has_inner_pointers,
+        }
     }
 
     /// A formula, and the universals that make it say that only these are live on entry: the objects that the model
@@ -346,4 +353,39 @@ fn is_tangled(link: OwnedLink, objects: &[(Term, Object)], terms: &mut Terms) ->
         }
     }
     terms.any(tangles)
+}
+
+/// Adds that each pointer on entry is NULL or starts one of the objects, unless the formula that is returned holds.
+fn keep_to_starts(
+    script: &Script,
+    objects: &[(Term, Object)],
+    terms: &mut Terms,
+    hypotheses: &mut Hypotheses,
+) -> Term {
+    let is_waived = terms.fresh("a pointer leads into an object", Sort::Bool, None);
+    let functions = script.contents.iter().filter(|it| it.0 == EpochId::ENTRY);
+    let cells = Vec::from_iter(functions.map(|it| terms.apply(it.2, Term::BOUND)));
+    for &pointer in script.arguments.iter().chain(&cells) {
+        if terms.sort(pointer) != Sort::Pointer || terms.value(pointer).is_some() {
+            continue;
+        }
+        let mut is_start = terms.equal(pointer, Term::NULL);
+        for (_, object) in objects {
+            let start = terms.constant(Sort::Pointer, object.address.into());
+            let is_it = terms.equal(pointer, start);
+            is_start = terms.or(is_start, is_it);
+        }
+        let body = terms.or(is_waived, is_start);
+        match terms.has_bound(body) {
+            true => {
+                _ = hypotheses.universals.push(Universal {
+                    body,
+                    origin: FINITENESS,
+                    trigger: Some(pointer),
+                })
+            }
+            false => hypotheses.facts.push(body),
+        }
+    }
+    is_waived
 }

@@ -30,14 +30,14 @@ pub struct Decision {
 
 #[derive(Debug)]
 pub struct Script {
-    arguments: Vec<Term>,
+    pub(super) arguments: Vec<Term>,
     /// The contents of the aggregates among them.
     passed: Vec<(Cell, Term)>,
     decisions: Vec<Decision>,
     /// How many the search has run, in all its runs together.
     instructions: u64,
     regions: IdVec<RegionId, Region>,
-    contents: Vec<(EpochId, RegionId, Symbol)>,
+    pub(super) contents: Vec<(EpochId, RegionId, Symbol)>,
     /// The functions that give the lengths of the strings in each epoch's contents, and the sizes of blocks on entry.
     pub(super) lengths: Vec<(EpochId, Symbol)>,
     pub(super) room: Option<Symbol>,

@@ -231,38 +231,42 @@ impl<'a> Search<'a> {
             generations: ALL_GENERATIONS,
             ..self.limits.effort_for(inquiry)
         };
-        let absent = Vec::from_iter(heap.is_shared.filter(|_| claim.kind == ClaimKind::Memory));
-        let models = shrinking_models(conditions, inquiry, (heap, absent), check, effort, budget);
-
+        let mut absent = Vec::from_iter(heap.is_shared.filter(|_| claim.kind == ClaimKind::Memory));
         let mut result = None;
-        for (model, engine) in models.iter().rev() {
-            let Conditions { terms, paths, .. } = &*conditions;
-            let witness = script.witness(
-                &context.program.types,
-                terms,
-                paths,
-                model,
-                heap.existing(terms, model),
+        // A model does not know where blocks start, so the run may trip over a `free` before it comes to the claim.
+        for _ in 0..2 {
+            let models = shrinking_models(
+                conditions,
+                inquiry,
+                (heap, absent.clone()),
+                check,
+                effort,
+                budget,
             );
-            let run = replay::confirm(
-                context.program,
-                self.entry,
-                &witness,
-                claim,
-                context.options.memory_safety,
-            );
-            if result
-                .insert(run.map(|run| Lead::Confirmed(run.into(), *engine)))
-                .is_ok()
-            {
+            for (model, engine) in models.iter().rev() {
+                let Conditions { terms, paths, .. } = &*conditions;
+                let (program, objects) = (context.program, heap.existing(terms, model));
+                let witness = script.witness(&program.types, terms, paths, model, objects);
+                let run = replay::confirm(
+                    program,
+                    self.entry,
+                    &witness,
+                    claim,
+                    context.options.memory_safety,
+                );
+                if result
+                    .insert(run.map(|run| Lead::Confirmed(run.into(), *engine)))
+                    .is_ok()
+                {
+                    break;
+                }
+            }
+            if !matches!(result, Some(Err(_))) {
                 break;
             }
+            absent.push(heap.has_inner_pointers);
         }
         conditions.script = Some(script);
-        // A model leaves open what the failure does not depend on, and the run may trip over that first.
-        if matches!(result, Some(Err(_))) && inquiry.prover.observe_all(&mut conditions.terms) {
-            return self.on_finite_heap(claim, check, size, budget).or(result);
-        }
         result
     }
 }
