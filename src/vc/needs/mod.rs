@@ -10,6 +10,7 @@ mod numbers;
 mod ownership;
 mod pointers;
 mod standing;
+mod walkers;
 
 use std::cmp::Reverse;
 

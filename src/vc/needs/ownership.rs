@@ -8,10 +8,11 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::walkers::Walker;
 use crate::ir::{FieldId, Type, TypeId, address};
 use crate::logic::{Node, Sort, Term};
 use crate::vc::generator::Generator;
-use crate::vc::memory::{Area, BYTE, Class, EpochId, Event, Kind, RegionId, Version, kind_of};
+use crate::vc::memory::{Area, BYTE, Class, EpochId, Event, Kind, Version, kind_of};
 
 /// The types of the older blocks that some turns free.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -39,7 +40,7 @@ struct Release {
     roots: Vec<Term>,
     /// Those of them that are arrays, of which only the elements lead to what is freed.
     arrays: Vec<Term>,
-    /// What is reached from these has not been come to yet.
+    /// The turns free at these, so what is reached from them has not been come to yet.
     walkers: Vec<Term>,
     /// Each turn frees only at its walkers.
     is_orderly: bool,
@@ -48,10 +49,7 @@ struct Release {
 #[derive(Default)]
 pub struct Ownership {
     releases: FxHashMap<EpochId, Release>,
-    /// The links along which each walker moves.
-    steps: FxHashSet<(Term, RegionId)>,
-    /// Each with the pointers that it starts from.
-    walkers: FxHashMap<Term, Vec<Term>>,
+    pub(super) walkers: FxHashMap<Term, Walker>,
 }
 
 impl Freed {
@@ -106,101 +104,6 @@ impl Generator<'_> {
         freed.iter().any(holds)
     }
 
-    /// The terms from which this one is one step on: a field's owner, or an element's array and index.
-    fn steps_back(&self, term: Term) -> Vec<Term> {
-        match self.terms.node(term) {
-            Node::Offset(inner, _) | Node::Resize(_, inner) | Node::Apply(_, inner) => vec![inner],
-            Node::Ite(_, a, b) => vec![a, b],
-            _ => self.element_parts(term).map_or(Vec::new(), Vec::from),
-        }
-    }
-
-    /// The term and all that it is some steps on from, each once, since choices share their branches.
-    fn way_back(&self, term: Term) -> impl Iterator<Item = Term> {
-        let (mut waiting, mut seen) = (vec![term], FxHashSet::default());
-        std::iter::from_fn(move || {
-            let next = waiting.pop()?;
-            let steps = self.steps_back(next).into_iter().rev();
-            waiting.extend(steps.filter(|&back| seen.insert(back)));
-            Some(next)
-        })
-    }
-
-    fn is_reached_from(&self, term: Term, roots: &[Term]) -> bool {
-        let (mut waiting, mut seen) = (vec![term], FxHashSet::default());
-        while let Some(next) = waiting.pop() {
-            if roots.contains(&next) {
-                return true;
-            }
-            // A walker has come from where it started.
-            let starts = self.origins.ownership.walkers.get(&next);
-            waiting.extend(
-                (self.steps_back(next).into_iter())
-                    .chain(starts.into_iter().flatten().copied())
-                    .filter(|&back| seen.insert(back)),
-            );
-        }
-        false
-    }
-
-    /// Makes a value at the head of a loop a walker, if each of the values that follow it has moved on.
-    pub(in crate::vc) fn try_walker(&mut self, at_head: Term, first: Term, next: &[Term]) -> bool {
-        let mut leaves = Vec::from_iter(next.iter().flat_map(|&next| self.sources(next)));
-        leaves.retain(|&(base, _)| base != Term::NULL && !self.numbers.is_overflow(base));
-        let follows_link = |&(base, _): &(Term, u64)| {
-            matches!(self.terms.node(base), Node::Apply(..))
-                && self.is_reached_from(base, &[at_head])
-        };
-        let moves = matches!(leaves[..], [(base, 1..)] if base == at_head)
-            || self.terms.sort(at_head) == Sort::Pointer && leaves.iter().all(follows_link);
-        if moves {
-            for &(base, _) in &leaves {
-                if let Some(link) = self.region_of(base) {
-                    self.origins.ownership.steps.insert((at_head, link));
-                }
-            }
-            let starts = self
-                .sources(first)
-                .into_iter()
-                .map(|(start, _)| start)
-                .collect();
-            self.origins.ownership.walkers.insert(at_head, starts);
-        }
-        moves
-    }
-
-    /// The region of the cell that the value is read from.
-    fn region_of(&mut self, value: Term) -> Option<RegionId> {
-        let Node::Apply(contents, owner) = self.terms.node(value) else {
-            return None;
-        };
-        Some(
-            self.memory
-                .cell_behind(&mut self.terms, contents, owner)?
-                .region,
-        )
-    }
-
-    /// Whether the pointer is a link that leads from a walker's node to another of its kind.
-    fn leads_to_node(&self, pointer: Term) -> Option<Term> {
-        let walker = self
-            .walker_under(pointer)
-            .filter(|&walker| walker != pointer)?;
-        let node = self.declared_pointee(walker);
-        (self.types.record(node).is_some() && self.declared_pointee(pointer) == node)
-            .then_some(walker)
-    }
-
-    /// Whether the path goes through the node of another turn.
-    fn leaves_its_turn(&self, path: Term) -> bool {
-        !self.origins.ownership.walkers.contains_key(&path)
-            && (self.leads_to_node(path).is_some()
-                || self
-                    .steps_back(path)
-                    .into_iter()
-                    .any(|back| self.leaves_its_turn(back)))
-    }
-
     /// Says where the frees that the epoch stands for start from, and which walkers have yet to get there.
     pub(in crate::vc) fn describe_release(
         &mut self,
@@ -230,7 +133,9 @@ impl Generator<'_> {
         first: Version,
         first_block: usize,
     ) {
-        let (mut is_orderly, mut arrays) = (true, Vec::new());
+        let (mut is_orderly, mut arrays, mut freeing) = (true, Vec::new(), BTreeSet::new());
+        let moving = walkers.iter().map(|it| &self.origins.ownership.walkers[it]);
+        let nexts = Vec::from_iter(moving.flat_map(|it| &it.nexts).copied());
         for event in Vec::from_iter(self.memory.history.events_since(first)) {
             let roots = match event {
                 Event::Died(area) => {
@@ -239,23 +144,49 @@ impl Generator<'_> {
                         .block_starting(root)
                         .is_some_and(|block| block >= first_block || self.is_stack_block(block));
                     is_orderly &= is_local
-                        || self.is_plain_path(root)
-                            && !self.leaves_its_turn(root)
-                            && !self.outline.has_axioms(area.ty);
+                        || !self.outline.has_axioms(area.ty)
+                            && !nexts.iter().any(|&next| self.may_pass_through(root, next));
                     if is_local { Vec::new() } else { vec![root] }
                 }
                 Event::Shrink(epoch) => {
-                    let inner = self.origins.ownership.releases.get(&epoch);
-                    is_orderly &=
-                        inner.is_some_and(|inner| inner.is_orderly || epochs.contains(&epoch));
-                    inner.map_or(Vec::new(), |inner| inner.roots.clone())
+                    let Some(inner) = self.origins.ownership.releases.get(&epoch).cloned() else {
+                        is_orderly = false;
+                        continue;
+                    };
+                    // An inner loop must keep away from the nodes of later turns.
+                    let mut starts = inner.roots.iter().filter(|it| !inner.arrays.contains(it));
+                    is_orderly &= epochs.contains(&epoch)
+                        || inner.is_orderly
+                            && !starts.any(|&root| {
+                                nexts.iter().any(|&next| self.may_be_in_line(root, next))
+                            });
+                    inner.roots
                 }
                 _ => continue,
             };
             for root in roots {
                 is_orderly &= self.is_plain_path(root) && self.is_reached_from(root, walkers);
                 arrays.extend(self.array_under(root));
+                freeing.extend(
+                    walkers
+                        .iter()
+                        .filter(|&&it| self.is_reached_from(root, &[it])),
+                );
             }
+        }
+        let starts_of = |walker: &Term| self.origins.ownership.walkers[walker].starts.clone();
+        let mut starts = Vec::from_iter(freeing.iter().map(starts_of));
+        let mut idle = Vec::from_iter(walkers.iter().flat_map(starts_of));
+        idle.retain(|start| !starts.iter().any(|own| own.contains(start)));
+        // Of two walkers on one chain, the second meets what the first has freed.
+        starts
+            .iter_mut()
+            .for_each(|own| own.retain(|&it| self.terms.sort(it) == Sort::Pointer));
+        while let Some(own) = starts.pop() {
+            let others = starts.concat();
+            is_orderly &= !own
+                .iter()
+                .any(|&a| others.iter().any(|&b| self.may_be_in_line(a, b)));
         }
         arrays.sort_unstable();
         arrays.dedup();
@@ -266,6 +197,8 @@ impl Generator<'_> {
         for epoch in epochs {
             if let Some(release) = self.origins.ownership.releases.get_mut(epoch) {
                 release.is_orderly = is_orderly;
+                release.walkers.retain(|walker| freeing.contains(walker));
+                release.roots.retain(|root| !idle.contains(root));
                 release.roots.extend(&arrays);
                 release.arrays.extend(&arrays);
             }
@@ -366,7 +299,9 @@ impl Generator<'_> {
         );
         let is_element = |&array: &Term| self.is_at_constant_index(pointer, array);
         !release.arrays.iter().any(is_element)
-            && !self.is_reached_from(pointer, &bases)
+            && !bases
+                .into_iter()
+                .any(|base| self.may_pass_through(pointer, base))
             && !self.is_second_way_in(pointer)
     }
 
@@ -422,7 +357,7 @@ impl Generator<'_> {
             (Some(_), None) => fields[0]
                 .is_some_and(|ours| fields[1].is_none_or(|theirs| ours.region != theirs.region)),
             (None, Some(walker)) => {
-                let starts = &self.origins.ownership.walkers[&walker];
+                let starts = &self.origins.ownership.walkers[&walker].starts;
                 self.terms.sort(walker) == Sort::Pointer
                     && !self.is_reached_from(root, starts)
                     && starts
@@ -459,21 +394,6 @@ impl Generator<'_> {
         self.terms.all(are_one)
     }
 
-    pub(in crate::vc) fn walker_under(&self, path: Term) -> Option<Term> {
-        if self.origins.ownership.walkers.contains_key(&path) {
-            return Some(path);
-        }
-        match self.terms.node(path) {
-            _ if self.origins.ownership.walkers.is_empty() => None,
-            Node::Ite(..) => None,
-            _ => self
-                .steps_back(path)
-                .into_iter()
-                .rev()
-                .find_map(|back| self.walker_under(back)),
-        }
-    }
-
     /// Whether the pointer is reached in just one way, from a root that nothing compares with other pointers.
     fn is_plain_path(&mut self, pointer: Term) -> bool {
         self.steps += 1;
@@ -491,7 +411,7 @@ impl Generator<'_> {
             Node::Apply(..)
                 if let Some(walker) = self.leads_to_node(pointer)
                     && let Some(link) = self.region_of(pointer)
-                    && !self.origins.ownership.steps.contains(&(walker, link)) =>
+                    && !self.moves_along(walker, link) =>
             {
                 false
             }

@@ -1,0 +1,187 @@
+//! Access paths that go through *walkers*: the values that a loop or a recursion moves on in each turn.
+//!
+//! A walker stands for its start followed by any number of its steps. Two paths may be needed to lead into different
+//! blocks only if no choice of those numbers makes them one path.
+
+use rustc_hash::FxHashSet;
+
+use crate::logic::{Node, Sort, Term};
+use crate::vc::generator::Generator;
+use crate::vc::memory::RegionId;
+
+#[derive(Debug)]
+pub struct Walker {
+    pub starts: Vec<Term>,
+    /// What it may be in the next turn, as paths from it. There are none if it counts, or goes through an array.
+    pub nexts: Vec<Term>,
+}
+
+fn depth_first(term: Term, steps: impl Fn(Term) -> Vec<Term>) -> impl Iterator<Item = Term> {
+    let (mut waiting, mut seen) = (vec![term], FxHashSet::default());
+    std::iter::from_fn(move || {
+        let next = waiting.pop()?;
+        waiting.extend(
+            steps(next)
+                .into_iter()
+                .rev()
+                .filter(|&back| seen.insert(back)),
+        );
+        Some(next)
+    })
+}
+
+impl Generator<'_> {
+    /// The terms from which this one is one step on: a field's owner, or an element's array and index.
+    pub(super) fn steps_back(&self, term: Term) -> Vec<Term> {
+        match self.terms.node(term) {
+            Node::Offset(inner, _) | Node::Resize(_, inner) | Node::Apply(_, inner) => vec![inner],
+            Node::Ite(_, a, b) => vec![a, b],
+            _ => self.element_parts(term).map_or(Vec::new(), Vec::from),
+        }
+    }
+
+    /// The term and all that it is some steps on from, each once, since choices share their branches.
+    pub(super) fn way_back(&self, term: Term) -> impl Iterator<Item = Term> {
+        depth_first(term, |next| self.steps_back(next))
+    }
+
+    /// [`Self::way_back`], and on from each walker to where it started.
+    fn ancestry(&self, term: Term) -> impl Iterator<Item = Term> {
+        depth_first(term, |next| {
+            let walker = self.origins.ownership.walkers.get(&next);
+            [
+                self.steps_back(next),
+                walker.map_or(Vec::new(), |it| it.starts.clone()),
+            ]
+            .concat()
+        })
+    }
+
+    pub(super) fn is_reached_from(&self, term: Term, roots: &[Term]) -> bool {
+        self.ancestry(term).any(|back| roots.contains(&back))
+    }
+
+    /// Makes a value at the head of a loop a walker, if each of the values that follow it has moved on.
+    pub(in crate::vc) fn try_walker(&mut self, at_head: Term, first: Term, next: &[Term]) -> bool {
+        let mut leaves = Vec::from_iter(next.iter().flat_map(|&next| self.sources(next)));
+        leaves.retain(|&(base, _)| base != Term::NULL && !self.numbers.is_overflow(base));
+        let follows_link = |&(base, _): &(Term, u64)| {
+            matches!(self.terms.node(base), Node::Apply(..))
+                && self.is_reached_from(base, &[at_head])
+        };
+        let moves = matches!(leaves[..], [(base, 1..)] if base == at_head)
+            || self.terms.sort(at_head) == Sort::Pointer && leaves.iter().all(follows_link);
+        if moves {
+            let starts = self
+                .sources(first)
+                .into_iter()
+                .map(|(start, _)| start)
+                .collect();
+            let nexts = leaves
+                .iter()
+                .filter(|it| follows_link(it))
+                .map(|it| it.0)
+                .collect();
+            self.origins
+                .ownership
+                .walkers
+                .insert(at_head, Walker { starts, nexts });
+        }
+        moves
+    }
+
+    /// Whether the walker moves along this link.
+    pub(super) fn moves_along(&mut self, walker: Term, link: RegionId) -> bool {
+        let nexts = self.origins.ownership.walkers[&walker].nexts.clone();
+        nexts
+            .into_iter()
+            .any(|next| self.region_of(next) == Some(link))
+    }
+
+    /// The region of the cell that the value is read from.
+    pub(super) fn region_of(&mut self, value: Term) -> Option<RegionId> {
+        let Node::Apply(contents, owner) = self.terms.node(value) else {
+            return None;
+        };
+        Some(
+            self.memory
+                .cell_behind(&mut self.terms, contents, owner)?
+                .region,
+        )
+    }
+
+    /// Whether the pointer is a link that leads from a walker's node to another of its kind.
+    pub(super) fn leads_to_node(&self, pointer: Term) -> Option<Term> {
+        let walker = self
+            .walker_under(pointer)
+            .filter(|&walker| walker != pointer)?;
+        let node = self.declared_pointee(walker);
+        (self.types.record(node).is_some() && self.declared_pointee(pointer) == node)
+            .then_some(walker)
+    }
+
+    pub(in crate::vc) fn walker_under(&self, path: Term) -> Option<Term> {
+        if self.origins.ownership.walkers.contains_key(&path) {
+            return Some(path);
+        }
+        match self.terms.node(path) {
+            _ if self.origins.ownership.walkers.is_empty() => None,
+            Node::Ite(..) => None,
+            _ => self
+                .steps_back(path)
+                .into_iter()
+                .rev()
+                .find_map(|back| self.walker_under(back)),
+        }
+    }
+
+    /// Whether some turns of the walkers make a path pass through `root`. The turn is the same for a walker that both go through.
+    pub(super) fn may_pass_through(&mut self, path: Term, root: Term) -> bool {
+        let mut shared = Vec::from_iter(self.ancestry(root));
+        shared.retain(|it| {
+            self.origins.ownership.walkers.contains_key(it) && self.is_reached_from(path, &[*it])
+        });
+        // With each pair goes whether the first may still be cut short.
+        let (mut waiting, mut seen) = (vec![(path, root, true)], FxHashSet::default());
+        while let Some(next @ (a, b, is_prefix)) = waiting.pop() {
+            self.steps += 1;
+            if !seen.insert(next) || a == Term::NULL {
+                continue;
+            }
+            if a == b {
+                return true;
+            }
+            let [ours, theirs] = [a, b].map(|it| self.same_node(it, &shared));
+            waiting.extend(ours.into_iter().map(|a| (a, b, is_prefix)));
+            waiting.extend(theirs.into_iter().map(|b| (a, b, is_prefix)));
+            if let Node::Apply(_, owner) = self.terms.node(a) {
+                waiting.extend(is_prefix.then_some((owner, b, true)));
+                if let Node::Apply(_, other) = self.terms.node(b)
+                    && self.region_of(a) == self.region_of(b)
+                {
+                    waiting.push((owner, other, false));
+                }
+            }
+        }
+        false
+    }
+
+    /// What a pointer may stand for, or be made from without leaving its block. The `fixed` walkers stay as they are.
+    fn same_node(&self, pointer: Term, fixed: &[Term]) -> Vec<Term> {
+        match self.origins.ownership.walkers.get(&pointer) {
+            Some(_) if fixed.contains(&pointer) => Vec::new(),
+            Some(walker) => [&walker.starts[..], &walker.nexts].concat(),
+            None if matches!(self.terms.node(pointer), Node::Apply(..)) => Vec::new(),
+            None => self
+                .steps_back(pointer)
+                .into_iter()
+                .filter(|&it| self.terms.sort(it) == Sort::Pointer)
+                .collect(),
+        }
+    }
+
+    /// Whether one of the paths may pass through the other.
+    pub(super) fn may_be_in_line(&mut self, a: Term, b: Term) -> bool {
+        self.may_pass_through(a, b) || self.may_pass_through(b, a)
+    }
+}
