@@ -175,7 +175,13 @@ impl<'a> Generator<'a> {
             }
             (_, None) => {
                 let lent = self.owed_at(if callee.only_borrows { arguments } else { &[] });
-                self.call_unseen(format!("`{}`", callee.name), result, arguments);
+                let keeps_axioms = !(callee.is_from_system && self.is_handed_members(arguments));
+                self.call_unseen(
+                    format!("`{}`", callee.name),
+                    result,
+                    arguments,
+                    keeps_axioms,
+                );
                 if let Some(result) = result.filter(|_| callee.lends_result) {
                     let value = self.variable(result);
                     self.origins.lent.insert(value);

@@ -349,7 +349,12 @@ impl<'a> Generator<'a> {
             InstructionKind::Primitive(primitive) => self.primitive(primitive),
             InstructionKind::Clobber(values) => {
                 let arguments = self.arguments(values);
-                self.call_unseen("an asm statement or a barrier".into(), None, &arguments);
+                self.call_unseen(
+                    "an asm statement or a barrier".into(),
+                    None,
+                    &arguments,
+                    true,
+                );
             }
             InstructionKind::Unmodelled(what) => {
                 // It may use any variable in scope.

@@ -6,7 +6,7 @@ use super::generator::Generator;
 use super::guesses::Turn;
 use super::memory::Area;
 use super::state::State;
-use crate::ir::LocalId;
+use crate::ir::{LocalId, Type, TypeId};
 use crate::logic::Term;
 
 impl Generator<'_> {
@@ -21,7 +21,7 @@ impl Generator<'_> {
             self.now.is_reached = false;
             return;
         }
-        self.call_unseen(what.into(), result, arguments);
+        self.call_unseen(what.into(), result, arguments, true);
     }
 
     /// In a search, a pointer that can only lead outside leads to a function that returns any number and writes nothing.
@@ -50,6 +50,7 @@ impl Generator<'_> {
         name: String,
         result: Option<LocalId>,
         arguments: &[Argument],
+        keeps_axioms: bool,
     ) {
         self.leave_footprint(&name);
         self.hand_over(arguments);
@@ -67,12 +68,42 @@ impl Generator<'_> {
             this.any_result(result)
         });
         self.decide_effects(value, first, None);
-        self.keep_axioms(before, arguments);
+        if keeps_axioms {
+            self.keep_axioms(before, arguments);
+        }
         if !self.findings.unseen.contains(&name) {
             self.findings.unseen.push(name.clone());
         }
         self.approximate(ApproximationKind::Unseen(name), self.span, None);
         self.allow_callbacks(arguments);
+    }
+
+    /// The library knows nothing of the axioms, so it does not keep them of members that it is handed as a range of bytes.
+    pub(super) fn is_handed_members(&mut self, arguments: &[Argument]) -> bool {
+        arguments.windows(2).any(|pair| {
+            let &[
+                Argument::Scalar(bytes, TypeId::VOID_POINTER),
+                Argument::Scalar(_, count),
+            ] = pair
+            else {
+                return false;
+            };
+            matches!(self.types[count], Type::Int(..))
+                && self.sources(bytes).into_iter().any(|(source, _)| {
+                    let root = self.root_of(source).0;
+                    let reach = self.reach(root);
+                    let whole = self.enclosing(reach).map(|area| area.ty);
+                    let is_global = self.global_at(reach).is_some();
+                    self.outline
+                        .has_axioms(whole.unwrap_or(self.declared_pointee(root)))
+                        || is_global
+                            && self
+                                .program
+                                .axioms
+                                .iter()
+                                .any(|it| it.of_globals(self.types).is_some())
+                })
+        })
     }
 
     /// Does what a function with no body does: it takes over the blocks that it is handed, and makes its own values.
