@@ -18,7 +18,7 @@ mod smt;
 #[cfg(test)]
 mod tests;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::paths::Rules;
 use self::paths::{Paths, Reach};
@@ -329,8 +329,11 @@ impl Prover {
             return Some(Answer::Satisfiable(model));
         }
         let is_affordable = self.last_cost < u64::from(effort.z3) * Effort::STEPS_PER_Z3_UNIT / 2;
-        if !solved.is_empty() || !is_affordable {
+        if !is_affordable {
             return Some(Answer::Unsettled(model));
+        }
+        if !solved.is_empty() {
+            return self.split_on_addresses(terms, model);
         }
         self.asked_z3 = true;
         let atoms = arithmetic::doubtful_atoms(&self.problem.search, terms, &model);
@@ -344,9 +347,33 @@ impl Prover {
                 self.problem.add_law(terms, &self.hypotheses);
                 None
             }
-            Finding::Values(solved) if solved.is_empty() => Some(Answer::Unsettled(model)),
+            Finding::Values(solved) if solved.is_empty() => self.split_on_addresses(terms, model),
             Finding::Values(solved) => self.review(terms, assumptions, effort, &solved),
         }
+    }
+
+    /// Arithmetic may bring two reads to one address, though the search has given them different values. It is then
+    /// made to choose whether the addresses are equal.
+    fn split_on_addresses(&mut self, terms: &mut Terms, model: Model) -> Option<Answer> {
+        let (search, mut firsts) = (&self.problem.search, FxHashMap::default());
+        let mut pairs = Vec::new();
+        for &read in search.relevance.terms() {
+            if let Node::Apply(function, address) = terms.node(read) {
+                let cell = (function, model.evaluate(terms, address));
+                let &mut (first, same) = firsts.entry(cell).or_insert((read, address));
+                let differs = search.forms.normal_form(first) != search.forms.normal_form(read);
+                pairs.extend(differs.then_some((read, address, same)));
+            }
+        }
+        let count = self.split_equalities.len();
+        for (read, a, b) in pairs {
+            let are_equal = terms.equal_atom(a, b);
+            if self.split_equalities.insert(are_equal) {
+                self.problem.add_companions(terms, read, &[are_equal]);
+                self.problem.search.agenda.reopen(are_equal);
+            }
+        }
+        (self.split_equalities.len() == count).then_some(Answer::Unsettled(model))
     }
 
     /// Adds what the completed rules have against the search's assignment. Says whether there was anything.
