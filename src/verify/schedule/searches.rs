@@ -10,6 +10,7 @@ use crate::vc::{Conditions, Mode};
 use crate::verify::refutation::{Lead, Search};
 use crate::verify::{doubt, testing};
 
+const FIRST_TRIALS: u64 = 110_000;
 const TESTED_PER_INSTRUCTION: u64 = 5_000;
 
 /// For each round of the search: the turns of each loop, and the sizes of heap.
@@ -22,7 +23,7 @@ impl Schedule<'_> {
         if self.open.is_empty() {
             return;
         }
-        let steps = self.allowance / 2 + TESTED_PER_INSTRUCTION * self.length();
+        let steps = FIRST_TRIALS + self.allowance / 8 + TESTED_PER_INSTRUCTION * self.length();
         let budget = &Budget::new(self.factor * steps);
         for run in testing::test(self.context, self.checked.entry, &self.open, budget) {
             self.accept(run.into(), Engine::NormalForm);
