@@ -13,7 +13,10 @@ use crate::logic::axiom::AxiomId;
 use crate::logic::{Hypotheses, Model, Node, Origin, Sort, Term, Terms, UniversalId};
 
 /// Beyond this many nodes, even instances of the first generation wait until a model needs them.
-const MOST_EAGER_NODES: usize = 20_000;
+const MOST_EAGER_NODES: usize = 600_000;
+/// So they do beyond this many, at a function that more than a few universals mention. Most speak of other branches.
+const FEW_NODES: usize = 20_000;
+const FEW_UNIVERSALS: usize = 8;
 
 /// A universal, a pointer to use it at, and the term for whose sake that is done.
 #[derive(Debug, Clone, Copy)]
@@ -163,6 +166,12 @@ impl Instances {
             .triggers
             .get(function.index())
             .filter(|_| terms.sort(argument) == Sort::Pointer);
+        let is_crowded = triggers.is_some_and(|all| all.len() > FEW_UNIVERSALS);
+        let most = if is_crowded {
+            FEW_NODES
+        } else {
+            MOST_EAGER_NODES
+        };
         for &(universal, offset) in triggers.into_iter().flatten() {
             let pattern = &self.patterns[universal];
             if pattern.is_held_back != held_back {
@@ -170,7 +179,7 @@ impl Instances {
             }
             let waits =
                 pattern.is_definition || pattern.reads_fields && terms[function].sort == Sort::Bool;
-            let is_eager = generation == 0 && !waits && self.eager_nodes < MOST_EAGER_NODES;
+            let is_eager = generation == 0 && !waits && self.eager_nodes < most;
             self.eager_nodes += if is_eager {
                 self.patterns[universal].open.len()
             } else {
