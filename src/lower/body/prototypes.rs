@@ -17,7 +17,7 @@ use crate::lower::front::tokens::{Token, skip};
 use crate::lower::link::Declared;
 
 /// The system functions whose pointers are only addresses, at which nothing need be live.
-const TAKES_ANY_POINTER: [&str; 4] = ["mprotect", "madvise", "brk", "dladdr"];
+const TAKES_ANY_POINTER: [&str; 3] = ["madvise", "brk", "dladdr"];
 
 /// What the text of a prototype says of a parameter.
 #[derive(Default, Clone, Copy)]

@@ -212,17 +212,24 @@ char *getcwd(char *target, size_t size)
 
 char *get_current_dir_name(void) { return getcwd(0, 0); }
 
-// <sys/mman.h>. Protections are not modelled.
+// <sys/mman.h>
 
+// Only private, anonymous memory that can be read and written is a block. Any other mapping may fault or change by
+// itself, so it is a pointer of which nothing is known.
 void *mmap(void *hint, size_t size, int protection, int flags, int fd, long long offset)
 {
     __kb_require(!(flags & 0x10) || __kb_unknown(), "replaces a mapping"); // MAP_FIXED
     if (size == 0 || fails())
         return (void *)-1;
-    void *start = __kb_map(size);
-    if (!(flags & 0x20)) // MAP_ANONYMOUS
-        __kb_scribble(start, size);
-    return start;
+    if ((flags & 0x23) != 0x22 || (protection & 3) != 3)
+        return (void *)(size_t)__kb_unknown();
+    return __kb_map(size);
+}
+
+int mprotect(void *start, size_t size, int protection)
+{
+    __kb_require((protection & 3) == 3 || __kb_unknown(), "forbids an access");
+    return status();
 }
 
 // It may end only a part of the mapping, so no counterexample rests on it.
@@ -237,9 +244,12 @@ int munmap(void *start, size_t size)
 
 void *mremap(void *old, size_t before, size_t size, int flags, ...)
 {
-    void *start = mmap(0, size, 0, 0, 0, 0);
-    if (start != (void *)-1)
+    __kb_inspect(old, 1);
+    void *start = mmap(0, size, 3, flags & 2 ? 0x32 : 0x22, -1, 0); // MREMAP_FIXED
+    if (start != (void *)-1) {
+        __kb_scribble(start, size);
         munmap(old, before);
+    }
     return start;
 }
 
