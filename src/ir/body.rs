@@ -16,8 +16,8 @@ pub struct Body {
     pub is_fatal: bool,
     /// The locals in memory that are `const`, which unseen code does not write.
     pub constants: Vec<LocalId>,
-    /// The sides of branches that a constant condition rules out.
-    pub untaken: Vec<BlockId>,
+    /// The sides of branches that a constant condition rules out, each after the block that branches.
+    pub untaken: Vec<(BlockId, BlockId)>,
 }
 
 impl BlockId {

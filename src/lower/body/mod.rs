@@ -60,7 +60,7 @@ pub struct Builder<'l, 'a> {
     unit: &'a Unit,
     locals: IdVec<LocalId, Local>,
     constants: Vec<LocalId>,
-    untaken: Vec<BlockId>,
+    untaken: Vec<(BlockId, BlockId)>,
     parameters: Vec<LocalId>,
     result: Option<LocalId>,
     /// For an array of variable length, the local is a pointer to it.
@@ -389,7 +389,9 @@ impl<'l, 'a> Builder<'l, 'a> {
     fn branch(&mut self, condition: Expr, then: BlockId, otherwise: BlockId, span: Span) {
         let terminator = match build::constant(&condition) {
             Some(value) => {
-                self.untaken.push(if value == 0 { then } else { otherwise });
+                let from = self.block(span);
+                self.untaken
+                    .push((from, if value == 0 { then } else { otherwise }));
                 Terminator::Jump(if value == 0 { otherwise } else { then })
             }
             None => Terminator::Branch(condition, then, otherwise),

@@ -333,6 +333,18 @@ impl Builder<'_, '_> {
         }
     }
 
+    /// The literal of `while (1)` checks nothing.
+    fn loop_test(&mut self, cond: ExprId, yes: BlockId, no: BlockId) {
+        let known = self.untaken.len();
+        self.test(cond, yes, no);
+        if matches!(
+            self.unit.tast[self.unit.unconverted(cond)].kind,
+            C::Const(_)
+        ) {
+            self.untaken.truncate(known);
+        }
+    }
+
     fn repeat(&mut self, parts: Loop, is_ghost: bool, span: Span) {
         let (on_break, on_continue) = (self.scopes.new_target(), self.scopes.new_target());
         let runs_once = parts
@@ -342,7 +354,7 @@ impl Builder<'_, '_> {
         let mut exit = None;
         if let Some(test) = parts.test_before {
             let (body, after) = (self.new_block(span), self.new_block(span));
-            self.test(test, body, after);
+            self.loop_test(test, body, after);
             (self.current, exit) = (Some(body), Some(after));
         }
         self.scopes.breaks.push(on_break);
@@ -361,7 +373,7 @@ impl Builder<'_, '_> {
         match (head, parts.test_after) {
             (Some(head), Some(test)) => {
                 let after = *exit.insert(self.new_block(span));
-                self.test(test, head, after);
+                self.loop_test(test, head, after);
             }
             (Some(head), None) => self.go_to(head, span),
             (None, _) => exit = self.current,

@@ -118,6 +118,17 @@ fn leading_to(body: &Body, test: impl Fn(&Block) -> bool) -> IdVec<BlockId, bool
     leads
 }
 
+/// Whether some way leads through the block, and through none before it that passes the test.
+fn is_passed(body: &Body, block: BlockId, test: impl Fn(&Block) -> bool) -> bool {
+    let (mut waiting, mut passed) = (vec![BlockId::START], FxHashSet::default());
+    while let Some(id) = waiting.pop() {
+        if !test(&body.blocks[id]) && passed.insert(id) {
+            waiting.extend(body.blocks[id].terminator.successors());
+        }
+    }
+    passed.contains(&block)
+}
+
 /// The functions that may abort, those that may exit, and those that are sure to do one or the other.
 struct Endings {
     may_abort: Functions,
@@ -148,9 +159,12 @@ impl Endings {
             may_abort: least(&|body, found| body.blocks.iter().any(|it| aborts(it, found))),
             may_exit: least(&|body, found| body.blocks.iter().any(|it| exits(it, found))),
             must_end: least(&|body, found| {
+                let ends = |it: &Block| aborts(it, found) || exits(it, found);
+                let leads = leading_to(body, ends);
                 // A check that fails on a constant is still a check.
-                let leads = leading_to(body, |it| aborts(it, found) || exits(it, found));
-                leads[BlockId::START] && body.untaken.iter().all(|&it| leads[it])
+                let is_check =
+                    |&(from, to): &(_, BlockId)| !leads[to] && is_passed(body, from, ends);
+                leads[BlockId::START] && !body.untaken.iter().any(is_check)
             }),
         }
     }

@@ -10,3 +10,6 @@ int pick(int k) { switch (k & 1) { case 0: return 1; case 1: return 2; } __built
 void die(void) { do { if (VERBOSE) puts("dying"); } while (0); abort(); }
 /*@ assigns \nothing; ensures \false; */ void stop(void);
 int get(int *p) { if (!p) stop(); return *p; }
+void panic(void) { abort(); while (1) {} }
+void insist(void) { while (1) abort(); }
+void relay(void) { die(); if (VERBOSE) return; abort(); }
