@@ -71,19 +71,9 @@ impl Builder<'_, '_> {
                 return build::nothing();
             }
             C::Unreachable => {
-                let last = self
-                    .current
-                    .and_then(|it| self.blocks[it].instructions.last());
-                let is_unreached = match last.map(|it| &it.kind) {
-                    Some(InstructionKind::Call { .. } | InstructionKind::Clobber(_)) => {
-                        build::unmodelled(
-                            "whether the code before this returns",
-                            TypeId::BOOL,
-                            span,
-                        )
-                    }
-                    _ => build::boolean(false),
-                };
+                // It may state a precondition, or that a callee does not return, so a run that gets here shows no fault.
+                let what = "what keeps runs from `__builtin_unreachable()`";
+                let is_unreached = build::unmodelled(what, TypeId::BOOL, span);
                 self.emit(
                     InstructionKind::Assert(ClaimKind::Assert, is_unreached),
                     span,
