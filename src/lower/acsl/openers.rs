@@ -129,17 +129,17 @@ pub fn is_annotation(opener: &str, body: &str) -> bool {
                     || has_semicolon && (starts_with_clause(body) || has_later_clause(body)));
     }
     let is_splint = !has_semicolon && body.ends_with('@') && !body.starts_with(char::is_whitespace);
-    let is_misspelt = || {
-        KEYWORDS
-            .iter()
-            .any(|keyword| strsim::damerau_levenshtein(&word.to_lowercase(), keyword) <= 1)
-    };
+    let is_like = |keyword: &&str| strsim::damerau_levenshtein(&word.to_lowercase(), keyword) <= 1;
+    let is_misspelt = || KEYWORDS.iter().any(is_like);
     // Whatever word it starts with, only a sentence, a banner or a brace of Doxygen is no annotation.
     let is_formula = || {
         let text =
             undecorated(body).trim_end_matches(|it: char| it.is_whitespace() || "@*".contains(it));
+        let is_meant = is_misspelt() || COMMON_KEYWORDS.iter().any(is_like) || !is_prose(text);
         text.contains(char::is_alphanumeric)
-            && (text.contains(['<', '=', '>', '\\']) || text.ends_with([';', ')']))
+            && (text.contains('\\')
+                || text.ends_with(';')
+                || is_meant && (text.contains(['<', '=', '>']) || text.ends_with(')')))
     };
     !is_splint
         && (KEYWORDS.contains(&word)
@@ -147,6 +147,18 @@ pub fn is_annotation(opener: &str, body: &str) -> bool {
             || is_loop_clause()
             || has_semicolon
                 && (starts_with_clause(body) || is_misspelt() || has_later_clause(body)))
+}
+
+/// Whether the text starts with three plain words, or has no comparison and no call. `<a@b.org>` and `(later)` are neither.
+fn is_prose(text: &str) -> bool {
+    let is_plain = |word: &&str| word.len() > 1 && word.chars().all(char::is_alphabetic);
+    let is_code = |word: &str| {
+        let is_bracketed = word.len() > 2 && word.starts_with('<') && word.ends_with('>');
+        !is_bracketed && word.replace("->", "").contains(['<', '=', '>'])
+            || word.trim_start_matches('(').contains('(')
+    };
+    let mut words = text.split_whitespace();
+    words.clone().take_while(is_plain).count() >= 3 || !words.any(is_code)
 }
 
 /// Whether a clause follows prose, or a clause that we do not know.
