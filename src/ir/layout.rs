@@ -26,13 +26,18 @@ impl Types {
         }
     }
 
-    /// Whether another member lies after the place, in a struct that it is named as a part of.
+    /// Whether another member lies after the place, in a struct that it is named as a part of. An array may be spare
+    /// room, and does not count.
     fn is_followed(&self, place: &Place) -> bool {
         let PlaceKind::Field(outer, id) = &place.kind else {
             return false;
         };
         let record = &self.records[self[*id].record];
-        !record.is_union && record.fields.last() != Some(id) || self.is_followed(outer)
+        let next = record.fields.iter().skip_while(|&it| it != id).nth(1);
+        match next.filter(|_| !record.is_union) {
+            Some(&next) => !matches!(self[self[next].ty], Type::Array(..)),
+            None => self.is_followed(outer),
+        }
     }
 
     /// [`Self::checked_length`] of a member that is an array. A struct's last array is often declared too short.

@@ -2,7 +2,7 @@
 
 use rucc_ast::UnaryOp;
 use rucc_sema::{Conversion, DeclId, ExprId, ExprKind as C, StorageDuration};
-use rucc_types::{ArrayLen, Qualifiers, TypeKind};
+use rucc_types::{Qualifiers, TypeKind};
 
 use super::Builder;
 use super::order::Operand;
@@ -174,42 +174,32 @@ impl Builder<'_, '_> {
             operand: array,
         } = tast[base].kind
             && !self.unit.is_variable(tast[array].ty)
-            && !self.is_stretched(array)
         {
-            let [array, index] = self.both(Operand::Place(array), Operand::Count(index), span);
-            return self
-                .make()
-                .element_of(Operand::into_place(array), index, span);
+            let [place, index] = self.both(Operand::Place(array), Operand::Count(index), span);
+            let (make, place) = (self.make(), Operand::into_place(place));
+            // Older code ends a struct with an array of one, allocates more and indexes past it.
+            if !matches!(make[place.ty], Type::Array(_, Some(1)))
+                || make.checked_length(&place).is_some()
+            {
+                return make.element_of(place, index, span);
+            }
+            let first = self.address_of_place(place, array, base);
+            let pointer = self.advance(first, tast[base].ty, index, span);
+            return self.make().dereference(pointer, span);
         }
         let [pointer, index] = self.both(Operand::Value(base), Operand::Count(index), span);
         let pointer = self.advance(pointer, tast[base].ty, index, span);
         self.make().dereference(pointer, span)
     }
 
-    /// Whether it is an array of one that ends a struct, and all that it is named as a part of: older code allocates
-    /// more and indexes past it.
-    fn is_stretched(&self, array: ExprId) -> bool {
-        let (unit, mut part) = (self.unit, array);
-        while let C::Member { base, field } = unit.tast[part].kind
-            && let TypeKind::Record(record) = unit.kind(unit.tast[base].ty)
-        {
-            if field as usize + 1 != unit.types.record_info(record).fields.len() {
-                return false;
-            }
-            part = base;
-        }
-        let len = ArrayLen::Fixed(1);
-        part != array
-            && matches!(unit.kind(unit.tast[array].ty), TypeKind::Array { len: own, .. } if own == len)
-    }
-
     /// `&lvalue`, or what an array decays to.
     pub(super) fn address(&mut self, lvalue: ExprId, expr: ExprId) -> Expr {
-        let (place, ty, span) = (
-            self.place(lvalue),
-            self.type_of(expr),
-            self.unit.expr_span(expr),
-        );
+        let place = self.place(lvalue);
+        self.address_of_place(place, lvalue, expr)
+    }
+
+    fn address_of_place(&mut self, place: Place, lvalue: ExprId, expr: ExprId) -> Expr {
+        let (ty, span) = (self.type_of(expr), self.unit.expr_span(expr));
         let is_register = |local| {
             !self.locals[local].in_memory
                 || self.parameters.contains(&local)

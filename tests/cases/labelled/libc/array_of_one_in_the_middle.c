@@ -14,3 +14,9 @@ void through_a_pointer(struct before *b) {
 }
 
 void last(struct after *a) { a->other = 0; a->list.items[1] = 5; assert(a->other == 0); } // expect: proved
+
+struct roomy { struct list list; int spare[7]; };
+
+void spare(struct roomy *r) { r->list.items[5] = 0; } // never: refuted
+
+void aliased(struct roomy *r) { r->spare[0] = 0; r->list.items[1] = 5; assert(r->spare[0] == 0); } // never: proved
