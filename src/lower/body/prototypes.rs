@@ -136,7 +136,8 @@ impl<'a> Builder<'_, 'a> {
                     is_constant,
                 )
             })
-            .flatten();
+            .flatten()
+            .or_else(|| self.requested_bytes(function, arguments, position));
         let is_code = |it: &Expr| {
             make.pointee(it.ty)
                 .is_some_and(|ty| make[ty] == Type::Function)
@@ -171,6 +172,27 @@ impl<'a> Builder<'_, 'a> {
                 }
             }
         });
+    }
+
+    /// The number of bytes that a constant request uses. Linux puts that in the request, except in its oldest ones.
+    fn requested_bytes(
+        &self,
+        function: Declared,
+        arguments: &[Expr],
+        position: usize,
+    ) -> Option<Expr> {
+        let request = build::constant(&arguments[position.checked_sub(1)?])? as u32;
+        let bytes = match (function.name(), position, request) {
+            ("prctl", 1, 16) => 16, // PR_GET_NAME
+            ("ioctl", 2, 0x4000_0000..) => request >> 16 & 0x3fff,
+            ("ioctl", 2, 0x5413 | 0x5414) => 8, // TIOCGWINSZ and TIOCSWINSZ
+            // An `int`: the process group, the modem's lines, FIONREAD, FIONBIO and their kin.
+            ("ioctl", 2, 0x540f..=0x5411 | 0x5415..=0x541b | 0x5421 | 0x5452) => 4,
+            // A `struct ifreq`.
+            ("ioctl", 2, 0x8910 | 0x8913..=0x8927 | 0x8933) => 24 + self.make().pointer_width() / 4,
+            _ => 0,
+        };
+        (bytes > 0).then(|| Expr::constant(bytes.into(), TypeId::SIZE))
     }
 
     /// The number of bytes that a parameter's declaration, or the parameters beside it, give it.

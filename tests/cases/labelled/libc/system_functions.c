@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -49,3 +50,9 @@ static void say(const char *format, ...) {
 }
 
 void says(void) { say("%s %s", 1); } // expect: refuted
+
+void measures(void) { int w; ioctl(1, TIOCGWINSZ, &w); } // never: proved
+void measures_well(void) { struct winsize w; ioctl(1, TIOCGWINSZ, &w); } // expect: proved
+void asks_well(void) { struct ifreq r = {0}; ioctl(3, SIOCGIFFLAGS, &r); } // expect: proved
+void requests(void) { int n; ioctl(3, _IOR('k', 1, long long), &n); } // never: proved
+void requests_well(void) { long long n; ioctl(3, _IOR('k', 1, long long), &n); } // expect: proved
