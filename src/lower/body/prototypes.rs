@@ -10,7 +10,7 @@ use rucc_types::{Qualifiers, TypeKind};
 use super::Builder;
 use super::library::{Builtin, Call};
 use crate::base::Span;
-use crate::ir::{Expr, ExprKind, FieldId, Primitive, Type, TypeId};
+use crate::ir::{Expr, ExprKind, FieldId, PlaceKind, Primitive, Type, TypeId};
 use crate::logic::bits::{Operator, Sign};
 use crate::lower::build;
 use crate::lower::front::tokens::{Token, skip};
@@ -73,7 +73,8 @@ impl<'a> Builder<'_, 'a> {
             let what = format!("how much memory `{}` uses", function.name());
             self.as_library(call, None, |this| {
                 this.when(build::unmodelled(&what, TypeId::BOOL, span), span, |this| {
-                    if has_hidden_arguments(function) {
+                    if has_hidden_arguments(function) && !this.has_plain_format(function, arguments)
+                    {
                         this.doubt(&what, span);
                     }
                     (0..arguments.len()).for_each(|at| this.check_extent(call, arguments, at));
@@ -81,6 +82,23 @@ impl<'a> Builder<'_, 'a> {
                 build::nothing()
             });
         }
+    }
+
+    /// Whether the format, which comes just before the variable arguments or their list, is a constant with no `%`.
+    fn has_plain_format(&self, function: Declared, arguments: &[Expr]) -> bool {
+        let format = function.signature().and_then(|it| {
+            arguments.get(
+                it.params
+                    .len()
+                    .checked_sub(if it.variadic { 1 } else { 2 })?,
+            )
+        });
+        let Some(PlaceKind::Global(id)) = format.and_then(|it| self.object_of(it)) else {
+            return false;
+        };
+        let global = &self.linker.program.globals[id];
+        let mut characters = global.initial.iter().flatten();
+        global.is_literal() && characters.all(|it| build::constant(&it.value) != Some(b'%'.into()))
     }
 
     /// Puts a check on an argument, if it points at an object that may have ended.
@@ -349,7 +367,10 @@ impl<'a> Builder<'_, 'a> {
 
 /// Whether a system function holds on to a pointer that it is given. Any other only borrows.
 pub fn keeps_pointer(function: Declared) -> bool {
-    const KEEPERS: [&str; 11] = [
+    const KEEPERS: [&str; 14] = [
+        "initstate",
+        "setstate",
+        "pthread_attr_setstack",
         "putenv",
         "openlog",
         "on_exit",

@@ -56,3 +56,6 @@ void measures_well(void) { struct winsize w; ioctl(1, TIOCGWINSZ, &w); } // expe
 void asks_well(void) { struct ifreq r = {0}; ioctl(3, SIOCGIFFLAGS, &r); } // expect: proved
 void requests(void) { int n; ioctl(3, _IOR('k', 1, long long), &n); } // never: proved
 void requests_well(void) { long long n; ioctl(3, _IOR('k', 1, long long), &n); } // expect: proved
+void greets(void) { wprintf(L"%s"); } // never: proved
+void greets_well(void) { wprintf(L"hi"); } // expect: proved
+void seeds(void) { char *s = malloc(64); if (s) initstate(1, s, 64); } // expect: proved
