@@ -266,6 +266,9 @@ impl Analysis<'_> {
             match remark {
                 Remark::Met(claim) => _ = met.insert(claim),
                 Remark::Need(site, need) => _ = needs.insert((site, need)),
+                Remark::Matrix(claim) if remarks.contains(&Remark::Row) => {
+                    _ = in_doubt.insert(claim)
+                }
                 Remark::Exposure if !entry.is_main() => {
                     in_doubt.insert(Claim::new(ClaimKind::Memory, entry.span));
                 }

@@ -110,9 +110,14 @@ impl Evaluator<'_> {
                 let value = self.read(place)?;
                 self.measured(value, expr.ty)?
             }
-            // A pointer does not remember its row.
-            AddressOf(_) if self.program.types.row_of(expr).is_some() => {
-                return Err(Stop::Unmodelled);
+            // A pointer does not remember its row, so what is done with any matrix is left to the prover.
+            AddressOf(place) if self.program.types.row_of(expr).is_some() => {
+                let pointer = self.address_of(place)?;
+                match pointer.target() {
+                    Some(node) if self.has_rows(node) => self.path.remarks.push(Remark::Row),
+                    _ => return Err(Stop::Unmodelled),
+                }
+                pointer
             }
             AddressOf(place) => self.address_of(place)?,
             &Function(function) => Value::Function(function),
@@ -156,6 +161,16 @@ impl Evaluator<'_> {
             Unmodelled(..) | Valid(_) => Value::Number(self.range_of(expr.ty)?, None),
             _ => return Err(Stop::Unmodelled),
         })
+    }
+
+    fn has_rows(&self, node: NodeId) -> bool {
+        let (types, object) = (
+            &self.program.types,
+            self.path.state.heap.nodes[node].object(),
+        );
+        let is_matrix =
+            |ty| matches!(types[ty], Type::Array(row, _) if matches!(types[row], Type::Array(..)));
+        (object.and_then(|it| it.ty)).is_some_and(|ty| types.contains(ty, &is_matrix))
     }
 
     /// A block that came from an allocator of raw memory takes the type of the first pointer to it.
@@ -535,6 +550,9 @@ impl Evaluator<'_> {
             }
             _ => return Err(Stop::Risks(claim)),
         };
+        if self.has_rows(node) {
+            self.path.remarks.push(Remark::Matrix(claim));
+        }
         match &self.path.state.heap.nodes[node] {
             Node::Folded => Err(Stop::Unfold(node)),
             Node::Freed | Node::Stale => Err(Stop::Fails(claim)),

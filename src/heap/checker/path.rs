@@ -39,6 +39,10 @@ pub enum Remark {
     Met(Claim),
     /// It has made a number of an address, from which the program may be able to get the address back.
     Disguise,
+    /// It has made a pointer into a row of an array of arrays.
+    Row,
+    /// It has used an object with such an array in it, which a pointer into a row may overrun.
+    Matrix(Claim),
     /// It has used a struct that axioms speak of where the type of the block has none.
     StrayMember,
     /// It has put a local's address in an object that may outlive the local.
