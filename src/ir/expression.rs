@@ -143,6 +143,13 @@ impl Expr {
         )
     }
 
+    pub fn before_casts(&self) -> &Expr {
+        match &self.kind {
+            ExprKind::Convert(inner) => inner.before_casts(),
+            _ => self,
+        }
+    }
+
     /// The pointer as it was before it was made a `void *`.
     pub fn before_void_cast(&self) -> &Expr {
         match &self.kind {

@@ -10,7 +10,10 @@ use super::memory::{
     Area, BYTE, Cell, Class, EpochId, Event, Kind, Source, Storage, Version, kind_of,
 };
 use super::needs::Fitness;
-use crate::ir::{Claim, ClaimKind, Contract, Expr, ExprKind, FieldId, Function, Type, TypeId};
+use crate::ir::{
+    Claim, ClaimKind, Contract, Expr, ExprKind, FieldId, Function, Instruction, InstructionKind,
+    PlaceKind, Type, TypeId,
+};
 use crate::logic::bits::Sign;
 use crate::logic::{Node, Sort, Term};
 
@@ -23,6 +26,33 @@ pub enum Custody {
     Kept,
     /// A contract may say that a function with no body hands it back: any at all.
     Promised,
+}
+
+/// Whether the function may return 0, and somewhere frees a `*out` just before it returns a positive constant.
+fn has_positive_codes(function: &Function) -> bool {
+    let returned = |it: &Instruction| match &it.kind {
+        InstructionKind::Assign(place, value)
+            if Some(&place.kind) == function.result.map(PlaceKind::Local).as_ref()
+                && let ExprKind::Constant(code) = value.kind =>
+        {
+            Some(code as i32)
+        }
+        _ => None,
+    };
+    let frees = |it: &Instruction| {
+        matches!(&it.kind, InstructionKind::Free(pointer)
+            if matches!(&pointer.before_casts().kind, ExprKind::Read(place) if matches!(place.kind, PlaceKind::Dereference(..))))
+    };
+    let blocks = || {
+        function
+            .body
+            .iter()
+            .flat_map(|it| it.blocks.iter())
+            .map(|it| &it.instructions)
+    };
+    let mut pairs = blocks().flat_map(|it| it.windows(2));
+    blocks().flatten().any(|it| returned(it) == Some(0))
+        && pairs.any(|it| frees(&it[0]) && returned(&it[1]) > Some(0))
 }
 
 impl Generator<'_> {
@@ -322,6 +352,8 @@ impl Generator<'_> {
         }
         let (held, function) = (self.load(cell), self.function());
         let result = function.result.filter(|&it| !function.locals[it].in_memory);
+        let what = "whether callers use a freed block that is left in a parameter";
+        let (mut lacks_block, mut has_block) = (Term::FALSE, false);
         let has_failed = match result.and_then(|it| self.now.variables.get(self.slot(it))) {
             None => Term::FALSE,
             Some(value) => match self.terms.sort(value) {
@@ -329,7 +361,13 @@ impl Generator<'_> {
                 Sort::Pointer => self.is_null(value),
                 sort => {
                     let zero = self.terms.constant(sort, 0);
-                    self.less(Sign::Signed, value, zero)
+                    if has_positive_codes(function) {
+                        // That 0 means success is shown by the block that comes with it.
+                        lacks_block = self.terms.equal(value, zero);
+                        !lacks_block
+                    } else {
+                        self.less(Sign::Signed, value, zero)
+                    }
                 }
             },
         };
@@ -345,9 +383,14 @@ impl Generator<'_> {
                 let (has_died, is_live) = (self.terms.any(deaths), self.is_live(BYTE, source));
                 let is_it = self.terms.equal(held, pointer);
                 let dangles = self.terms.all([is_it, has_died, !is_live, !has_failed]);
-                let what = "whether callers use a freed block that is left in a parameter";
+                let is_given = self.terms.and(is_it, is_live);
+                lacks_block = self.terms.and(lacks_block, !is_given);
+                has_block = true;
                 self.doubt_cell(cell, dangles, what);
             }
+        }
+        if has_block {
+            self.doubt_cell(cell, lacks_block, what);
         }
     }
 
