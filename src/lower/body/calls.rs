@@ -16,6 +16,7 @@ use crate::ir::{
 };
 use crate::lower::build;
 use crate::lower::front::tokens::Zone;
+use crate::lower::library::plain_name;
 use crate::lower::link::Declared;
 
 impl<'a> Builder<'_, 'a> {
@@ -79,6 +80,17 @@ impl<'a> Builder<'_, 'a> {
             let pointer = arguments.remove(0);
             return self.call_through((callee, pointer), (written, arguments), wanted, ty, span);
         };
+        if matches!(builtin, Some(Builtin::Model(_)))
+            && matches!(
+                plain_name(function.name()),
+                "memset" | "memcpy" | "memmove" | "memcmp"
+            )
+            && let Some(&count) = written.get(2)
+        {
+            arguments
+                .iter_mut()
+                .for_each(|it| self.widen_to_rows(it, count));
+        }
         let allocates =
             builtin.map_or_else(|| prototypes::is_allocator(function), Builtin::allocates);
         let shape = if allocates {
@@ -97,6 +109,34 @@ impl<'a> Builder<'_, 'a> {
             return self.stalling_call(&call, arguments);
         }
         self.call_declared(&call, arguments)
+    }
+
+    /// Reads `m[i]` as `&m[i]` if the count is a multiple of the `sizeof` of such a row, or of an array of them.
+    fn widen_to_rows(&mut self, pointer: &mut Expr, count: ExprId) {
+        let ExprKind::AddressOf(row) = &pointer.before_casts().kind else {
+            return;
+        };
+        match self.unit.tast[self.unit.unconverted(count)].kind {
+            C::Binary {
+                op: BinaryOp::Mul,
+                lhs,
+                rhs,
+            } => [lhs, rhs]
+                .into_iter()
+                .for_each(|it| self.widen_to_rows(pointer, it)),
+            C::Const(_) if self.make().row_of(pointer.before_casts()) == Some(row) => {
+                let measured = self.measured_type(self.unit.unconverted(count));
+                let mut parts = std::iter::successors(measured, |&ty| match self.make()[ty] {
+                    Type::Array(element, _) => Some(element),
+                    _ => None,
+                });
+                if parts.any(|ty| ty == row.ty) {
+                    let whole = self.linker.make.address(row.clone());
+                    *pointer = self.make().convert(whole, pointer.ty);
+                }
+            }
+            _ => {}
+        }
     }
 
     /// The pointer that an argument of a system function puts in a transparent union, as the address of a socket is.
