@@ -237,14 +237,11 @@ impl<'a> Generator<'a> {
             ExprKind::Compare(_, a, b) => {
                 let result = self.function().result.map(PlaceKind::Local);
                 let is_result = |it: &Expr| matches!(&it.kind, ExprKind::Read(place) if Some(&place.kind) == result.as_ref());
-                for mut side in [a, b]
+                for side in [a, b]
                     .into_iter()
                     .filter(|_| !is_result(a) && !is_result(b))
                 {
-                    while let ExprKind::Convert(inner) = &side.kind {
-                        side = inner;
-                    }
-                    if let ExprKind::Read(place) = &side.kind {
+                    if let ExprKind::Read(place) = &side.before_casts().kind {
                         found.extend(self.cell_named(place).map(|cell| (case, cell)));
                     }
                 }

@@ -515,10 +515,7 @@ impl<'a> Outline<'a> {
     pub(super) fn initially_punned(&self) -> &FxHashSet<Kind> {
         let types = &self.program.types;
         let punned = |value: &Expr| {
-            let mut source = value;
-            while let ExprKind::Convert(inner) = &source.kind {
-                source = inner;
-            }
+            let source = value.before_casts();
             let (from, to) = (types.pointee(source.ty)?, types.pointee(value.ty)?);
             let is_vague =
                 |ty| types.size(ty) == 0 || ty == TypeId::VOID || types[ty] == Type::Function;

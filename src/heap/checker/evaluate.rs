@@ -363,10 +363,7 @@ impl Evaluator<'_> {
         let moved = self.advance(start, count, element, may_be_vague)?.0;
         // A pointer does not remember its member, so it must not even come to the start of the next.
         // One that has been cast to bytes is held to that only if the array is named on the spot.
-        let mut named = &**base;
-        while let ExprKind::Convert(inner) = &named.kind {
-            named = inner;
-        }
+        let named = base.before_casts();
         let own = match &named.kind {
             ExprKind::AddressOf(place) if matches!(place.kind, PlaceKind::Field(..)) => {
                 Some(place.ty)

@@ -296,13 +296,11 @@ impl Reader<'_> {
             }
             InstructionKind::SetBytes { target, .. }
             | InstructionKind::CopyBytes { target, .. }
-            | InstructionKind::Primitive(Primitive::Receive { target, .. }) => {
-                let mut typed = target;
-                while let ExprKind::Convert(inner) = &typed.kind {
-                    typed = inner;
-                }
-                Some(types.pointee(typed.ty).unwrap_or(TypeId::VOID))
-            }
+            | InstructionKind::Primitive(Primitive::Receive { target, .. }) => Some(
+                types
+                    .pointee(target.before_casts().ty)
+                    .unwrap_or(TypeId::VOID),
+            ),
             InstructionKind::Call { callee, .. } => match callee.kind {
                 ExprKind::Function(id) if program.functions[id].body.is_some() => None,
                 _ => Some(TypeId::VOID),

@@ -64,11 +64,7 @@ impl Generator<'_> {
                     self.find(pointer, byte, limit)
                 };
                 if self.separation.is_some() || row.is_some() {
-                    let (is_found, past) = (
-                        self.less(Sign::Unsigned, position, limit),
-                        self.terms.offset(position, 1),
-                    );
-                    let passed = self.terms.ite(is_found, past, limit);
+                    let passed = self.bytes_passed(position, limit);
                     self.permit_bytes(pointer, passed, Capability::Read);
                     if let Some(row) = row {
                         self.claim_found_in_row(row, pointer.0, byte, passed);
@@ -181,11 +177,7 @@ impl Generator<'_> {
                 let position = self.position_of((pointer, hint), byte, limit);
                 let (position, is_live) = self.passes_only_live((case, pointer), position, limit);
                 if !is_end {
-                    let (is_found, past) = (
-                        self.is_below(position, limit),
-                        self.terms.offset(position, 1),
-                    );
-                    let passed = self.terms.ite(is_found, past, limit);
+                    let passed = self.bytes_passed(position, limit);
                     self.demand_range_inside((case, pointer), hint, passed);
                 }
                 self.demand_fit(is_live, Some(self.span), pointer, Fitness::Extends(None));
@@ -194,6 +186,12 @@ impl Generator<'_> {
             found = Some(found.map_or(position, |rest| self.terms.ite(case, position, rest)));
         }
         found.unwrap_or(limit)
+    }
+
+    fn bytes_passed(&mut self, position: Term, limit: Term) -> Term {
+        let is_found = self.is_below(position, limit);
+        let past = self.terms.offset(position, 1);
+        self.terms.ite(is_found, past, limit)
     }
 
     /// Where a search ends that would find its byte at `position`, and whether in this case all that it reads is live.

@@ -113,16 +113,11 @@ impl Generator<'_> {
         })
     }
 
-    /// What may be left to callers is the count if that is not known, and otherwise the offset.
     pub(in crate::vc) fn claim_within_row(&mut self, row: Option<Row>, count: Term, site: Span) {
         let Some(Row { offset, size, .. }) = row.filter(|_| self.reading.is_code) else {
             return;
         };
-        let room = self.terms.value(size).unwrap_or(0) as u64;
-        let usage = match self.terms.value(count) {
-            Some(_) => (offset, Fitness::Offset { room }),
-            None => (count, Fitness::Count),
-        };
+        let usage = self.need_of_range(offset, count, size);
         let holds = self.fits_row(row, count);
         self.claim_of_row(holds, usage, site);
     }

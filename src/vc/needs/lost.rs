@@ -89,11 +89,9 @@ impl Generator<'_> {
                 formula: self.terms.implies(case, holds),
             },
         };
-        let room = self.terms.value(bound.size).unwrap_or(0) as u64;
-        let (value, fitness) = match self.terms.value(count) {
-            _ if holds == Term::FALSE => (self.long(0), Fitness::Count),
-            Some(_) => (offset, Fitness::Offset { room }),
-            None => (count, Fitness::Count),
+        let (value, fitness) = match holds {
+            Term::FALSE => (self.long(0), Fitness::Count),
+            _ => self.need_of_range(offset, count, bound.size),
         };
         (
             check,

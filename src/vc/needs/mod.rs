@@ -253,6 +253,15 @@ impl Generator<'_> {
         }
     }
 
+    /// What may be left to callers of a range in an array: the count if that is not known, and otherwise the offset.
+    pub(super) fn need_of_range(&self, offset: Term, count: Term, size: Term) -> (Term, Fitness) {
+        let room = self.terms.value(size).unwrap_or(0) as u64;
+        match self.terms.value(count) {
+            Some(_) => (offset, Fitness::Offset { room }),
+            None => (count, Fitness::Count),
+        }
+    }
+
     /// Does what unseen code does, and notes the values that it makes.
     pub(super) fn as_foreign<T>(&mut self, act: impl FnOnce(&mut Self) -> T) -> T {
         let (symbols, epochs) = (self.terms.symbol_count(), self.memory.epochs.len());
