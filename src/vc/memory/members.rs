@@ -100,9 +100,9 @@ impl Generator<'_> {
             is_last &= types.element(ty) == ty && record.fields.last() == Some(&field);
             (ty, at) = (types[field].ty, at + types[field].offset);
             if matches!(types[ty], Type::Array(..)) && is_wanted(types.element(ty)) {
-                // An array of one can be stretched only where nothing follows it.
-                let is_bounded =
-                    types.member_length(field).is_some() || !is_last && types.size(ty) > 0;
+                // An array of one can be stretched only where nothing follows it. A replay does not know that.
+                let is_bounded = types.member_length(field).is_some()
+                    || !is_last && types.size(ty) > 0 && !self.is_searching();
                 return Some(Member {
                     field,
                     start: self.terms.offset(owner.start, at),
