@@ -15,16 +15,18 @@ char *index(const char *s, int c) { return strchr(s, c); }
 char *rindex(const char *s, int c) { return strrchr(s, c); }
 char *stpcpy(char *target, const char *source) { return target + copy_string(target, 0, source); }
 
-// It is checked for a string that it can write. What it writes, and where it leaves off, is not modelled.
 char *strsep(char **rest, const char *set)
 {
-    string(set);
-    if (*rest && __kb_unknown()) {
-        string(*rest);
-        end(*rest, 0);
-        __VERIFIER_assume(0);
-    }
-    __kb_unseen();
+    char *s = *rest;
+    if (!s)
+        return 0;
+    size_t position = strcspn(s, set);
+    if (position < string(s)) {
+        end(s, position);
+        *rest = s + (position + 1);
+    } else
+        *rest = 0;
+    return s;
 }
 
 // <libgen.h>, whose functions may end the path early.

@@ -39,7 +39,7 @@ void gives(void) { free(wcsdup(L"a")); } // expect: proved
 void delimits(void) { char *s = 0; size_t n = 0; getdelim(&s, &n, 0, stdin); } // expect: refuted
 int too_late(struct addrinfo *a) { freeaddrinfo(a); return a->ai_family; } // never: proved
 int in_time(struct addrinfo *a) { int family = a->ai_family; freeaddrinfo(a); return family; } // expect: proved
-void splits(void) { char *s = "a,b"; strsep(&s, ","); } // never: proved
+void splits(void) { char *s = "a,b"; strsep(&s, ","); } // expect: refuted
 void splits_well(void) { char b[] = "a,b", *s = b; strsep(&s, ","); } // expect: proved
 
 static void say(const char *format, ...) {
@@ -59,3 +59,4 @@ void requests_well(void) { long long n; ioctl(3, _IOR('k', 1, long long), &n); }
 void greets(void) { wprintf(L"%s"); } // never: proved
 void greets_well(void) { wprintf(L"hi"); } // expect: proved
 void seeds(void) { char *s = malloc(64); if (s) initstate(1, s, 64); } // expect: proved
+void splits_all(char *s) { while (strsep(&s, ",")) {} } // expect: proved
