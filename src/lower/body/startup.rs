@@ -244,7 +244,7 @@ impl<'a> Builder<'_, 'a> {
         let handlers = self.linker.finalisers.handlers.clone();
         let perhaps = |what: &str| build::unmodelled(what, TypeId::BOOL, span);
         let run = |this: &mut Self, handler: Declared<'a>, is_known: Option<Expr>| {
-            let what = format!("whether `atexit` has been given `{}`", handler.name());
+            let what = format!("how often `atexit` has been given `{}`", handler.name());
             let runs = is_known.unwrap_or_else(|| perhaps(&what));
             this.when(runs, span, |this| this.run(Some(handler), "", span));
         };
