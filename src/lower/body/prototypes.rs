@@ -10,14 +10,14 @@ use rucc_types::{Qualifiers, TypeKind};
 use super::Builder;
 use super::library::{Builtin, Call};
 use crate::base::Span;
-use crate::ir::{Expr, ExprKind, FieldId, Primitive, Type, TypeId};
+use crate::ir::{Expr, ExprKind, FieldId, PlaceKind, Primitive, Type, TypeId};
 use crate::logic::bits::{Operator, Sign};
 use crate::lower::build;
 use crate::lower::front::tokens::{Token, skip};
 use crate::lower::link::Declared;
 
 /// The system functions whose pointers are only addresses, at which nothing need be live.
-const TAKES_ANY_POINTER: [&str; 4] = ["mprotect", "madvise", "brk", "dladdr"];
+const TAKES_ANY_POINTER: [&str; 3] = ["madvise", "brk", "dladdr"];
 
 /// What the text of a prototype says of a parameter.
 #[derive(Default, Clone, Copy)]
@@ -73,7 +73,8 @@ impl<'a> Builder<'_, 'a> {
             let what = format!("how much memory `{}` uses", function.name());
             self.as_library(call, None, |this| {
                 this.when(build::unmodelled(&what, TypeId::BOOL, span), span, |this| {
-                    if has_hidden_arguments(function) {
+                    if has_hidden_arguments(function) && !this.has_plain_format(function, arguments)
+                    {
                         this.doubt(&what, span);
                     }
                     (0..arguments.len()).for_each(|at| this.check_extent(call, arguments, at));
@@ -81,6 +82,23 @@ impl<'a> Builder<'_, 'a> {
                 build::nothing()
             });
         }
+    }
+
+    /// Whether the format, which comes just before the variable arguments or their list, is a constant with no `%`.
+    fn has_plain_format(&self, function: Declared, arguments: &[Expr]) -> bool {
+        let format = function.signature().and_then(|it| {
+            arguments.get(
+                it.params
+                    .len()
+                    .checked_sub(if it.variadic { 1 } else { 2 })?,
+            )
+        });
+        let Some(PlaceKind::Global(id)) = format.and_then(|it| self.object_of(it)) else {
+            return false;
+        };
+        let global = &self.linker.program.globals[id];
+        let mut characters = global.initial.iter().flatten();
+        global.is_literal() && characters.all(|it| build::constant(&it.value) != Some(b'%'.into()))
     }
 
     /// Puts a check on an argument, if it points at an object that may have ended.
@@ -136,7 +154,8 @@ impl<'a> Builder<'_, 'a> {
                     is_constant,
                 )
             })
-            .flatten();
+            .flatten()
+            .or_else(|| self.requested_bytes(function, arguments, position));
         let is_code = |it: &Expr| {
             make.pointee(it.ty)
                 .is_some_and(|ty| make[ty] == Type::Function)
@@ -171,6 +190,27 @@ impl<'a> Builder<'_, 'a> {
                 }
             }
         });
+    }
+
+    /// The number of bytes that a constant request uses. Linux puts that in the request, except in its oldest ones.
+    fn requested_bytes(
+        &self,
+        function: Declared,
+        arguments: &[Expr],
+        position: usize,
+    ) -> Option<Expr> {
+        let request = build::constant(&arguments[position.checked_sub(1)?])? as u32;
+        let bytes = match (function.name(), position, request) {
+            ("prctl", 1, 16) => 16, // PR_GET_NAME
+            ("ioctl", 2, 0x4000_0000..) => request >> 16 & 0x3fff,
+            ("ioctl", 2, 0x5413 | 0x5414) => 8, // TIOCGWINSZ and TIOCSWINSZ
+            // An `int`: the process group, the modem's lines, FIONREAD, FIONBIO and their kin.
+            ("ioctl", 2, 0x540f..=0x5411 | 0x5415..=0x541b | 0x5421 | 0x5452) => 4,
+            // A `struct ifreq`.
+            ("ioctl", 2, 0x8910 | 0x8913..=0x8927 | 0x8933) => 24 + self.make().pointer_width() / 4,
+            _ => 0,
+        };
+        (bytes > 0).then(|| Expr::constant(bytes.into(), TypeId::SIZE))
     }
 
     /// The number of bytes that a parameter's declaration, or the parameters beside it, give it.
@@ -327,7 +367,10 @@ impl<'a> Builder<'_, 'a> {
 
 /// Whether a system function holds on to a pointer that it is given. Any other only borrows.
 pub fn keeps_pointer(function: Declared) -> bool {
-    const KEEPERS: [&str; 11] = [
+    const KEEPERS: [&str; 14] = [
+        "initstate",
+        "setstate",
+        "pthread_attr_setstack",
         "putenv",
         "openlog",
         "on_exit",
