@@ -21,7 +21,8 @@ pub enum Unseen {
 /// Each with the functions that a caller of it comes to.
 type Uses = BTreeMap<Unseen, BTreeSet<FunctionId>>;
 
-/// Keeps each contract that leaves its callers fewer obligations open, and has none refuted.
+/// Keeps each contract that leaves its callers fewer obligations open, and has none refuted. A quick check may be too
+/// short to show what that of a pointer gains.
 pub fn add_contracts(court: &Court, draft: &mut Specification) -> Result<(), Diagnostic> {
     let program = court.program;
     let callers = |functions: &BTreeSet<FunctionId>| {
@@ -41,7 +42,11 @@ pub fn add_contracts(court: &Court, draft: &mut Specification) -> Result<(), Dia
         let open = |it: &Outcome| it.unknown + it.refuted;
         let is_better =
             (after.values().zip(before.values())).any(|(new, old)| open(new) < open(old));
-        if !is_better || total(&after, |it| it.refuted) > total(&before, |it| it.refuted) {
+        let may_be_better = group.keys().all(|it| matches!(it, Unseen::Pointer(_)))
+            && total(&after, |it| it.unknown) > 0;
+        if !(is_better || may_be_better)
+            || total(&after, |it| it.refuted) > total(&before, |it| it.refuted)
+        {
             draft.idle.retain(|it| !group.contains_key(it));
         }
     }

@@ -238,7 +238,6 @@ impl<'a> Generator<'a> {
             InstructionKind::Declare(local) | InstructionKind::Choose(local) => {
                 let declared = &self.function().locals[*local];
                 if matches!(instruction, InstructionKind::Choose(_)) {
-                    self.forget_unknown_reads();
                     if self.types.pointee(declared.ty).is_some() {
                         self.escape_everything();
                     }

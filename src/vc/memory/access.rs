@@ -247,9 +247,14 @@ impl Generator<'_> {
         self.refine(value)
     }
 
-    /// A number of which nothing is known is still the same until something is written.
+    /// A number of which nothing is known is still the same until something is written. That holds of a caller's memory,
+    /// and not of what the run has come by, which another process may share.
     fn as_last_read(&mut self, access: &Access, value: Term) -> Term {
-        if self.terms.sort(value) == Sort::Pointer || self.terms.has_bound(access.pointer) {
+        let root = self.root_of(access.pointer).0;
+        if self.terms.sort(value) == Sort::Pointer
+            || self.terms.has_bound(access.pointer)
+            || self.is_ours(root)
+        {
             return value;
         }
         // Bit-fields may share an address.

@@ -161,11 +161,6 @@ impl Generator<'_> {
         }
     }
 
-    /// Where the environment has a say, as in a system call, it may change a file or memory that is mapped.
-    pub(in crate::vc) fn forget_unknown_reads(&mut self) {
-        self.memory.unknown_reads.clear();
-    }
-
     fn find(&mut self, (pointer, hint): (Term, TypeId), byte: Term, limit: Term) -> Term {
         let mut found = None;
         for (case, pointer) in self.rooted_cases(pointer, hint) {

@@ -3,14 +3,14 @@
 //! Such a pointer may stand for one into a member array or a row, which is known only once the run is over. Each access
 //! through it then gets a further goal for each such array.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Fitness, Use};
 use crate::ir::{Type, TypeId};
 use crate::logic::{Node, Sort, Term};
 use crate::vc::conditions::{Check, Goal};
 use crate::vc::generator::Generator;
-use crate::vc::memory::{EpochId, kind_of};
+use crate::vc::memory::{EpochId, RegionId, kind_of};
 use crate::vc::paths::PathId;
 
 /// A pointer into an array, for which an opaque one may stand.
@@ -27,7 +27,7 @@ struct Bound {
 
 impl Generator<'_> {
     pub(super) fn claim_lost_bounds(&mut self) {
-        let mut known = FxHashMap::default();
+        let (mut known, mut unbounded) = (FxHashMap::default(), FxHashSet::default());
         for index in 0..self.findings.goals.len() {
             let Goal { usage, check, .. } = self.findings.goals[index];
             let Some(usage) = usage.filter(|it| self.terms.sort(it.value) == Sort::Pointer) else {
@@ -36,7 +36,9 @@ impl Generator<'_> {
             for (base, offset) in self.sources(usage.value) {
                 let address = self.terms.offset(base, offset);
                 let (root, distance) = self.root_of(address);
-                let bounds = known.entry(root).or_insert_with(|| self.bounds_of(root));
+                let bounds = known
+                    .entry(root)
+                    .or_insert_with(|| self.bounds_of(root, &mut unbounded));
                 for bound in bounds.clone() {
                     let count = match usage.fitness {
                         Fitness::Extends(Some(count)) => count,
@@ -103,13 +105,33 @@ impl Generator<'_> {
         )
     }
 
-    fn bounds_of(&mut self, root: Term) -> Vec<Bound> {
+    /// `unbounded` has the regions in which no pointer to a type has been found to have any, so that each is gone through once.
+    fn bounds_of(
+        &mut self,
+        root: Term,
+        unbounded: &mut FxHashSet<(RegionId, TypeId)>,
+    ) -> Vec<Bound> {
         let (types, mut bounds) = (self.types, Vec::new());
         let ty = Some(self.declared_pointee(root)).filter(|&it| it != TypeId::VOID);
         let ty = ty.unwrap_or(TypeId::BYTE);
         let is_array =
             |it| matches!(types[it], Type::Array(..)) && kind_of(types, it) == kind_of(types, ty);
-        let mut waiting = self.stood_for(root, Some(0));
+        let mut regions = FxHashSet::default();
+        let mut stood_for = |this: &mut Self, root, shift: Option<u64>| {
+            if let Some(sightings) = this.origins.turning.get(&root) {
+                return Vec::from_iter(sightings.iter().map(|it| (it.value, shift, Some(it.path))));
+            }
+            let is_new = |&region: &RegionId| {
+                !unbounded.contains(&(region, ty)) && regions.insert((region, shift))
+            };
+            let region = this.changed_region(root).filter(is_new);
+            let stores = region.iter().flat_map(|&region| {
+                let all = this.memory.pointer_stores.iter();
+                all.filter(move |it| it.0.region == region)
+            });
+            stores.map(|&(_, value)| (value, shift, None)).collect()
+        };
+        let mut waiting = stood_for(self, root, Some(0));
         if waiting.is_empty()
             || self.memory.rows.is_empty() && !types.fields.iter().any(|it| is_array(it.ty))
         {
@@ -156,35 +178,21 @@ impl Generator<'_> {
             } else {
                 let (earlier, distance) = self.root_of(value);
                 let shift = self.terms.value(distance).and_then(|it| further(it as u64));
-                waiting.extend(self.stood_for(earlier, shift));
+                waiting.extend(stood_for(self, earlier, shift));
             }
+        }
+        if bounds.is_empty() {
+            unbounded.extend(regions.into_iter().map(|(region, _)| (region, ty)));
         }
         bounds
     }
 
-    /// The values of the run that an opaque one may be.
-    fn stood_for(
-        &mut self,
-        root: Term,
-        shift: Option<u64>,
-    ) -> Vec<(Term, Option<u64>, Option<PathId>)> {
-        if let Some(sightings) = self.origins.turning.get(&root) {
-            return Vec::from_iter(sightings.iter().map(|it| (it.value, shift, Some(it.path))));
-        }
-        let cell = match self.terms.node(root) {
-            Node::Apply(contents, owner)
-                if self
-                    .epoch_of(contents)
-                    .is_some_and(|it| it != EpochId::ENTRY) =>
-            {
-                self.memory.cell_behind(&mut self.terms, contents, owner)
-            }
-            _ => None,
+    /// The region that a value is read from, if the run may have changed it in ways that are not followed.
+    fn changed_region(&mut self, value: Term) -> Option<RegionId> {
+        let Node::Apply(contents, _) = self.terms.node(value) else {
+            return None;
         };
-        let stores = cell.into_iter().flat_map(|cell| {
-            let all = self.memory.pointer_stores.iter();
-            all.filter(move |it| it.0.region == cell.region)
-        });
-        stores.map(|&(_, value)| (value, shift, None)).collect()
+        self.epoch_of(contents).filter(|&it| it != EpochId::ENTRY)?;
+        self.region_of(value)
     }
 }

@@ -145,9 +145,10 @@ impl Schedule<'_> {
         if is_hard {
             self.test();
         }
-        // Most accesses need no axiom. This try has a purse of its own, since the first may have spent all.
+        // Most accesses need no axiom. These tries have purses of their own, since the first may have spent all.
         if was_exhausted && has_loops && !self.context.program.axioms.is_empty() {
-            let rest = std::mem::replace(&mut self.budget, Budget::new(self.factor * ordinary / 2));
+            let purse = ordinary.max(self.context.allowance) / 6;
+            let rest = std::mem::replace(&mut self.budget, Budget::new(self.factor * purse));
             let bare = Strategy {
                 guessing: Guessing::Variables,
                 guesses_axioms: false,
@@ -157,7 +158,8 @@ impl Schedule<'_> {
                 is_coarse: true,
                 ..plain
             };
-            self.keeping(2, 3, |this| this.prove(coarse, QUICK, false));
+            self.prove(coarse, QUICK, false);
+            self.budget = Budget::new(self.factor * ordinary / 2);
             self.prove(bare, QUICK, false);
             self.budget = rest;
         }
