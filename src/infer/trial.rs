@@ -24,6 +24,8 @@ pub struct Court<'a> {
 pub struct Outcome {
     pub refuted: usize,
     pub unknown: usize,
+    /// Those of the refuted that are of an `assigns`.
+    pub overwrites: usize,
     /// No heap meets its `requires`.
     pub is_vacuous: bool,
     /// It is not proved to keep the axioms.
@@ -120,6 +122,7 @@ impl Court<'_> {
                 Finding::Unknown(_) => outcome.unknown += 1,
                 Finding::Refuted(run) => {
                     outcome.refuted += 1;
+                    outcome.overwrites += usize::from(claim.kind == ClaimKind::Assigns);
                     if let Some(Line::Law(law)) = run.failure().axiom.and_then(&line_at)
                         && matches!(claim.kind, ClaimKind::Preserves | ClaimKind::Requires)
                     {

@@ -21,8 +21,8 @@ pub enum Unseen {
 /// Each with the functions that a caller of it comes to.
 type Uses = BTreeMap<Unseen, BTreeSet<FunctionId>>;
 
-/// Keeps each contract that leaves its callers fewer obligations open, and has none refuted. A quick check may be too
-/// short to show what that of a pointer gains.
+/// Keeps each contract that leaves its callers fewer obligations open, and has none refuted. That of a pointer stays unless
+/// it is needless or false: a quick check may be too short to show its gain, and it lets a search get past the call.
 pub fn add_contracts(court: &Court, draft: &mut Specification) -> Result<(), Diagnostic> {
     let program = court.program;
     let callers = |functions: &BTreeSet<FunctionId>| {
@@ -42,11 +42,12 @@ pub fn add_contracts(court: &Court, draft: &mut Specification) -> Result<(), Dia
         let open = |it: &Outcome| it.unknown + it.refuted;
         let is_better =
             (after.values().zip(before.values())).any(|(new, old)| open(new) < open(old));
-        let may_be_better = group.keys().all(|it| matches!(it, Unseen::Pointer(_)))
-            && total(&after, |it| it.unknown) > 0;
-        if !(is_better || may_be_better)
-            || total(&after, |it| it.refuted) > total(&before, |it| it.refuted)
-        {
+        let has_risen = |count| total(&after, count) > total(&before, count);
+        let is_kept = match group.keys().all(|it| matches!(it, Unseen::Pointer(_))) {
+            true => (is_better || total(&after, open) > 0) && !has_risen(|it| it.overwrites),
+            false => is_better && !has_risen(|it| it.refuted),
+        };
+        if !is_kept {
             draft.idle.retain(|it| !group.contains_key(it));
         }
     }
