@@ -194,6 +194,9 @@ impl Generator<'_> {
         let bases =
             FxHashSet::from_iter(arrays.iter().map(|&array| self.terms.split_offset(array).0));
         is_orderly &= bases.len() == arrays.len();
+        // A loop that frees as it goes, and takes more links than one, may go back up one of them.
+        let is_loop = epochs.len() == 1;
+        is_orderly &= !is_loop || !freeing.iter().any(|&it| self.has_several_links(it));
         for epoch in epochs {
             if let Some(release) = self.origins.ownership.releases.get_mut(epoch) {
                 release.is_orderly = is_orderly;
@@ -299,6 +302,13 @@ impl Generator<'_> {
         );
         let is_element = |&array: &Term| self.is_at_constant_index(pointer, array);
         !release.arrays.iter().any(is_element)
+            && bases
+                .iter()
+                .chain([&pointer])
+                .all(|&it| self.has_known_starts(it))
+            && !bases
+                .iter()
+                .any(|&base| self.enters_elsewhere(pointer, base))
             && !bases
                 .into_iter()
                 .any(|base| self.may_pass_through(pointer, base))
@@ -325,6 +335,16 @@ impl Generator<'_> {
         let field = cell.and_then(|cell| self.memory.regions[cell.region].field);
         self.types.record(node).is_some()
             && field.is_none_or(|field| self.types[node] != Type::Record(self.types[field].record))
+    }
+
+    /// Whether a path goes through a second way in to nodes of the kind that `chain` points at.
+    fn enters_elsewhere(&mut self, path: Term, chain: Term) -> bool {
+        let node = self.declared_pointee(chain);
+        Vec::from_iter(self.way_back(path)).into_iter().any(|back| {
+            self.declared_pointee(back) == node
+                && !self.is_reached_from(chain, &[back])
+                && self.is_second_way_in(back)
+        })
     }
 
     /// Whether it is left to callers that a pointer does not lead into the block that is freed through another.
@@ -354,6 +374,16 @@ impl Generator<'_> {
             // One cell may be read through two functions, before and after a loop.
             (ours, theirs) if ours == theirs => fields[0].is_none() || fields[0] != fields[1],
             // A walker's turn may come to any node, but not to another field.
+            (Some(walker), None)
+                if !self.has_known_starts(walker) || self.enters_elsewhere(pointer, walker) =>
+            {
+                false
+            }
+            (None, Some(walker))
+                if !self.has_known_starts(walker) || self.enters_elsewhere(root, walker) =>
+            {
+                false
+            }
             (Some(_), None) => fields[0]
                 .is_some_and(|ours| fields[1].is_none_or(|theirs| ours.region != theirs.region)),
             (None, Some(walker)) => {

@@ -61,6 +61,23 @@ impl Generator<'_> {
         self.ancestry(term).any(|back| roots.contains(&back))
     }
 
+    /// Whether all that the path starts from is known to be a walker, or to come from outside. A variable that a loop
+    /// sets in any other way may lie anywhere on any chain.
+    pub(super) fn has_known_starts(&self, path: Term) -> bool {
+        self.ancestry(path).all(|back| {
+            !matches!(self.terms.node(back), Node::Variable(_))
+                || self.terms.sort(back) != Sort::Pointer
+                || self.origins.ownership.walkers.contains_key(&back)
+                || self.origins.is_root(&self.terms, back)
+        })
+    }
+
+    /// Whether the walker moves along more links than one.
+    pub(super) fn has_several_links(&mut self, walker: Term) -> bool {
+        let nexts = self.origins.ownership.walkers[&walker].nexts.clone();
+        FxHashSet::from_iter(nexts.into_iter().map(|next| self.region_of(next))).len() > 1
+    }
+
     /// Makes a value at the head of a loop a walker, if each of the values that follow it has moved on.
     pub(in crate::vc) fn try_walker(&mut self, at_head: Term, first: Term, next: &[Term]) -> bool {
         let mut leaves = Vec::from_iter(next.iter().flat_map(|&next| self.sources(next)));
