@@ -165,7 +165,7 @@ impl Generator<'_> {
                 _ => continue,
             };
             for root in roots {
-                is_orderly &= self.is_plain_path(root) && self.is_reached_from(root, walkers);
+                is_orderly &= self.is_one_way(root) && self.is_reached_from(root, walkers);
                 arrays.extend(self.array_under(root));
                 freeing.extend(
                     walkers
@@ -276,7 +276,7 @@ impl Generator<'_> {
         else {
             return false;
         };
-        if !self.is_plain_path(pointer) {
+        if !self.is_one_way(pointer) {
             return false;
         }
         if release.arrays.contains(&pointer) {
@@ -361,7 +361,7 @@ impl Generator<'_> {
                 && self.is_path(pointer)
                 && !self.origins.is_compared(pointer);
         }
-        if !self.is_plain_path(root) || !self.is_plain_path(pointer) {
+        if !self.is_one_way(root) || !self.is_one_way(pointer) {
             return false;
         }
         let fields = [root, pointer].map(|path| match self.terms.node(path) {
@@ -422,6 +422,10 @@ impl Generator<'_> {
             self.terms.equal(pointers[0], pointers[1]),
         ];
         self.terms.all(are_one)
+    }
+
+    fn is_one_way(&mut self, pointer: Term) -> bool {
+        self.is_plain_path(pointer) && !self.turns_back(pointer)
     }
 
     /// Whether the pointer is reached in just one way, from a root that nothing compares with other pointers.

@@ -5,9 +5,12 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::ir::{Field, Type};
 use crate::logic::{Node, Sort, Term};
 use crate::vc::generator::Generator;
 use crate::vc::memory::RegionId;
+
+const BACK_LINKS: [&str; 4] = ["prev", "pred", "parent", "back"];
 
 #[derive(Debug)]
 pub struct Walker {
@@ -70,6 +73,33 @@ impl Generator<'_> {
                 || self.origins.ownership.walkers.contains_key(&back)
                 || self.origins.is_root(&self.terms, back)
         })
+    }
+
+    /// Whether the path goes both down and up among nodes, as their links' names tell. It may then come back to its start
+    /// in every heap, so no caller could keep the two apart.
+    pub(super) fn turns_back(&mut self, path: Term) -> bool {
+        let mut steps = Vec::from_iter(self.ancestry(path));
+        let walkers = steps
+            .iter()
+            .filter_map(|it| self.origins.ownership.walkers.get(it));
+        steps.extend(Vec::from_iter(walkers.flat_map(|it| &it.nexts).copied()));
+        let (types, mut directions) = (self.types, FxHashSet::default());
+        for step in steps {
+            if let Some(field) = self
+                .region_of(step)
+                .and_then(|it| self.memory.regions[it].field)
+                && let Field {
+                    name, ty, record, ..
+                } = &types[field]
+                && types
+                    .pointee(types.element(*ty))
+                    .is_some_and(|node| types[node] == Type::Record(*record))
+            {
+                let name = name.to_lowercase();
+                directions.insert(BACK_LINKS.iter().any(|word| name.contains(word)));
+            }
+        }
+        directions.len() > 1
     }
 
     /// Whether the walker moves along more links than one.
