@@ -237,10 +237,10 @@ impl<'a> Generator<'a> {
             }
             InstructionKind::Declare(local) | InstructionKind::Choose(local) => {
                 let declared = &self.function().locals[*local];
-                if matches!(instruction, InstructionKind::Choose(_)) {
-                    if self.types.pointee(declared.ty).is_some() {
-                        self.escape_everything();
-                    }
+                if matches!(instruction, InstructionKind::Choose(_))
+                    && self.types.pointee(declared.ty).is_some()
+                {
+                    self.escape_everything();
                 }
                 let name = if declared.role == Role::Temporary {
                     "the free choice"

@@ -160,6 +160,7 @@ impl Generator<'_> {
         [user, self.frames[0].function]
             .iter()
             .any(|&tester| self.has_test(value, Test::By(tester)))
+            || self.has_test(value, Test::End)
             || matches!(self.terms.node(value), Node::Apply(field, _) if self.origins.tested_fields.contains(&field))
     }
 
@@ -259,6 +260,9 @@ impl Generator<'_> {
     /// If each turn tests the value at the head of a loop, the next one tests the value that this turn leaves.
     pub(in crate::vc) fn inherit_tests(&mut self, at_head: Term, next: Term) {
         if self.has_test(at_head, Test::By(self.frame().function)) {
+            if self.terms.sort(next) == Sort::Pointer {
+                self.origins.tested.insert((next, Test::End));
+            }
             self.note_tested(next);
         }
     }

@@ -141,6 +141,8 @@ enum Pace {
 enum Test {
     /// This function makes it.
     By(FunctionId),
+    /// A loop makes it to find the end of a chain, so it counts in whatever the loop calls.
+    End,
     /// It is against a constant.
     Marker,
     /// It orders the value against a constant above 1, and so may be meant as its upper bound.

@@ -166,7 +166,7 @@ impl Generator<'_> {
             };
             for root in roots {
                 is_orderly &= self.is_one_way(root) && self.is_reached_from(root, walkers);
-                arrays.extend(self.array_under(root));
+                arrays.extend(self.arrays_behind(root, walkers));
                 freeing.extend(
                     walkers
                         .iter()
@@ -190,10 +190,13 @@ impl Generator<'_> {
         }
         arrays.sort_unstable();
         arrays.dedup();
-        // `a[i]` and `a[i - 1]` are one element in two turns.
+        // `a[i]` and `a[i - 1]` are one element in two turns, and so may `a[i]` and `a[j]` be.
         let bases =
             FxHashSet::from_iter(arrays.iter().map(|&array| self.terms.split_offset(array).0));
-        is_orderly &= bases.len() == arrays.len();
+        let indices = freeing
+            .iter()
+            .filter(|&&it| self.terms.sort(it) != Sort::Pointer);
+        is_orderly &= bases.len() == arrays.len() && indices.count() <= arrays.len();
         // A loop that frees as it goes, and takes more links than one, may go back up one of them.
         let is_loop = epochs.len() == 1;
         is_orderly &= !is_loop || !freeing.iter().any(|&it| self.has_several_links(it));
@@ -206,6 +209,23 @@ impl Generator<'_> {
                 release.arrays.extend(&arrays);
             }
         }
+    }
+
+    /// [`Self::array_under`] the path, or else under the starts of an inner walker that it goes through.
+    fn arrays_behind(&mut self, path: Term, own_walkers: &[Term]) -> Vec<Term> {
+        if let Some(array) = self.array_under(path) {
+            return vec![array];
+        }
+        let inner = self
+            .walker_under(path)
+            .filter(|it| !own_walkers.contains(it));
+        let starts = inner.map_or(Vec::new(), |it| {
+            self.origins.ownership.walkers[&it].starts.clone()
+        });
+        starts
+            .into_iter()
+            .flat_map(|start| self.arrays_behind(start, own_walkers))
+            .collect()
     }
 
     /// The start of the array in which the path takes an element, moved by the whole elements that it steps on.
@@ -347,6 +367,33 @@ impl Generator<'_> {
         })
     }
 
+    /// Whether the paths enter a chain by two fields of one owner, or by two globals, as a list's head and tail do, and
+    /// go on alike.
+    fn may_be_two_ends(&mut self, paths: [Term; 2]) -> bool {
+        let [a, b] = paths.map(|path| self.terms.split_offset(path).0);
+        let (Node::Apply(_, ours), Node::Apply(_, theirs)) =
+            (self.terms.node(a), self.terms.node(b))
+        else {
+            return false;
+        };
+        let (types, node) = (self.types, self.declared_pointee(a));
+        let is_link = |&field: &FieldId| types.pointee(types[field].ty) == Some(node);
+        let is_chained = types
+            .record(node)
+            .is_some_and(|it| it.fields.iter().any(is_link));
+        let [x, y] = [ours, theirs].map(|owner| self.terms.split_offset(owner).0);
+        let has_one_owner = x == y || self.terms.value(x).and(self.terms.value(y)).is_some();
+        let is_same_field = self.region_of(a) == self.region_of(b);
+        if is_chained
+            && self.declared_pointee(b) == node
+            && has_one_owner
+            && self.is_second_way_in(a)
+        {
+            return !is_same_field || ours != theirs;
+        }
+        is_same_field && self.may_be_two_ends([ours, theirs])
+    }
+
     /// Whether it is left to callers that a pointer does not lead into the block that is freed through another.
     pub(in crate::vc) fn are_needed_apart(&mut self, freed: Area, pointer: Term) -> bool {
         let root = self.root_of(freed.start).0;
@@ -371,6 +418,8 @@ impl Generator<'_> {
             _ => None,
         });
         match (self.walker_under(root), self.walker_under(pointer)) {
+            // Whether a caller's list can be so short is not known, so this is neither excused nor refuted.
+            _ if !self.is_searching() && self.may_be_two_ends([root, pointer]) => false,
             // One cell may be read through two functions, before and after a loop.
             (ours, theirs) if ours == theirs => fields[0].is_none() || fields[0] != fields[1],
             // A walker's turn may come to any node, but not to another field.
