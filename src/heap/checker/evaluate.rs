@@ -111,10 +111,21 @@ impl Evaluator<'_> {
                 self.measured(value, expr.ty)?
             }
             // A pointer does not remember its row, so what is done with any matrix is left to the prover.
-            AddressOf(place) if self.program.types.row_of(expr).is_some() => {
-                let pointer = self.address_of(place)?;
+            AddressOf(place) if let Some(row) = self.program.types.row_of(expr) => {
+                let (pointer, size) = (self.address_of(place)?, self.program.types.size(row.ty));
+                let nodes = &self.path.state.heap.nodes;
                 match pointer.target() {
+                    Some(node) if nodes[node] == Node::Folded => return Err(Stop::Unfold(node)),
+                    // The object's own bounds are then as tight.
+                    Some(node)
+                        if nodes[node]
+                            .object()
+                            .is_some_and(|it| u64::from(it.size) <= size) => {}
                     Some(node) if self.has_rows(node) => self.path.remarks.push(Remark::Row),
+                    // So are those of a member.
+                    _ if let Some(Some(_)) =
+                        self.member_array(pointer, 0, |ty| self.program.types.size(ty) == size) => {
+                    }
                     _ => return Err(Stop::Unmodelled),
                 }
                 pointer
