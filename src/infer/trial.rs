@@ -24,8 +24,8 @@ pub struct Court<'a> {
 pub struct Outcome {
     pub refuted: usize,
     pub unknown: usize,
-    /// Those of the refuted that are of an `assigns`.
-    pub overwrites: usize,
+    /// Those of the refuted that a contract brings with it: its `assigns`, and what it asks of a call.
+    pub breaches: usize,
     /// No heap meets its `requires`.
     pub is_vacuous: bool,
     /// It is not proved to keep the axioms.
@@ -122,7 +122,10 @@ impl Court<'_> {
                 Finding::Unknown(_) => outcome.unknown += 1,
                 Finding::Refuted(run) => {
                     outcome.refuted += 1;
-                    outcome.overwrites += usize::from(claim.kind == ClaimKind::Assigns);
+                    outcome.breaches += usize::from(matches!(
+                        claim.kind,
+                        ClaimKind::Assigns | ClaimKind::Requires
+                    ));
                     if let Some(Line::Law(law)) = run.failure().axiom.and_then(&line_at)
                         && matches!(claim.kind, ClaimKind::Preserves | ClaimKind::Requires)
                     {

@@ -21,8 +21,8 @@ pub enum Unseen {
 /// Each with the functions that a caller of it comes to.
 type Uses = BTreeMap<Unseen, BTreeSet<FunctionId>>;
 
-/// Keeps each contract that leaves its callers fewer obligations open, and has none refuted. That of a pointer stays unless
-/// it is needless or false: a quick check may be too short to show its gain, and it lets a search get past the call.
+/// Keeps each contract that leaves its callers fewer obligations open, and has none refuted. That of a pointer lets a search
+/// get past the call, so only its own obligations count against it.
 pub fn add_contracts(court: &Court, draft: &mut Specification) -> Result<(), Diagnostic> {
     let program = court.program;
     let callers = |functions: &BTreeSet<FunctionId>| {
@@ -42,12 +42,11 @@ pub fn add_contracts(court: &Court, draft: &mut Specification) -> Result<(), Dia
         let open = |it: &Outcome| it.unknown + it.refuted;
         let is_better =
             (after.values().zip(before.values())).any(|(new, old)| open(new) < open(old));
-        let has_risen = |count| total(&after, count) > total(&before, count);
-        let is_kept = match group.keys().all(|it| matches!(it, Unseen::Pointer(_))) {
-            true => (is_better || total(&after, open) > 0) && !has_risen(|it| it.overwrites),
-            false => is_better && !has_risen(|it| it.refuted),
+        let harm: fn(&Outcome) -> usize = match group.keys().next() {
+            Some(Unseen::Pointer(_)) => |it| it.breaches,
+            _ => |it| it.refuted,
         };
-        if !is_kept {
+        if !is_better || total(&after, harm) > total(&before, harm) {
             draft.idle.retain(|it| !group.contains_key(it));
         }
     }
