@@ -132,6 +132,13 @@ impl<'a> Entry<'a> {
         }
     }
 
+    /// One that takes what it is handed to be lists and trees that share nothing. Its proofs are only of safety.
+    pub fn exploring(self) -> Self {
+        Self {
+            executor: self.executor.exploring(),
+        }
+    }
+
     /// Whether a run may come to a loop or a recursion.
     pub fn repeats(&self) -> bool {
         self.executor.repeats()
@@ -201,6 +208,7 @@ impl Analysis<'_> {
                 .map(|&precision| self.prove(precision, steps, Some(steps / 16)));
             match outcome {
                 Some(Ok(proof)) => return Some(proof),
+                Some(Err(GiveUp::Unfit)) => return None,
                 Some(Err(GiveUp::Imprecise | GiveUp::Unmodelled)) => rung += 1,
                 Some(Err(GiveUp::TooLarge)) | None => {
                     self.runs.refute(&[], steps / 2);
@@ -233,6 +241,7 @@ impl Analysis<'_> {
         let (mut executor, mut has_new_leak) = (self.executor.clone(), false);
         executor.owed = open.iter().map(|leak| leak.site).collect();
         executor.counts = precision.counts;
+        executor.forgets = executor.explores() && precision.detail.is_some_and(|it| !it.has_exits);
         let minds_leaks = executor.audits || open.iter().any(|leak| question.claims.contains(leak));
         let mut may_stand = |alarm| match (alarm, refuting) {
             // Nothing rests on a written invariant, and the prover may yet show it.
@@ -262,8 +271,15 @@ impl Analysis<'_> {
         } = confirmed?;
         let (mut met, mut needs) = (BTreeSet::new(), BTreeSet::new());
         let entry = &executor.program.functions[executor.entry];
+        if executor.explores() && !checker::trees_suit(executor.program, &remarks) {
+            return Err(GiveUp::Unfit);
+        }
         for &remark in &remarks {
+            if matches!(remark, Remark::Doubt(_) | Remark::Explored(..)) {
+                needs.insert((entry.span, Need::Unshared));
+            }
             match remark {
+                Remark::Doubt(claim) => _ = in_doubt.insert(claim),
                 Remark::Met(claim) => _ = met.insert(claim),
                 Remark::Need(site, need) => _ = needs.insert((site, need)),
                 Remark::Matrix(claim) if remarks.contains(&Remark::Row) => {

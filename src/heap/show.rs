@@ -480,9 +480,11 @@ impl Scene<'_, '_> {
     ) -> Option<(Cells, Vec<Scalar>)> {
         let types = &self.printer.program.types;
         let is_block = match object.storage {
-            Storage::Heap { .. } | Storage::Entry { .. } => true,
+            Storage::Heap { .. } | Storage::Entry { .. } | Storage::Given => true,
             Storage::Stack { .. } | Storage::Global(_) => false,
-            Storage::Constant(_) | Storage::Anchors | Storage::Frame(_) => return None,
+            Storage::Constant(_) | Storage::Anchors | Storage::Outside | Storage::Frame(_) => {
+                return None;
+            }
         };
         let name = self.names[node].clone()?;
         let ty = match object.ty {

@@ -326,6 +326,13 @@ impl Types {
 }
 
 impl super::Field {
+    /// Whether its name says that it undoes another link, so that no heap keeps the two apart.
+    pub fn leads_back(&self) -> bool {
+        let name = self.name.to_lowercase();
+        let words = ["prev", "pred", "parent", "back"];
+        words.iter().any(|word| name.contains(word))
+    }
+
     pub fn is_addressable(&self) -> bool {
         !self.is_ghost && self.bits.is_none()
     }

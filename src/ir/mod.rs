@@ -4,6 +4,7 @@
 
 pub mod address;
 mod body;
+mod checks;
 mod claim;
 mod contract;
 mod expression;
@@ -16,6 +17,7 @@ mod spatial;
 mod types;
 
 pub use body::{Allocation, Block, BlockId, Body, Instruction, InstructionKind, Site, Terminator};
+pub use checks::*;
 pub use claim::{Claim, ClaimKind};
 pub use contract::{Clause, Contract, Detached, Footprint, Trust};
 pub use expression::{Comparison, Expr, ExprKind, Moment, Place, PlaceKind, Stall};

@@ -215,17 +215,15 @@ impl Generator<'_> {
             .for_each(|claim| _ = self.claim(claim, Term::FALSE));
     }
 
-    /// Unseen code may call what it is handed, or can find in memory, in any state. It is taken to call an
-    /// entry only as that function's own check allows.
-    pub(super) fn allow_callbacks(&mut self, arguments: &[Argument]) {
-        if self.is_searching() || self.outline.targets().is_empty() {
-            return;
+    /// The functions that unseen code is handed, or that the run has left where it can find them.
+    pub(super) fn callbacks_of(&mut self, arguments: &[Argument]) -> Vec<FunctionId> {
+        if self.outline.targets().is_empty() {
+            return Vec::new();
         }
-        let mut known = self.stored_statics(
-            arguments
-                .iter()
-                .any(|it| matches!(it, Argument::Aggregate(..))),
-        );
+        let has_aggregate = arguments
+            .iter()
+            .any(|it| matches!(it, Argument::Aggregate(..)));
+        let mut known = self.stored_statics(has_aggregate);
         for argument in arguments {
             if let Argument::Scalar(value, ty) = *argument
                 && self.types.pointee(ty).is_some()
@@ -235,11 +233,18 @@ impl Generator<'_> {
         }
         let mut callees = Vec::from_iter(known.iter().filter_map(|&it| self.function_at(it)));
         let reaches = Vec::from_iter(known.into_iter().map(|it| self.reach(it)));
-        callees.extend(
-            self.outline
-                .behind_globals(reaches.into_iter().filter_map(|it| self.global_at(it)))
-                .1,
-        );
+        let globals = reaches.into_iter().filter_map(|it| self.global_at(it));
+        callees.extend(self.outline.behind_globals(globals).1);
+        callees
+    }
+
+    /// Unseen code may call what it is handed, or can find in memory, in any state. It is taken to call an
+    /// entry only as that function's own check allows.
+    pub(super) fn allow_callbacks(&mut self, arguments: &[Argument]) {
+        if self.is_searching() || self.outline.targets().is_empty() {
+            return;
+        }
+        let mut callees = self.callbacks_of(arguments);
         callees.extend(self.outline.published(!self.memory.is_fresh));
         callees.retain(|it| {
             let is_covered =

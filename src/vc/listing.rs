@@ -1,12 +1,12 @@
 //! The core program as text: what the executor runs, with each check that it owes and each assumption that it makes.
 
-use super::obligations::{checks_of_branch, checks_of_instruction};
 use super::outline::{Outline, direct_callee};
 use crate::base::{Id, Sources};
 use crate::ir::{
     Block, Claim, ClaimKind, Clause, Expr, Function, FunctionId, Instruction, InstructionKind,
     LocalId, Place, PlaceKind, Primitive, Terminator, Trust,
 };
+use crate::ir::{checks_of_branch, checks_of_instruction};
 
 struct Listing<'a> {
     outline: &'a Outline<'a>,

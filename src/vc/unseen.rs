@@ -55,11 +55,9 @@ impl Generator<'_> {
         self.leave_footprint(&name);
         self.hand_over(arguments);
         let (before, first) = (self.now.clone(), self.memory.history.next_version());
-        let is_freeing = |argument: &Argument| {
-            matches!(*argument, Argument::Scalar(value, _)
-                if self.function_at(value).is_some_and(|callback| self.outline.manages_memory(callback)))
-        };
-        let may_free = self.program.safety.is_strict || arguments.iter().any(is_freeing);
+        let mut callbacks = self.callbacks_of(arguments).into_iter();
+        let may_free =
+            self.program.safety.is_strict || callbacks.any(|it| self.outline.manages_memory(it));
         let value = self.as_unseen(arguments, |this| {
             this.havoc_everything(may_free);
             if !may_free && !this.is_searching() {

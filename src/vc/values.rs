@@ -476,7 +476,11 @@ impl Generator<'_> {
         let is_typed = |ty| {
             !self.types.is_raw(ty) && !self.outline.has_union(ty) && !self.outline.is_in_union(ty)
         };
-        let overlaps = if is_typed(type_a) && is_typed(type_b) || type_a == type_b {
+        let are_typed = is_typed(type_a)
+            && is_typed(type_b)
+            && self.is_plain_pointer(a, type_a)
+            && self.is_plain_pointer(b, type_b);
+        let overlaps = if are_typed || type_a == type_b {
             let [within_a, within_b] =
                 [(a, type_a, b, type_b), (b, type_b, a, type_a)].map(|(outer, ty, inner, part)| {
                     let area = self.area(outer, ty, super::memory::Class::Any);

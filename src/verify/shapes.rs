@@ -6,12 +6,13 @@
 use super::checked::{Checked, Settlement};
 use super::{Context, FIRST_ALLOWANCE};
 use crate::heap::{self, Entry, Proof};
-use crate::ir::{Claim, ClaimKind, ExprKind, FunctionId};
+use crate::ir::{Claim, ClaimKind, ExprKind, FunctionId, address};
 use crate::report::{Engine, Finding, InferredInvariant, Need, ProofLine};
 
 /// What a try may take in the first round and in the second. A program has one `main` and many other functions.
 const STEPS_IN_MAIN: [u64; 2] = [400_000, 6_400_000];
 const STEPS_ELSEWHERE: [u64; 2] = [50_000, 400_000];
+const STEPS_EXPLORING: u64 = 1_600_000;
 
 pub struct Settled {
     pub checked: Checked,
@@ -81,6 +82,43 @@ pub fn settle(context: Context, id: FunctionId) -> Settled {
     }
 }
 
+/// Proves the claims of safety that hold if the entry is handed lists and trees that share nothing. That is a need, so
+/// it says nothing of other claims. It comes after a search, whose counterexamples stand unless they only show that a block
+/// which the entry frees is not its own.
+pub fn explore(context: Context, checked: &mut Checked) -> Vec<Claim> {
+    let (program, id) = (context.program, checked.entry);
+    let is_wanted = |(claim, settlement): &(&Claim, &Settlement)| match &settlement.finding {
+        Finding::Unknown(_) => matches!(claim.kind, ClaimKind::Memory | ClaimKind::Leak),
+        Finding::Refuted(run) => run
+            .dead_address()
+            .is_some_and(|it| it < address::ALLOCATIONS),
+        Finding::Proved { .. } => false,
+    };
+    let mut claims = Vec::from_iter(checked.claims.iter().filter(is_wanted).map(|it| *it.0));
+    let function = &program.functions[id];
+    if claims.is_empty()
+        || !program.may_need(id, Claim::new(ClaimKind::Memory, function.span))
+        || program.separation.entries.contains(&id)
+        || context.options.export
+    {
+        return Vec::new();
+    }
+    let mut leaks = claims.clone();
+    leaks.retain(|claim| claim.kind == ClaimKind::Leak);
+    let question = heap::Question {
+        claims: &claims,
+        leaks: &leaks,
+        steps: STEPS_EXPLORING * u64::from(context.options.effort.map_or(1, u32::from)),
+        explain: false,
+    };
+    let Some(proof) = Entry::new(program, id).exploring().analyse(&question).proof else {
+        return Vec::new();
+    };
+    claims.retain(|claim| proof.met.contains(claim) && !proof.in_doubt.contains(claim));
+    record(context, &claims, proof, checked);
+    claims
+}
+
 /// Adds to the claims any other that it leaves in doubt.
 fn infer(
     context: Context,
@@ -113,11 +151,6 @@ fn infer(
         steps: steps * u64::from(options.effort.map_or(1, u32::from)),
         explain: options.explain,
     });
-    let settlement = |finding| Settlement {
-        finding,
-        engine: Engine::NormalForm,
-        smt_lib: None,
-    };
     for (claim, run) in answer.refuted {
         checked
             .claims
@@ -143,31 +176,36 @@ fn infer(
         _ => false,
     };
     let proved: Vec<Claim> = claims.iter().filter(is_proved).copied().collect();
-    for &claim in &proved {
-        let explanation = if options.explain {
-            vec![reason()]
-        } else {
-            Vec::new()
-        };
-        checked
-            .claims
-            .insert(claim, settlement(Finding::Proved { explanation }));
-        if claim.kind == ClaimKind::Assert {
-            checked
-                .vacuity
-                .reached
-                .insert(claim.site, proof.met.contains(&claim));
-        }
-    }
-    if !proved.is_empty() {
-        report(proof, &function.name, checked);
+    record(context, &proved, proof, checked);
+}
+
+fn settlement(finding: Finding) -> Settlement {
+    Settlement {
+        finding,
+        engine: Engine::NormalForm,
+        smt_lib: None,
     }
 }
 
-fn report(proof: Proof, function: &str, checked: &mut Checked) {
+fn record(context: Context, proved: &[Claim], proof: Proof, checked: &mut Checked) {
+    if proved.is_empty() {
+        return;
+    }
+    for &claim in proved {
+        let explanation = Vec::from_iter(context.options.explain.then(reason));
+        let finding = Finding::Proved { explanation };
+        checked.claims.insert(claim, settlement(finding));
+        if claim.kind == ClaimKind::Assert {
+            let is_reached = proof.met.contains(&claim);
+            checked.vacuity.reached.insert(claim.site, is_reached);
+        }
+    }
+    let function = &context.program.functions[checked.entry].name;
     for (site, need) in proof.needs {
         let what = match need {
+            heap::Need::Valid => "is valid",
             heap::Need::Freeable => "frees a block that is its own",
+            heap::Need::Unshared => "is handed lists and trees that share nothing",
             heap::Need::Contained => {
                 "is of a node that lies in that struct, as all but the head must"
             }

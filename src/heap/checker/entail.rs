@@ -192,7 +192,9 @@ fn covers(wanted: Value, found: Value, matching: &Matching, heap: &Heap) -> bool
         (Value::Pointer(wanted, i), Value::Pointer(found, j)) => {
             covers_node(wanted, found, matching, heap) && (i == j || wanted == NodeId::DANGLING)
         }
-        (Value::Function(_) | Value::Count(..) | Value::Slots(_), _) => wanted == found,
+        (Value::Function(_) | Value::Count(..) | Value::Slots(_) | Value::Unexplored, _) => {
+            wanted == found
+        }
         _ => false,
     }
 }

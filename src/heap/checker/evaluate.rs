@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::path::{Event, Need, Question, Remark, Step, Stop};
+use super::trees::Links;
 use super::{Cell, Node, NodeId, Object, Path, Range, Storage, Value};
 use crate::base::Span;
 use crate::ir::address::LOWEST_OBJECT;
@@ -25,6 +26,8 @@ pub(super) struct Evaluator<'a> {
     /// The allocations whose blocks are owed.
     pub owed: &'a [Span],
     pub counts: bool,
+    /// Only if the run explores what it is handed.
+    pub links: Option<&'a Links>,
     pub path: &'a mut Path,
     /// What the axiom that is being evaluated speaks of.
     pub subject: Option<Value>,
@@ -140,7 +143,9 @@ impl Evaluator<'_> {
             &Binary(operator, ref a, ref b) => self.binary(expr, operator, a, b)?,
             &Compare(comparison, ref a, ref b) => {
                 let (a, b) = (self.value(a)?, self.value(b)?);
-                truth(self.compare(expr, comparison, a, b)?)
+                let holds = self.compare(expr, comparison, a, b)?;
+                self.note_comparison(expr, [a, b], holds);
+                truth(holds)
             }
             Not(inner) => truth(!self.holds(inner)?),
             And(a, b) => truth(self.holds(a)? && self.holds(b)?),
@@ -168,6 +173,14 @@ impl Evaluator<'_> {
                     .ok_or(Stop::Unmodelled)?;
                 let pointer = self.value(pointer)?;
                 self.require_member(pointer, ty).map(|()| truth(true))?
+            }
+            Unmodelled(..)
+                if self
+                    .links
+                    .and(self.program.types.pointee(expr.ty))
+                    .is_some() =>
+            {
+                return Err(Stop::Unmodelled);
             }
             Unmodelled(..) | Valid(_) => Value::Number(self.range_of(expr.ty)?, None),
             _ => return Err(Stop::Unmodelled),
@@ -203,6 +216,9 @@ impl Evaluator<'_> {
 
     pub fn holds(&mut self, condition: &Expr) -> Step<bool> {
         let value = self.value(condition)?;
+        if self.program.types.pointee(condition.ty).is_some() {
+            self.note_comparison(condition, [value, Value::ZERO], false);
+        }
         Ok(!self.compare(condition, Comparison::Equal, value, Value::ZERO)?)
     }
 
@@ -225,7 +241,8 @@ impl Evaluator<'_> {
         let all = Range::of_width(width, sign);
         let (x, y) = (self.value(a)?, self.value(b)?);
         if matches!(operator, Operator::Divide(_) | Operator::Remainder(_)) && !self.holds(b)? {
-            return Err(Stop::Risks(Claim::new(ClaimKind::Arithmetic, self.span)));
+            self.pass_over(Claim::new(ClaimKind::Arithmetic, self.span))?;
+            return Err(Stop::Ends);
         }
         let is_address_wide = width == self.program.types.pointer_width();
         let signed = |range: Range| range.wrapped(Range::of_width(width, Sign::Signed)).low;
@@ -354,6 +371,10 @@ impl Evaluator<'_> {
             return Err(Stop::Unmodelled);
         }
         let indices = match self.value(index)? {
+            Value::Number(range, _) if self.leads_outside(from.pointer) => {
+                let pointer = Value::Number(self.range_of(TypeId::VOID_POINTER)?, None);
+                return Ok((Address { pointer, slack: 0 }, range));
+            }
             Value::Number(range, _) if may_be_vague => range,
             _ => Range::only(self.exactly(index)?),
         };
@@ -419,7 +440,7 @@ impl Evaluator<'_> {
 
     /// If a scalar lies so many bytes after the pointer, in an object that has a type: the start and the field of the
     /// member array around it whose type is wanted, if there is one.
-    fn member_array(
+    pub fn member_array(
         &self,
         pointer: Value,
         more: i128,
@@ -513,7 +534,8 @@ impl Evaluator<'_> {
             return Err(Stop::Unmodelled);
         }
         let nodes = &mut self.path.state.heap.nodes;
-        let freed = nodes.iter_mut().filter(|node| matches!(node, Node::Freed));
+        let is_new = !matches!(storage, Storage::Given | Storage::Outside);
+        let freed = nodes.iter_mut().filter(|it| is_new && **it == Node::Freed);
         freed.for_each(|node| *node = Node::Stale);
         let object = Object {
             storage,
@@ -551,11 +573,15 @@ impl Evaluator<'_> {
         access: Access,
         claim: Claim,
     ) -> Step<Bits> {
+        self.meet(claim);
         let (node, offset) = match pointer {
-            Value::Pointer(node, offset) => (node, i128::from(offset)),
             Value::Number(range, _) if range.low >= 0 && range.high < LOWEST_OBJECT.into() => {
-                return Err(Stop::Fails(claim));
+                return Err(self.meet_null(claim));
             }
+            _ if self.leads_outside(pointer) && (size > 0 || pointer.target().is_none()) => {
+                return self.outside(size, claim);
+            }
+            Value::Pointer(node, offset) => (node, i128::from(offset)),
             _ => return Err(Stop::Risks(claim)),
         };
         if self.has_rows(node) {
@@ -620,6 +646,12 @@ impl Evaluator<'_> {
         Ok(())
     }
 
+    pub fn meet(&mut self, claim: Claim) {
+        self.path
+            .remarks
+            .extend(self.links.map(|_| Remark::Met(claim)));
+    }
+
     pub fn need(&mut self, need: Need, claim: Claim) -> Step {
         if self.program.safety.is_strict {
             return Err(Stop::Risks(claim));
@@ -682,7 +714,7 @@ impl Evaluator<'_> {
             Ok(bits) => {
                 let mut cells = self.object(bits.node).slice(bits.start, bits.end);
                 Ok(cells
-                    .all(|cell| cell.value.target().is_none())
+                    .all(|cell| cell.value.target().is_none() && cell.value != Value::Unexplored)
                     .then_some(bits))
             }
             Err(Stop::Fails(_) | Stop::Risks(_) | Stop::Unmodelled) => Ok(None),
@@ -717,7 +749,10 @@ impl Evaluator<'_> {
         let all = self.range_of(place.ty)?;
         if let Some(local) = self.register(place) {
             let stored = self.path.state.frame().get(local);
-            let value = self.named(stored, all);
+            let value = match stored {
+                Some(Value::Unexplored) => self.explore(place, None)?,
+                _ => self.named(stored, all),
+            };
             if stored != Some(value) {
                 self.path.state.frame_mut().set(local, value);
             }
@@ -748,7 +783,10 @@ impl Evaluator<'_> {
         } else {
             all
         };
-        let value = self.named(stored, any);
+        let value = match stored {
+            Some(Value::Unexplored) => self.explore(place, Some((node, start)))?,
+            _ => self.named(stored, any),
+        };
         if let (None, Value::Number(_, name)) = (stored, value) {
             self.path
                 .note(Event::Found(node, start / 8, place.ty, name));
@@ -807,6 +845,9 @@ impl Evaluator<'_> {
         if value.target().is_some_and(is_local) && !is_local(holder) {
             self.path.remarks.push(Remark::Exposure);
         }
+        if value.target().is_some() && self.object(holder).storage == Storage::Outside {
+            self.path.remarks.push(Remark::Disguise);
+        }
     }
 
     /// Notes the addresses of which a piece is about to be taken or left, or that are taken as part of a number.
@@ -840,6 +881,12 @@ impl Evaluator<'_> {
     /// The cells, counted from the first bit.
     pub fn contents(&mut self, bits @ Bits { node, start, end }: Bits) -> Vec<Cell> {
         self.cut_at(bits, false);
+        // A link that is copied unread leads outside from now on, and so does the copy.
+        let is_copied =
+            |cell: &Cell| cell.value == Value::Unexplored && (start..end).contains(&cell.start);
+        if self.object(node).cells.iter().any(is_copied) {
+            self.object_mut(node).cells.retain(|cell| !is_copied(cell));
+        }
         let cells = self.object(node).slice(start, end);
         cells
             .map(|cell| Cell {

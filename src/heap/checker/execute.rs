@@ -11,6 +11,7 @@ use super::evaluate::{Access, Bits, Evaluator, LARGEST};
 use super::flow::Flow;
 use super::mentions::Mentions;
 use super::path::{Event, Need, Question, Remark, Step, Stop};
+use super::trees::Links;
 use super::{
     Cell, Frame, Heap, Node, NodeId, Object, Path, PredicateId, Predicates, Range, Rule, State,
     Storage, Value, written,
@@ -31,6 +32,8 @@ pub enum GiveUp {
     TooLarge,
     /// A claim may fail, or an invariant is not confirmed.
     Imprecise,
+    /// The code is written for structures that share objects.
+    Unfit,
 }
 
 /// What the executor works for: the checker, or a search.
@@ -65,6 +68,10 @@ pub struct Executor<'a> {
     pub audits: bool,
     /// Whether numbers are related to how many blocks there are.
     pub counts: bool,
+    /// Whether subtrees that it has explored count as unexplored again at each pause.
+    pub forgets: bool,
+    /// With these, what the entry is handed is explored, and the axioms give it no shape.
+    links: Option<Rc<Links>>,
     survey: Rc<Survey>,
 }
 
@@ -100,13 +107,24 @@ impl<'a> Executor<'a> {
             owed: Vec::new(),
             audits: false,
             counts: false,
+            forgets: false,
+            links: None,
             survey: survey.into(),
         }
     }
 
+    pub fn exploring(self) -> Self {
+        let links = Some(Links::of(self.program).into());
+        Self { links, ..self }
+    }
+
+    pub fn explores(&self) -> bool {
+        self.links.is_some()
+    }
+
     /// Whether the run starts with objects other than the globals.
     pub fn is_open(&self) -> bool {
-        self.survey.chains.is_some()
+        self.survey.chains.is_some() || self.explores()
     }
 
     /// Whether checking the axioms of the objects in the last states is to check them of all.
@@ -222,10 +240,13 @@ impl<'a> Executor<'a> {
         }
         for (id, global) in globals.entries() {
             let is_known = function.is_main() || global.is_constant;
+            let node = NodeId::of_global(id);
             let Some(initial) = global.initial.as_ref().filter(|_| is_known) else {
+                if self.survey.mentions.globals.contains(&id) && !global.is_constant {
+                    evaluator.leave_unexplored(node, global.ty);
+                }
                 continue;
             };
-            let node = NodeId::of_global(id);
             let end = evaluator.object(node).size * 8;
             evaluator.fill(
                 Bits {
@@ -256,14 +277,17 @@ impl<'a> Executor<'a> {
         }
         if self.is_open() {
             evaluator.create(Storage::Anchors, 0, None).ok()?;
-            path.state.frame_mut().site.index = PROLOGUE;
+            match self.explores() {
+                true => evaluator.leave_parameters_unexplored(),
+                false => path.state.frame_mut().site.index = PROLOGUE,
+            }
         }
         Some(path.state)
     }
 
     fn enter(&self, path: &mut Path, chains: &Chains) -> Step<Next> {
         let stage = (path.state.frame().site.index - PROLOGUE) as usize;
-        let keeper = NodeId::new(1 + self.program.globals.len());
+        let keeper = NodeId::keeper(self.program);
         let mut evaluator = self.evaluator(path, self.program.functions[self.entry].span);
         let is_done = evaluator.grow(chains, stage, keeper)?;
         if is_done {
@@ -333,6 +357,10 @@ impl<'a> Executor<'a> {
             match stop {
                 None => {
                     path.splits = 0;
+                    if self.forgets {
+                        let span = self.program.functions[self.entry].span;
+                        self.evaluator(&mut path, span).forget_subtrees();
+                    }
                     client.pause(path)?;
                 }
                 Some(Stop::Unfold(node)) => {
@@ -448,6 +476,12 @@ impl<'a> Executor<'a> {
                 Storage::Stack { .. } | Storage::Global(_) if is_pointer => {
                     nodes.extend(object.targets())
                 }
+                Storage::Anchors if self.explores() => {
+                    nodes.extend(object.targets().filter(|&it| {
+                        let ty = state.heap.nodes[it].object().and_then(|target| target.ty);
+                        ty.is_some_and(|ty| self.program.types.pointee(ty).is_some())
+                    }))
+                }
                 Storage::Frame(_) => nodes.extend(
                     Frame::resume(object)
                         .iter()
@@ -467,6 +501,7 @@ impl<'a> Executor<'a> {
             span,
             owed: &self.owed,
             counts: self.counts,
+            links: self.links.as_deref(),
             path,
             subject: None,
         }
@@ -504,8 +539,13 @@ impl<'a> Executor<'a> {
                 path.remarks
                     .push(Remark::Met(Claim::new(kind, instruction.span)));
             }
-            self.evaluator(path, instruction.span)
-                .execute(instruction)?;
+            let mut evaluator = self.evaluator(path, instruction.span);
+            match evaluator.execute(instruction) {
+                Err(Stop::Risks(_) | Stop::Unmodelled) if self.explores() => {
+                    evaluator.execute_roughly(instruction)?
+                }
+                outcome => outcome?,
+            }
             path.state.frame_mut().site.index += 1;
             return Ok(Next::GoOn);
         }
@@ -562,12 +602,36 @@ impl<'a> Executor<'a> {
             ty == argument.ty || types.pointee(ty).and(types.pointee(argument.ty)).is_some()
         };
         let mut pairs = function.parameters.iter().zip(arguments);
-        if !is_runnable(function) || arguments.len() < function.parameters.len() || !pairs.all(fits)
-        {
+        if arguments.len() < function.parameters.len() || !pairs.all(fits) {
             return Err(Stop::Unmodelled);
         }
         let passed = arguments.iter().map(|argument| evaluator.pass(argument));
         let passed = passed.collect::<Step<Vec<Passed>>>()?;
+        // A contract makes claims of its own, and those are for the prover.
+        if function.contract.is_some() || function.body.is_none() {
+            let claim = evaluator.memory_claim(None);
+            evaluator.pass_over(claim).map_err(|_| Stop::Unmodelled)?;
+        }
+        if function.body.is_none() {
+            let is_data = |it: &Passed| matches!(it, Passed::Scalar(value) if !matches!(value, Value::Function(_)));
+            if function.may_keep_arguments(&self.program.types) || !passed.iter().all(is_data) {
+                return Err(Stop::Unmodelled);
+            }
+            let frame = evaluator.path.state.frame_mut();
+            let call = &self.block(frame.site).instructions[frame.site.index as usize];
+            if let InstructionKind::Call {
+                result: Some(local),
+                ..
+            } = call.kind
+            {
+                if holds_block(evaluator.function, local) {
+                    return Err(Stop::Unmodelled);
+                }
+                frame.forget(local);
+            }
+            frame.site.index += 1;
+            return Ok(Next::GoOn);
+        }
 
         let State { heap, frames, .. } = &mut evaluator.path.state;
         let caller = frames.last_mut().expect("a call has a caller");
@@ -656,8 +720,15 @@ impl<'a> Executor<'a> {
             {
                 return Err(Stop::Risks(Claim::new(ClaimKind::Memory, function.span)));
             }
+            if self.explores() {
+                let scalar = match result {
+                    Some((_, Passed::Scalar(value))) => Some(value),
+                    _ => None,
+                };
+                self.evaluator(path, function.span).hand_out(scalar);
+            }
             return Err(Stop::Finishes {
-                roots: state.globals().chain(returned).collect(),
+                roots: path.state.globals().chain(returned).collect(),
                 is_return: true,
             });
         }
@@ -696,11 +767,6 @@ impl<'a> Executor<'a> {
         self.trim(frame, frame.site.index);
         Ok(Next::Pause)
     }
-}
-
-/// A contract makes claims of its own, and those are for the prover.
-fn is_runnable(function: &Function) -> bool {
-    function.body.is_some() && function.contract.is_none()
 }
 
 /// Whether the frame keeps, for this local, the address of a block that dies with it.
@@ -757,6 +823,7 @@ impl Evaluator<'_> {
                 return Err(Stop::Fails(Claim::new(kind, self.span)));
             }
             Assume(_) | Assert(..) => {}
+            Invariant { .. } if self.links.is_some() => {}
             Invariant { clauses, detached } if clauses.is_empty() && detached.is_empty() => {}
             Invariant { detached, .. } if detached.is_empty() => return Err(Stop::Invariant),
             &Allocate {
@@ -765,7 +832,11 @@ impl Evaluator<'_> {
                 manner,
             } => {
                 let question = Question::Outcome(std::ptr::from_ref(instruction).cast());
-                let size = self.exactly(size)?;
+                let size = match self.exactly(size) {
+                    Err(Stop::Unmodelled) if self.links.is_some() && !manner.on_stack => 0,
+                    size => size?,
+                };
+                self.meet(Claim::new(ClaimKind::Leak, self.span));
                 let has_failed = manner.may_fail && self.path.guess(question, Range::TRUTH)? == 1;
 
                 let pointer = if has_failed {
@@ -785,6 +856,9 @@ impl Evaluator<'_> {
             Relocate { new, old } => {
                 let new = self.value(new)?;
                 if let Some(node) = self.freeable(old)? {
+                    if self.leads_outside(new) {
+                        self.at_most((Value::Pointer(node, 0), old), Access::Read)?;
+                    }
                     let target = self.require(new, 0, Access::Write, claim)?;
                     let size = self.object(node).size.min(self.object(target.node).size);
                     let target = self.require(new, size.into(), Access::Write, claim)?;
@@ -819,6 +893,7 @@ impl Evaluator<'_> {
                 }
             }
             Primitive(primitive) => self.primitive(primitive)?,
+            AssertAnnotation(_) | Clause(..) if self.links.is_some() => {}
             _ => return Err(Stop::Unmodelled),
         }
         Ok(())
@@ -925,14 +1000,22 @@ impl Evaluator<'_> {
         if matches!(value, Value::Number(Range::ZERO, _)) {
             return Ok(None);
         }
+        // A pointer that leads outside may have freed it.
+        if self.leads_outside(value) {
+            self.pass_over(claim)?;
+        }
         let Bits { node, start, .. } = self.require(value, 0, Access::Write, claim)?;
         match self.object(node) {
+            Object {
+                storage: Storage::Outside,
+                ..
+            } => Ok(None),
             Object {
                 storage: Storage::Heap { .. },
                 ..
             } if start == 0 => Ok(Some(node)),
             Object {
-                storage: Storage::Entry { .. },
+                storage: Storage::Entry { .. } | Storage::Given,
                 ..
             } if start == 0 => self.need(Need::Freeable, claim).map(|()| Some(node)),
             Object {

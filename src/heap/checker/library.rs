@@ -111,6 +111,9 @@ impl Evaluator<'_> {
         else {
             return Err(Stop::Unmodelled);
         };
+        if self.leads_outside(pointer) {
+            return Err(Stop::Risks(claim));
+        }
         let bytes = Range::new(0, 255);
         let (wanted, mut position, mut earliest) = (wanted.wrapped(bytes), 0, limit.low);
         while position < limit.high {

@@ -16,6 +16,7 @@ mod path;
 mod range;
 mod state;
 mod tables;
+mod trees;
 mod written;
 
 use std::collections::BTreeSet;
@@ -29,6 +30,7 @@ pub use path::{Event, Need, Path, Remark};
 pub use range::Range;
 pub use state::*;
 pub use tables::{Gather, Slots};
+pub use trees::suit as trees_suit;
 
 use crate::ir::Claim;
 

@@ -8,9 +8,10 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
+use super::trees::Way;
 use super::{Name, Node, NodeId, Range, Slots, State, Value};
 use crate::base::Span;
-use crate::ir::{Claim, Site, TypeId};
+use crate::ir::{Claim, Expr, Site, TypeId};
 
 #[derive(Debug, Clone)]
 pub struct Path {
@@ -37,6 +38,12 @@ pub enum Remark {
     Need(Span, Need),
     /// It has come to this check.
     Met(Claim),
+    /// It has gone on without deciding this one.
+    Doubt(Claim),
+    /// It has found an object of this type behind a link that the entry was handed.
+    Explored(Way, TypeId),
+    /// The outcome of a test whether two pointers are equal, in a run that explores.
+    Compared(*const Expr, bool),
     /// It has made a number of an address, from which the program may be able to get the address back.
     Disguise,
     /// It has made a pointer into a row of an array of arrays.
@@ -56,9 +63,12 @@ pub enum Remark {
 /// What the code at some place takes for granted of an object that was live on entry.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Need {
+    Valid,
     Freeable,
     /// The link lies in the struct to which its address has been cast.
     Contained,
+    /// No two paths from what the entry is handed lead to one object.
+    Unshared,
 }
 
 #[derive(Debug)]

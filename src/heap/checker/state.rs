@@ -22,6 +22,11 @@ impl NodeId {
     pub fn of_global(global: GlobalId) -> Self {
         Self::new(1 + global.index())
     }
+
+    /// That of [`Storage::Anchors`].
+    pub fn keeper(program: &crate::ir::Program) -> Self {
+        Self::new(1 + program.globals.len())
+    }
 }
 
 /// Numbers of one name are equal, so what a test shows of one holds of all. Invariants use no names.
@@ -38,6 +43,8 @@ pub enum Value {
     Count(TypeId, i32),
     /// Only a cell has it, and no expression.
     Slots(Slots),
+    /// A link that the entry was handed and has not read. It is never copied, so it stays the only way to its target.
+    Unexplored,
 }
 
 /// `start` and `width` count bits.
@@ -66,6 +73,10 @@ pub enum Storage {
         start: u32,
         end: u32,
     },
+    /// It was live on entry, and has been come to by exploring.
+    Given,
+    /// It stands in for memory that is in no state, during one access.
+    Outside,
     /// No object of the program. It follows the globals, and points at what the entry's caller can still reach.
     Anchors,
     /// A call in a recursion, which waits at this site. See [`Frame::suspend`].

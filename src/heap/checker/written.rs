@@ -281,7 +281,7 @@ impl Lemma {
                 Some(Argument::Port(port, offset))
             }
             Value::Number(range, _) => Some(Argument::Constant(Value::Number(range, None))),
-            Value::Function(_) | Value::Count(..) | Value::Slots(_) => None,
+            Value::Function(_) | Value::Count(..) | Value::Slots(_) | Value::Unexplored => None,
         };
         // Two ports at the one node that stands for all dead ones would pass for different.
         (!part.arguments.contains(&NodeId::DANGLING)).then_some(())?;

@@ -78,7 +78,10 @@ impl Widening {
             && matches!(
                 slot,
                 Slot::Cell {
-                    storage: Storage::Heap { .. } | Storage::Entry { .. } | Storage::Frame(_),
+                    storage: Storage::Heap { .. }
+                        | Storage::Entry { .. }
+                        | Storage::Given
+                        | Storage::Frame(_),
                     ..
                 }
             )

@@ -291,7 +291,10 @@ impl<'a> Builder<'_, 'a> {
         }
         let resolved = self.linker.symbols.resolve(function);
         match resolved.body {
-            Some(_) => self.check_format(call, &mut arguments),
+            Some(_) => {
+                self.check_format(call, &mut arguments);
+                self.check_arguments_taken(call);
+            }
             None => self.check_pointers(call, &mut arguments),
         }
         let is_unseen_library = resolved.body.is_none() && function.is_from_library();

@@ -7,7 +7,7 @@ use rucc_types::{Qualifiers, TypeKind};
 use super::Builder;
 use super::order::Operand;
 use crate::base::Span;
-use crate::ir::{Expr, ExprKind, InstructionKind, Place, PlaceKind, Type, TypeId};
+use crate::ir::{Expr, ExprKind, InstructionKind, Place, PlaceKind, Primitive, Type, TypeId};
 use crate::lower::acsl::Mark;
 use crate::lower::build;
 use crate::lower::front::tokens::Zone;
@@ -63,7 +63,7 @@ impl Builder<'_, '_> {
             C::Subscript { base, index }
                 if rucc_types::is_pointer(&unit.types, unit.tast[base].ty) =>
             {
-                self.subscript(base, index, span)
+                self.subscript(base, index, true, span)
             }
             C::Subscript { base, index } => {
                 let (vector, index) = (self.place(base), self.value(index));
@@ -167,14 +167,17 @@ impl Builder<'_, '_> {
         Some(self.make().field(object, field))
     }
 
-    fn subscript(&mut self, base: ExprId, index: ExprId, span: Span) -> Place {
+    /// An element that is not used, as in `&a[n]`, may lie just past its array.
+    fn subscript(&mut self, base: ExprId, index: ExprId, is_used: bool, span: Span) -> Place {
         let tast = &self.unit.tast;
-        if let C::Convert {
-            kind: Conversion::ArrayDecay,
-            operand: array,
-        } = tast[base].kind
-            && !self.unit.is_variable(tast[array].ty)
-        {
+        let array = match tast[base].kind {
+            C::Convert {
+                kind: Conversion::ArrayDecay,
+                operand,
+            } => Some(operand),
+            _ => None,
+        };
+        if let Some(array) = array.filter(|&it| !self.unit.is_variable(tast[it].ty)) {
             let [place, index] = self.both(Operand::Place(array), Operand::Count(index), span);
             let (make, place) = (self.make(), Operand::into_place(place));
             // Older code ends a struct with an array of one, allocates more and indexes past it.
@@ -188,13 +191,40 @@ impl Builder<'_, '_> {
             return self.make().dereference(pointer, span);
         }
         let [pointer, index] = self.both(Operand::Value(base), Operand::Count(index), span);
+        // A variable is a block of its own, whose bounds every access is held to. A row is not.
+        if let Some(row) = array.filter(|&it| is_used && !matches!(tast[it].kind, C::Decl(_)))
+            && self.logic.is_none()
+        {
+            self.require_within_row(tast[row].ty, index.clone(), span);
+        }
         let pointer = self.advance(pointer, tast[base].ty, index, span);
         self.make().dereference(pointer, span)
     }
 
+    fn require_within_row(&mut self, row: rucc_types::TypeId, index: Expr, span: Span) {
+        if let Some(length) = self.length_of(row, span) {
+            let index = self.make().convert(index, TypeId::SIZE);
+            let check = Primitive::Require {
+                condition: self.make().less(index.clone(), length),
+                count: Some(index),
+                fault: "leaves its row".into(),
+            };
+            self.emit_primitive(check, span);
+        }
+    }
+
     /// `&lvalue`, or what an array decays to.
     pub(super) fn address(&mut self, lvalue: ExprId, expr: ExprId) -> Expr {
-        let place = self.place(lvalue);
+        let unit = self.unit;
+        let place = match unit.tast[lvalue].kind {
+            C::Subscript { base, index }
+                if rucc_types::is_pointer(&unit.types, unit.tast[base].ty)
+                    && !matches!(unit.tast[expr].kind, C::Convert { .. }) =>
+            {
+                self.subscript(base, index, false, unit.written_span(lvalue))
+            }
+            _ => self.place(lvalue),
+        };
         self.address_of_place(place, lvalue, expr)
     }
 

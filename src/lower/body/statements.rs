@@ -494,27 +494,28 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn size_of(&mut self, ty: rucc_types::TypeId, span: Span) -> Expr {
-        let length = match self.unit.kind(ty) {
-            _ if !self.unit.is_variable(ty) => {
-                let ty = self.ty(ty);
-                return Expr::constant(self.make().size(ty).into(), TypeId::SIZE);
-            }
-            TypeKind::Array {
-                len: ArrayLen::Variable(id),
-                ..
-            } => self.value(self.unit.tast.vla_size(id)),
-            TypeKind::Array {
-                len: ArrayLen::Fixed(length),
-                ..
-            } => Expr::constant(length.into(), TypeId::SIZE),
-            _ => return build::unmodelled("a struct of variable size", TypeId::SIZE, span),
+        if !self.unit.is_variable(ty) {
+            let ty = self.ty(ty);
+            return Expr::constant(self.make().size(ty).into(), TypeId::SIZE);
+        }
+        let Some(length) = self.length_of(ty, span) else {
+            return build::unmodelled("a struct of variable size", TypeId::SIZE, span);
         };
         let element = rucc_types::element(&self.unit.types, ty).unwrap_or(self.unit.types.void());
-        let (length, size) = (
-            self.convert(length, TypeId::SIZE, span),
-            self.size_of(element, span),
-        );
+        let size = self.size_of(element, span);
         self.make().binary(Operator::Multiply, length, size)
+    }
+
+    pub(super) fn length_of(&mut self, array: rucc_types::TypeId, span: Span) -> Option<Expr> {
+        let TypeKind::Array { len, .. } = self.unit.kind(array) else {
+            return None;
+        };
+        let length = match len {
+            ArrayLen::Variable(id) => self.value(self.unit.tast.vla_size(id)),
+            ArrayLen::Fixed(length) => Expr::constant(length.into(), TypeId::SIZE),
+            _ => return None,
+        };
+        Some(self.convert(length, TypeId::SIZE, span))
     }
 
     fn variable_length_array(&mut self, decl: DeclId, span: Span) {

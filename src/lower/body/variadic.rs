@@ -3,6 +3,7 @@
 //! What is in a `va_list` is not modelled. So the arguments are checked against the format where they are given, and
 //! the `vprintf` inside may rely on that only if they reach it as they were.
 
+use indexmap::IndexSet;
 use rucc_sema::{DeclId, ExprId, ExprKind as C};
 
 use super::Builder;
@@ -13,25 +14,30 @@ use crate::lower::build;
 use crate::lower::front::Node;
 use crate::lower::link::Declared;
 
-/// The calls by name in a function's body, in the order of its text.
-fn calls_in(function: Declared<'_>) -> Vec<(Declared<'_>, &[ExprId])> {
-    let (unit, mut calls) = (function.unit, Vec::new());
-    let mut nodes = Vec::from_iter(function.body.map(Node::Stmt));
+/// Those of a function's body, in the order of its text.
+fn expressions_in(function: Declared<'_>) -> Vec<ExprId> {
+    let (mut nodes, mut found) = (Vec::from_iter(function.body.map(Node::Stmt)), Vec::new());
     while let Some(node) = nodes.pop() {
-        unit.children(node, &mut |child| nodes.push(child));
-        if let Node::Expr(expr) = node
-            && let C::Call { callee, args } = unit.tast[expr].kind
-            && let Some(id) = unit.callee(callee)
-        {
-            calls.push((expr.index(), Declared { unit, id }, &unit.tast[args]));
+        function.unit.children(node, &mut |child| nodes.push(child));
+        if let Node::Expr(expr) = node {
+            found.push(expr);
         }
     }
-    calls.sort_by_key(|&(position, ..)| position);
-    Vec::from_iter(
-        calls
-            .into_iter()
-            .map(|(_, callee, arguments)| (callee, arguments)),
-    )
+    found.sort_by_key(|expr| expr.index());
+    found
+}
+
+/// The calls by name in a function's body, in the order of its text.
+fn calls_in(function: Declared<'_>) -> Vec<(Declared<'_>, &[ExprId])> {
+    let unit = function.unit;
+    let call = |expr: ExprId| match unit.tast[expr].kind {
+        C::Call { callee, args } => {
+            let id = unit.callee(callee)?;
+            Some((Declared { unit, id }, &unit.tast[args]))
+        }
+        _ => None,
+    };
+    Vec::from_iter(expressions_in(function).into_iter().filter_map(call))
 }
 
 impl<'a> Builder<'_, 'a> {
@@ -87,25 +93,41 @@ impl<'a> Builder<'_, 'a> {
                         is_candidate.then(|| self.format_parameter(callee, depth + 1))??;
                     Some((at, own(*arguments.get(format)?)?))
                 })?;
-        let mut seen = vec![function];
-        (!calls[..last]
-            .iter()
-            .any(|&(callee, _)| self.may_free(callee, &mut seen)))
-        .then_some(position)
+        let frees = |it| matches!(self.builtin(it), Some(Builtin::Free | Builtin::Realloc));
+        let may_free = |callee| self.leads_to(callee, |it| it != function, frees);
+        (!calls[..last].iter().any(|&(callee, _)| may_free(callee))).then_some(position)
     }
 
-    fn may_free(&self, function: Declared<'a>, seen: &mut Vec<Declared<'a>>) -> bool {
-        let resolved = self.linker.symbols.resolve(function);
-        if seen.contains(&resolved) {
-            return false;
+    /// Whether the function passes the test, or one that it comes to call by name as far as `enters` allows.
+    fn leads_to(
+        &self,
+        function: Declared<'a>,
+        enters: impl Fn(Declared<'a>) -> bool,
+        test: impl Fn(Declared<'a>) -> bool,
+    ) -> bool {
+        let (mut found, mut next) = (IndexSet::from([function]), 0);
+        while let Some(&function) = found.get_index(next) {
+            next += 1;
+            let calls = calls_in(self.linker.symbols.resolve(function)).into_iter();
+            found.extend(calls.map(|call| call.0).filter(|&callee| enters(callee)));
         }
-        seen.push(resolved);
-        matches!(
-            self.builtin(function),
-            Some(Builtin::Free | Builtin::Realloc)
-        ) || calls_in(resolved)
-            .into_iter()
-            .any(|(callee, _)| self.may_free(callee, seen))
+        found.into_iter().any(test)
+    }
+
+    /// Nothing shows that a `va_arg` finds an argument, or one of its type.
+    pub(super) fn check_arguments_taken(&mut self, call: &Call<'a>) {
+        let is_variadic = |function: Declared| function.signature().is_some_and(|it| it.variadic);
+        let takes_one = |function| {
+            let function = self.linker.symbols.resolve(function);
+            let mut parts = expressions_in(function).into_iter();
+            parts.any(|part| matches!(function.unit.tast[part].kind, C::VaArg { .. }))
+        };
+        if is_variadic(call.function)
+            && self.logic.is_none()
+            && self.leads_to(call.function, |callee| !is_variadic(callee), takes_one)
+        {
+            self.doubt("which arguments the callee takes with `va_arg`", call.span);
+        }
     }
 
     /// Whether the format is the running function's own, and every call of that is checked by `check_format`.

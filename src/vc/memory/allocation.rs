@@ -1,5 +1,7 @@
 //! The beginning and the end of objects' lives.
 
+use std::collections::BTreeSet;
+
 use super::bulk::Contents;
 use super::history::Reach;
 use super::origin::{Origin, Within};
@@ -7,12 +9,13 @@ use super::targets::Target;
 use super::{
     Access, Area, BYTE, Class, EpochId, Event, Kind, Memory, Provenance, Source, Storage, kind_of,
 };
-use crate::ir::{Allocation, ClaimKind, Site, Type, TypeId};
+use crate::ir::{Allocation, ClaimKind, ExprKind, Site, Type, TypeId};
 use crate::logic::bits::Sign;
 use crate::logic::{Node, Sort, Term};
 use crate::vc::ApproximationKind;
 use crate::vc::Fitness;
 use crate::vc::generator::Generator;
+use crate::vc::needs::Freed;
 
 /// A search lets `malloc` hand out one of this many latest freed addresses.
 const MOST_REUSED: usize = 6;
@@ -285,6 +288,7 @@ impl Generator<'_> {
                 .flat_map(|(case, pointer)| self.stray_cases(case, pointer, hint)),
         );
         let (mut all_valid, mut deaths, mut is_unknown) = (Term::TRUE, Vec::new(), Term::FALSE);
+        let mut arrays = Freed::Only(Default::default());
         for (case, pointer) in cases {
             let is_null = self.is_null(pointer);
             let condition = self.terms.and(case, !is_null);
@@ -327,10 +331,10 @@ impl Generator<'_> {
             }
             let valid = self.terms.implies(condition, valid);
             all_valid = self.terms.and(all_valid, valid);
-            if area
-                .is_none_or(|it| !self.is_whole_block(it) && self.may_start_array(pointer, it.ty))
-            {
+            let more = area.map_or(Some(Freed::Anything), |it| self.arrays_from(it));
+            if let Some(more) = more {
                 is_unknown = self.terms.or(is_unknown, condition);
+                arrays.add(&more);
             }
             deaths.extend(area.map(|area| Area { condition, ..area }));
         }
@@ -356,7 +360,8 @@ impl Generator<'_> {
                 this.escape(pointer);
                 let epoch = this.memory.epochs.next_id();
                 this.reading.observer.freed_blocks.insert(epoch, pointer);
-                this.havoc_life(true, false);
+                let epoch = this.havoc_life(true, false);
+                this.origins.ownership.add_release(epoch, arrays);
                 this.approximate(
                     ApproximationKind::Unmodelled(
                         "freeing an array, or memory of unknown type".into(),
@@ -424,17 +429,21 @@ impl Generator<'_> {
         }
     }
 
-    /// Whether freeing an opaque pointer to this type may end more objects than one.
-    fn may_start_array(&mut self, pointer: Term, ty: TypeId) -> bool {
+    /// The types of the arrays that may end with a freed object, if an opaque pointer to it may start one.
+    fn arrays_from(&mut self, first: Area) -> Option<Freed> {
+        let is_ours = self.is_ours(self.terms.split_offset(first.start).0);
         // What follows a scalar from outside is seen to by `tail`.
-        if !self.types.is_aggregate(ty) && !self.is_ours(self.terms.split_offset(pointer).0) {
-            return false;
+        if self.is_whole_block(first) || !self.types.is_aggregate(first.ty) && !is_ours {
+            return None;
         }
-        let blocks = self.heap_blocks_within_reach(pointer);
-        self.memory.aliasing.stepped.contains(&ty)
-            || blocks
-                .into_iter()
-                .any(|block| self.is_array_block(block) && self.types.has_at(block.ty, 0, ty))
+        let mut blocks = self.heap_blocks_within_reach(first.start);
+        blocks.retain(|&block| {
+            self.is_array_block(block) && self.types.has_at(block.ty, 0, first.ty)
+        });
+        let mut types = BTreeSet::from_iter(blocks.into_iter().map(|block| block.ty));
+        let stepped = self.memory.aliasing.stepped.iter();
+        types.extend(stepped.filter(|&&ty| self.types.has_at(ty, 0, first.ty)));
+        (!types.is_empty()).then_some(Freed::Only(types))
     }
 
     /// Whether the run has made or stepped through an array of structs, which one `free` may end as a whole.
@@ -473,7 +482,7 @@ impl Generator<'_> {
     /// A struct may also lie in any other that the run uses.
     fn is_inside_a_block(&mut self, pointer: Term, ty: TypeId) -> Term {
         const MOST_PLACES: usize = 64;
-        let (types, mut places) = (self.types, std::collections::BTreeSet::new());
+        let (types, mut places) = (self.types, BTreeSet::new());
         let is_it = |part| {
             kind_of(types, part) == kind_of(types, ty) && !matches!(types[part], Type::Array(..))
         };
@@ -607,24 +616,21 @@ impl Generator<'_> {
         // Storage for scalars that comes from outside is needed to be a block of its own.
         let is_storage =
             !types.is_aggregate(area.ty) && !self.is_ours(self.terms.split_offset(area.start).0);
+        let mut outer = self.annotated_aliases(area.start);
         if is_storage && !self.program.safety.is_strict && !self.memory.mixes_types {
             // So no counterexample has it be a member.
-            let members = self.program.linked_structs().into_iter();
-            for ty in Vec::from_iter(members.filter(|_| self.is_searching())) {
+            let mut members = self.program.linked_structs();
+            members.retain(|ty| self.is_searching() && !outer.contains(ty));
+            for ty in members {
                 let is_member = self.is_live(kind_of(types, ty), area.start);
                 let is_freed = self.terms.and(area.condition, is_member);
                 self.assume(!is_freed, "what is freed is a block of its own");
             }
-            return Vec::new();
+        } else if self.terms.value(area.start).is_none() {
+            outer.extend(types.ids().filter(|&ty| {
+                ty != area.ty && types.record(ty).is_some() && types.has_at(ty, 0, area.ty)
+            }));
         }
-        let starts_with_it = |&ty: &TypeId| {
-            ty != area.ty && types.record(ty).is_some() && types.has_at(ty, 0, area.ty)
-        };
-        let outer = types
-            .ids()
-            .filter(|_| self.terms.value(area.start).is_none())
-            .filter(starts_with_it);
-        let outer: Vec<TypeId> = outer.collect();
         let conditional = |ty| {
             let is_there = self.is_live(kind_of(types, ty), area.start);
             Area {
@@ -633,6 +639,25 @@ impl Generator<'_> {
             }
         };
         outer.into_iter().map(conditional).collect()
+    }
+
+    /// A `void *` or `char *` parameter may point at anything. That its block is its own is only a need, which excuses
+    /// no annotation, so it may be any of the types that a `\valid` asks about.
+    fn annotated_aliases(&self, pointer: Term) -> Vec<TypeId> {
+        let (types, mut found) = (self.types, Vec::new());
+        let is_raw = |&(given, ty): &(Term, TypeId)| {
+            given == pointer && types.pointee(ty).is_some_and(|it| types.is_raw(it))
+        };
+        if self.given.iter().any(is_raw) && self.separation.is_none() {
+            self.outline.mentions(self.frames[0].function, |part| {
+                if let ExprKind::Valid(valid) = &part.kind {
+                    let pointee = types.pointee(valid.ty);
+                    found.extend(pointee.filter(|it| !types.is_raw(*it) && !found.contains(it)));
+                }
+                false
+            });
+        }
+        found
     }
 
     /// The rest of `realloc`, once the new block exists.

@@ -278,25 +278,25 @@ impl Generator<'_> {
             .collect()
     }
 
-    /// `may_call` says that the pointer's type can lead to a function.
-    pub(super) fn note_stored(&mut self, pointer: Term, may_call: bool, address: Term) {
-        let reach = self.reach(address);
-        for (source, _) in if may_call {
-            self.sources(pointer)
-        } else {
-            Vec::new()
-        } {
-            let statics = u128::from(address::FUNCTIONS)..u128::from(address::ENTRY_OBJECTS);
+    /// Notes the functions and globals at which a pointer may point. It is kept in this block, or who knows where.
+    pub(super) fn note_statics(&mut self, pointer: Term, block: Option<usize>) {
+        let statics = u128::from(address::FUNCTIONS)..u128::from(address::ENTRY_OBJECTS);
+        for (source, _) in self.sources(pointer) {
             if self
                 .terms
                 .value(source)
                 .is_some_and(|it| statics.contains(&it))
             {
-                self.memory
-                    .escapes
-                    .statics
-                    .insert((source, self.block_at(reach)));
+                self.memory.escapes.statics.insert((source, block));
             }
+        }
+    }
+
+    /// `may_call` says that the pointer's type can lead to a function.
+    pub(super) fn note_stored(&mut self, pointer: Term, may_call: bool, address: Term) {
+        let reach = self.reach(address);
+        if may_call {
+            self.note_statics(pointer, self.block_at(reach));
         }
         match self.hidden_block_at(reach) {
             Some(index) => {

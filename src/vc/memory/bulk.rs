@@ -611,8 +611,9 @@ impl Generator<'_> {
                     && (from.class == class || self.types.is_aggregate(ty)) =>
             {
                 self.escape_all_held();
+                let own = (!self.types.is_aggregate(ty)).then_some(from.class);
                 self.fill_and_echo(area, |this, region| {
-                    Source::Copy(from.start, this.version(region), None)
+                    Source::Copy(from.start, this.version(region), own)
                 });
             }
             _ => {

@@ -30,9 +30,12 @@ impl Generator<'_> {
                     if element.stride == self.types.size(hint)
                         && matches!(self.terms.node(root), Node::Ite(..)) =>
                 {
+                    // A pointer that is passed as a `void *` was moved as what it is.
+                    let ty = Some(self.declared_pointee(base)).filter(|_| hint == TypeId::VOID);
+                    let ty = ty.unwrap_or(hint);
                     for (choice, first) in self.all_alternatives(element.first, MOST_CASES) {
                         for (inner, first) in self.rooted_cases(first, hint) {
-                            let moved = self.advance(first, element.index, hint, None);
+                            let moved = self.advance(first, element.index, ty, None);
                             let case = self.terms.all([case, choice, inner]);
                             cases.push((case, self.terms.offset(moved, offset)));
                         }

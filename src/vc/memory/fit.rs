@@ -35,6 +35,13 @@ impl Generator<'_> {
         let fit = match self.terms.node(base) {
             Node::Ite(_, a, b) => self.fit(a, offset, ty).max(self.fit(b, offset, ty)),
             Node::Constant(address) => self.fit_constant((address as u64).wrapping_add(offset), ty),
+            // Garbage leads to no object.
+            Node::Variable(_)
+                if self.terms.limit(base).is_none()
+                    && !self.memory.pointers.origins.contains_key(&base) =>
+            {
+                Fit::Exact
+            }
             _ => self.fit_opaque(base, offset as i64, ty),
         };
         self.memory.pointers.fits.insert((base, offset, ty), fit);

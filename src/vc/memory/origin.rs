@@ -233,8 +233,11 @@ impl Generator<'_> {
                 self.terms.offset(base, offset),
                 self.memory.pointers.origins.get(&base),
             );
-            ty == TypeId::VOID
-                || matches!(origin, Some(Origin::Bytes(_))) && !self.is_ours(base)
+            let is_raw = matches!(origin, Some(Origin::Bytes(_))) && !self.is_ours(base);
+            if ty == TypeId::VOID {
+                return !self.shows_its_object(base);
+            }
+            is_raw
                 || self.fit(source, 0, ty) <= Fit::Conjured
                     && (self.types.is_aggregate(ty)
                         || self.member_behind(source, ty, false).is_none())
@@ -260,6 +263,9 @@ impl Generator<'_> {
     pub(in crate::vc) fn lose_track(&mut self, pointer: Term, pointee: TypeId) {
         if self.says_nothing(pointee) {
             self.note_stray(pointer);
+        }
+        if self.outline.leads_to_function(pointee) {
+            self.note_statics(pointer, None);
         }
         let fit = if pointee == TypeId::VOID {
             Fit::Exact
@@ -484,17 +490,25 @@ impl Generator<'_> {
                     fit: Fit::Exact,
                 },
             };
-            // `a[i]` and `b[i - n]` are one term if `b` lies `n` elements after `a`.
-            let known = self.memory.pointers.origins.entry(sum).or_insert(origin);
-            if let Origin::Object { class: own, .. } = known
-                && *own != class
-                && class != Class::Any
-            {
-                *own = Class::Any;
-            }
+            self.join_origin(sum, origin);
         }
         self.note_step(like, sum, member);
         sum
+    }
+
+    /// One address can be made in several ways, as `r->name + i` and `(char *)r + i` are, and must allow for them all.
+    fn join_origin(&mut self, pointer: Term, origin: Origin) {
+        let pointers = &mut self.memory.pointers;
+        match (pointers.origins.entry(pointer).or_insert(origin), origin) {
+            (Origin::Object { class: own, .. }, Origin::Object { class, .. }) => {
+                *own = if *own == class { class } else { Class::Any };
+            }
+            (known @ Origin::Object { .. }, _) => {
+                *known = origin;
+                pointers.fits.clear();
+            }
+            _ => {}
+        }
     }
 
     /// Whether a pointer to a scalar may lie in a known block that holds other scalars too.

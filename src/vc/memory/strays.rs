@@ -72,7 +72,7 @@ impl Generator<'_> {
 
     /// Whether the run knows more of the object than a later cast would tell. Raw memory from outside takes any type,
     /// a literal is only ever text, and a suspect is at worst a stray that has been noted before.
-    fn shows_its_object(&mut self, base: Term) -> bool {
+    pub(super) fn shows_its_object(&mut self, base: Term) -> bool {
         let reach = self.reach(base);
         match self.memory.pointers.origins.get(&base) {
             _ if self.terms.has_bound(base) || self.memory.strays.suspects.contains(&base) => false,

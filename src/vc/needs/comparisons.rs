@@ -257,6 +257,17 @@ impl Generator<'_> {
         }
     }
 
+    /// A callee that tests a pointer and returns it, as a search does, allows for a result of NULL.
+    pub(in crate::vc) fn hand_on_tests(&mut self, callee: FunctionId, result: Term) {
+        if self.terms.sort(result) == Sort::Pointer {
+            for (source, offset) in self.sources(result) {
+                if offset == 0 && self.has_test(source, Test::By(callee)) {
+                    self.note_tested(source);
+                }
+            }
+        }
+    }
+
     /// If each turn tests the value at the head of a loop, the next one tests the value that this turn leaves.
     pub(in crate::vc) fn inherit_tests(&mut self, at_head: Term, next: Term) {
         if self.has_test(at_head, Test::By(self.frame().function)) {

@@ -33,18 +33,47 @@ impl Generator<'_> {
             Node::Offset(_, offset) if usage.fitness == Fitness::Freeable && offset as i64 > 0 => {
                 Term::FALSE
             }
+            Node::Offset(base, offset)
+                if !self.fits_pointee(base, Some(u128::from(offset) + 1))
+                    && self.has_unknown_room(base) =>
+            {
+                Term::FALSE
+            }
             Node::Offset(base, _) => self.is_given_pointer(base, may_be_null, usage),
             _ if let Some((first, _)) = self.scaled_index(pointer) => match usage.fitness {
                 Fitness::Freeable => Term::FALSE,
+                _ if self.has_unknown_room(first) => Term::FALSE,
                 _ if self.terms.value(first).is_some() && self.heap_block_at(first).is_none() => {
                     self.is_given_element(pointer, usage)
                 }
                 _ => self.is_given_pointer(first, may_be_null, usage),
             },
+            _ if let Fitness::Extends(Some(count)) = usage.fitness
+                && !self.fits_pointee(pointer, self.terms.value(count))
+                && self.has_unknown_room(pointer) =>
+            {
+                Term::FALSE
+            }
             _ => self.is_given_root(pointer, may_be_null, usage),
         };
         self.origins.excuses.insert(key, excuse);
         excuse
+    }
+
+    /// Whether unseen code has returned the pointer, or left it to `main`. No caller then has a say in how far it leads.
+    /// Only a proof minds that, since a contract that is not written may tell.
+    fn has_unknown_room(&self, pointer: Term) -> bool {
+        let is_foreign = match self.terms.node(self.terms.split_offset(pointer).0) {
+            Node::Variable(symbol) => self.origins.foreign.contains(&symbol),
+            Node::Apply(..) => self.memory.is_fresh,
+            _ => false,
+        };
+        is_foreign && !self.is_searching()
+    }
+
+    fn fits_pointee(&self, pointer: Term, bytes: Option<u128>) -> bool {
+        let size = self.types.size(self.declared_pointee(pointer)).max(1);
+        bytes.is_some_and(|bytes| bytes <= size.into())
     }
 
     fn is_given_root(&mut self, root: Term, may_be_null: bool, usage: Use) -> Term {

@@ -10,8 +10,6 @@ use crate::logic::{Node, Sort, Term};
 use crate::vc::generator::Generator;
 use crate::vc::memory::RegionId;
 
-const BACK_LINKS: [&str; 4] = ["prev", "pred", "parent", "back"];
-
 #[derive(Debug)]
 pub struct Walker {
     pub starts: Vec<Term>,
@@ -88,15 +86,12 @@ impl Generator<'_> {
             if let Some(field) = self
                 .region_of(step)
                 .and_then(|it| self.memory.regions[it].field)
-                && let Field {
-                    name, ty, record, ..
-                } = &types[field]
+                && let Field { ty, record, .. } = &types[field]
                 && types
                     .pointee(types.element(*ty))
                     .is_some_and(|node| types[node] == Type::Record(*record))
             {
-                let name = name.to_lowercase();
-                directions.insert(BACK_LINKS.iter().any(|word| name.contains(word)));
+                directions.insert(types[field].leads_back());
             }
         }
         directions.len() > 1

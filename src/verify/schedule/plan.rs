@@ -9,7 +9,7 @@ use crate::report::{Concern, Doubt, Warning};
 use crate::vc::{ApproximationKind, CutPoints, Guessing, Strategy};
 use crate::verify::attempt::Attempt;
 use crate::verify::session::PROBE_ALLOWANCE;
-use crate::verify::{FIRST_ALLOWANCE, needs};
+use crate::verify::{FIRST_ALLOWANCE, needs, shapes};
 
 /// What an entry may spend for each term of its conditions, on top of its allowance.
 const STEPS_PER_TERM: u64 = 200;
@@ -232,6 +232,11 @@ impl Schedule<'_> {
         if !is_hard {
             self.test();
         }
+        let explored = match has_loops {
+            true => shapes::explore(self.context, &mut self.checked),
+            false => Vec::new(),
+        };
+        self.open.retain(|claim| !explored.contains(claim));
         if has_loops {
             self.prove(guessing(Guessing::Fields), QUICK, false);
         }
@@ -253,6 +258,9 @@ impl Schedule<'_> {
         // The dearest proof and the dearest search share what is left.
         self.keeping(2, 3, |this| this.prove(dearest, THOROUGH, false));
         self.search(DEEP);
+        if has_loops && explored.is_empty() {
+            self.audit_needs();
+        }
         Ok(())
     }
 

@@ -3,10 +3,12 @@
 use super::Schedule;
 use super::limits::{GLANCE, QUICK};
 use crate::base::Budget;
-use crate::ir::Claim;
-use crate::kernel::replay::Counterexample;
+use crate::ir::address::LOWEST_OBJECT;
+use crate::ir::{Claim, ClaimKind};
+use crate::kernel::replay::{Counterexample, Culprit};
 use crate::report::{Engine, Finding};
 use crate::vc::{Conditions, Mode};
+use crate::verify::checked::Settlement;
 use crate::verify::refutation::{Lead, Search};
 use crate::verify::{doubt, testing};
 
@@ -15,6 +17,7 @@ const TESTED_PER_INSTRUCTION: u64 = 5_000;
 
 /// For each round of the search: the turns of each loop, and the sizes of heap.
 pub const SHALLOW: &[(u32, &[usize])] = &[(1, &[3]), (3, &[4])];
+const AUDIT: &[(u32, &[usize])] = &[(3, &[4])];
 pub const DEEP: &[(u32, &[usize])] = &[(8, &[4, 10]), (24, &[2]), (72, &[2]), (210, &[2])];
 
 impl Schedule<'_> {
@@ -31,13 +34,15 @@ impl Schedule<'_> {
     }
 
     fn accept(&mut self, run: Box<Counterexample>, engine: Engine) {
-        let claim = run.claim();
+        let (claim, outweighs_needs) = (run.claim(), self.outweighs_needs(&run));
         let settlement = self
             .checked
             .claims
             .get_mut(&claim)
             .expect("an open claim has its doubt");
-        (settlement.finding, settlement.engine) = (Finding::Refuted(run), engine);
+        if outweighs_needs || !matches!(settlement.finding, Finding::Proved { .. }) {
+            (settlement.finding, settlement.engine) = (Finding::Refuted(run), engine);
+        }
         self.open.retain(|&other| other != claim);
     }
 
@@ -75,6 +80,27 @@ impl Schedule<'_> {
                 return;
             }
         }
+    }
+
+    /// Whether a pointer in some turn of a loop may be left to callers is judged of all turns at once, by rules that can
+    /// err. A search meets each turn's pointer by itself, so it has the last word before such an entry is called valid.
+    pub(super) fn audit_needs(&mut self) {
+        let is_proved = |it: &Settlement| matches!(it.finding, Finding::Proved { .. });
+        let needs = &self.checked.reliance.needs;
+        if needs.iter().any(|it| it.acsl.is_none()) && self.checked.claims.values().all(is_proved) {
+            let claims = self.checked.claims.keys().copied();
+            self.open = claims.filter(|it| it.kind == ClaimKind::Memory).collect();
+            self.budget = Budget::new(0);
+            self.search(AUDIT);
+        }
+    }
+
+    /// Unrolling makes a loop's own test look like one of its start or of its bound, so not every failure counts in an audit.
+    fn outweighs_needs(&self, run: &Counterexample) -> bool {
+        let mut needs = self.checked.reliance.needs.iter();
+        let is_in_loop = needs.any(|it| it.site == run.claim().site && it.acsl.is_none());
+        let is_null = matches!(run.evidence().culprit, Culprit::Access(..LOWEST_OBJECT));
+        run.dead_address().is_some() || is_null && is_in_loop
     }
 
     fn refutable(&self) -> Vec<Claim> {

@@ -17,9 +17,7 @@ use self::states::Stock;
 use super::Context;
 use crate::base::Budget;
 use crate::ir::{Claim, FunctionId, Site, Type, address};
-use crate::kernel::replay::{
-    self, Choice, Counterexample, Culprit, Memory, Question, Tables, Witness,
-};
+use crate::kernel::replay::{self, Choice, Counterexample, Memory, Question, Tables, Witness};
 
 /// On top of two for each constant in the code.
 const TRIALS: usize = 48;
@@ -250,7 +248,7 @@ fn may_be_need(context: Context, run: &Counterexample) -> bool {
             .and_then(|region| region.objects);
         objects.is_some_and(|(ty, _)| context.outline.has_axioms(ty))
     };
-    let is_own_doing = matches!(evidence.culprit, Culprit::Access(address)
-    if (address >= address::ALLOCATIONS || is_member(address)) && evidence.after.has_ended(address));
+    let is_own_doing =
+        (run.dead_address()).is_some_and(|it| it >= address::ALLOCATIONS || is_member(it));
     program.may_need(evidence.entry, run.claim()) && !is_own_doing
 }

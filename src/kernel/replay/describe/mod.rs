@@ -150,6 +150,14 @@ impl Counterexample {
         self.needs_unseen_code
     }
 
+    /// The address in an object whose life has ended, if the failure is a use of it.
+    pub fn dead_address(&self) -> Option<u64> {
+        match self.evidence.culprit {
+            Culprit::Access(address) if self.evidence.after.has_ended(address) => Some(address),
+            _ => None,
+        }
+    }
+
     pub fn evidence(&self) -> &Evidence {
         &self.evidence
     }
