@@ -79,6 +79,7 @@ const LADDER: [Precision; 8] = [
     ),
 ];
 
+const EXPLORING_RUNGS: usize = 2;
 /// What the first try may take.
 const FIRST_STEPS: u64 = 400_000;
 /// What a try may take if there is a bug anyway, or if it can prove only some of the claims.
@@ -110,6 +111,9 @@ pub struct Proof {
     pub needs: BTreeSet<(Span, Need)>,
     /// The checks in code that some state comes to.
     pub met: BTreeSet<Claim>,
+    /// The accesses to fields whose structs are not there as a whole. The prover takes more for granted after one than
+    /// has been shown here, so it must settle them itself if it runs at all.
+    pub partial: BTreeSet<Claim>,
     /// When the entry returns, the axioms hold.
     pub keeps_axioms: bool,
     /// When it returns, no pointer dangles that it has to answer for.
@@ -133,10 +137,9 @@ impl<'a> Entry<'a> {
     }
 
     /// One that takes what it is handed to be lists and trees that share nothing. Its proofs are only of safety.
-    pub fn exploring(self) -> Self {
-        Self {
-            executor: self.executor.exploring(),
-        }
+    pub fn exploring(self) -> Option<Self> {
+        let executor = self.executor.exploring()?;
+        Some(Self { executor })
     }
 
     /// Whether a run may come to a loop or a recursion.
@@ -185,11 +188,17 @@ struct Analysis<'a> {
 
 impl Analysis<'_> {
     fn climb(&mut self) -> Option<Proof> {
-        let (mut rung, mut steps) = (0, FIRST_STEPS);
+        // With no runs to refute by, there is nothing to gain from starting small, and little from the finer rungs.
+        let (mut steps, rungs) = match self.executor.explores() {
+            true => (self.question.steps, EXPLORING_RUNGS),
+            false => (FIRST_STEPS, LADDER.len()),
+        };
+        let mut rung = 0;
         let has_counters = self.executor.mentions().has_counters && !self.question.leaks.is_empty();
         let ladder = Vec::from_iter(
             LADDER
                 .into_iter()
+                .take(rungs)
                 .filter(|precision| has_counters || !precision.counts),
         );
         loop {
@@ -269,9 +278,12 @@ impl Analysis<'_> {
             may_leak,
             remarks,
         } = confirmed?;
-        let (mut met, mut needs) = (BTreeSet::new(), BTreeSet::new());
+        let (mut met, mut partial, mut needs) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
         let entry = &executor.program.functions[executor.entry];
-        if executor.explores() && !checker::trees_suit(executor.program, &remarks) {
+        if executor.explores()
+            && !(checker::may_explore(executor.program, &remarks)
+                && checker::finds_what_it_seeks(&remarks))
+        {
             return Err(GiveUp::Unfit);
         }
         for &remark in &remarks {
@@ -281,6 +293,7 @@ impl Analysis<'_> {
             match remark {
                 Remark::Doubt(claim) => _ = in_doubt.insert(claim),
                 Remark::Met(claim) => _ = met.insert(claim),
+                Remark::Partial(claim) => _ = partial.insert(claim),
                 Remark::Need(site, need) => _ = needs.insert((site, need)),
                 Remark::Matrix(claim) if remarks.contains(&Remark::Row) => {
                     _ = in_doubt.insert(claim)
@@ -301,6 +314,7 @@ impl Analysis<'_> {
             in_doubt,
             needs,
             met,
+            partial,
             keeps_axioms: executor.audits
                 && has_lost_nothing
                 && is_kept

@@ -326,11 +326,14 @@ impl Types {
 }
 
 impl super::Field {
-    /// Whether its name says that it undoes another link, so that no heap keeps the two apart.
-    pub fn leads_back(&self) -> bool {
+    /// Whether it is named as the links of a tree are that lead away from the root. Any other may undo one of its
+    /// struct's links, and no heap then keeps the two apart.
+    pub fn leads_down(&self) -> bool {
         let name = self.name.to_lowercase();
-        let words = ["prev", "pred", "parent", "back"];
-        words.iter().any(|word| name.contains(word))
+        let words = [
+            "left", "right", "child", "kid", "sub", "down", "first", "next",
+        ];
+        ["l", "r", "sibling"].contains(&&*name) || words.iter().any(|word| name.contains(word))
     }
 
     pub fn is_addressable(&self) -> bool {

@@ -16,6 +16,7 @@ pub struct Outline<'a> {
     pub program: &'a Program,
     units: IdVec<FunctionId, OnceLock<Vec<Unit>>>,
     has_union: IdVec<TypeId, OnceLock<bool>>,
+    has_axioms: IdVec<TypeId, OnceLock<bool>>,
     in_unions: OnceLock<FxHashSet<TypeId>>,
     imports_members: OnceLock<bool>,
     targets: OnceLock<Vec<FunctionId>>,
@@ -105,6 +106,7 @@ impl<'a> Outline<'a> {
             program,
             units: unset(functions),
             has_union: unset(types),
+            has_axioms: unset(types),
             in_unions: OnceLock::new(),
             imports_members: OnceLock::new(),
             targets: OnceLock::new(),
@@ -607,11 +609,8 @@ impl<'a> Outline<'a> {
 
     /// Whether an object of this type is, or has in it, a struct that axioms speak of.
     pub fn has_axioms(&self, ty: TypeId) -> bool {
-        self.program.types.contains(ty, &|part| {
-            self.program
-                .axioms
-                .iter()
-                .any(|axiom| axiom.subject == part)
-        })
+        let Program { types, axioms, .. } = self.program;
+        let is_subject = |part| axioms.iter().any(|axiom| axiom.subject == part);
+        *self.has_axioms[ty].get_or_init(|| types.contains(ty, &is_subject))
     }
 }

@@ -30,6 +30,8 @@ pub struct Checked {
     pub inferred: Vec<InferredInvariant>,
     /// Preconditions, in ACSL, under which refuted claims are proved.
     pub cures: BTreeMap<Claim, String>,
+    /// What it is handed has been explored in vain.
+    pub defies_exploring: bool,
 }
 
 impl Checked {
@@ -42,6 +44,7 @@ impl Checked {
             reliance: Reliance::default(),
             unseen: Vec::new(),
             cures: BTreeMap::new(),
+            defies_exploring: false,
             trusted,
             vacuity,
             warnings,

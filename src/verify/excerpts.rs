@@ -213,7 +213,7 @@ impl Excerpts {
                 for &index in &self.called[caller.index()] {
                     let item = &self.items[index as usize];
                     let is_at_hand = |symbol: &Symbol| {
-                        terms[*symbol].sort == Sort::Bool || symbols.contains(symbol)
+                        self.coins.contains_key(symbol) || symbols.contains(symbol)
                     };
                     let is_wanted = match item.statement {
                         _ if taken.contains(&index) => false,

@@ -107,6 +107,8 @@ struct Context<'a> {
     allowance: u64,
     /// Preconditions that the entry is given on top of its own.
     supposed: Option<&'a Contract>,
+    /// Whether [`shapes::explore`] is worth a try. A larger allowance does not help it.
+    explores: bool,
 }
 
 impl<'a> Context<'a> {
@@ -120,6 +122,7 @@ impl<'a> Context<'a> {
             needy: &[],
             allowance: FIRST_ALLOWANCE,
             supposed: None,
+            explores: true,
         }
     }
 }
@@ -229,6 +232,7 @@ fn check_entry(context: Context, entry: FunctionId) -> Checked {
     }
     let context = Context {
         allowance: SECOND_ALLOWANCE,
+        explores: !first.defies_exploring,
         ..context
     };
     let mut second = schedule::check(context, entry);

@@ -3,6 +3,8 @@
 //! For an entry that builds its own structures it comes first, since it is quick and formulas seldom help. One that is
 //! handed them, or has a contract, gets it in the second round, after the cheap proofs have failed.
 
+use std::collections::BTreeSet;
+
 use super::checked::{Checked, Settlement};
 use super::{Context, FIRST_ALLOWANCE};
 use crate::heap::{self, Entry, Proof};
@@ -60,7 +62,7 @@ pub fn settle(context: Context, id: FunctionId) -> Settled {
     } else {
         STEPS_ELSEWHERE
     };
-    infer(
+    let partial = infer(
         context,
         &entry,
         &mut claims,
@@ -74,6 +76,9 @@ pub fn settle(context: Context, id: FunctionId) -> Settled {
         .flat_map(|contract| &contract.requires);
     let is_whole = checked.claims.len() == claims.len()
         && requires.all(|clause| matches!(clause.condition.kind, ExprKind::Valid(_)));
+    checked.claims.retain(|claim, it| {
+        is_whole || !partial.contains(claim) || matches!(it.finding, Finding::Refuted(_))
+    });
     // If the prover goes on, it lists the entry's needs anew.
     if is_whole || checked.reliance.needs.is_empty() {
         Settled { checked, is_whole }
@@ -100,6 +105,7 @@ pub fn explore(context: Context, checked: &mut Checked) -> Vec<Claim> {
         || !program.may_need(id, Claim::new(ClaimKind::Memory, function.span))
         || program.separation.entries.contains(&id)
         || context.options.export
+        || !context.explores
     {
         return Vec::new();
     }
@@ -111,22 +117,25 @@ pub fn explore(context: Context, checked: &mut Checked) -> Vec<Claim> {
         steps: STEPS_EXPLORING * u64::from(context.options.effort.map_or(1, u32::from)),
         explain: false,
     };
-    let Some(proof) = Entry::new(program, id).exploring().analyse(&question).proof else {
+    let entry = Entry::new(program, id).exploring();
+    let Some(proof) = entry.and_then(|entry| entry.analyse(&question).proof) else {
+        checked.defies_exploring = true;
         return Vec::new();
     };
     claims.retain(|claim| proof.met.contains(claim) && !proof.in_doubt.contains(claim));
+    claims.retain(|claim| !proof.partial.contains(claim));
     record(context, &claims, proof, checked);
     claims
 }
 
-/// Adds to the claims any other that it leaves in doubt.
+/// Adds to the claims any other that it leaves in doubt. Returns [`Proof::partial`].
 fn infer(
     context: Context,
     entry: &Entry,
     claims: &mut Vec<Claim>,
     steps: u64,
     checked: &mut Checked,
-) {
+) -> BTreeSet<Claim> {
     let Context {
         program,
         outline,
@@ -135,7 +144,7 @@ fn infer(
     } = context;
     // An export needs formulas.
     if options.export {
-        return;
+        return BTreeSet::new();
     }
     let mut listed = outline.obligations_within(&[checked.entry]);
     listed.retain(|claim| program.safety.checks(claim.kind));
@@ -164,7 +173,7 @@ fn infer(
         .proof
         .filter(|proof| proof.in_doubt.iter().all(is_listed))
     else {
-        return;
+        return BTreeSet::new();
     };
     let is_new = |claim: &&Claim| program.safety.checks(claim.kind) && !claims.contains(claim);
     claims.extend(Vec::from_iter(proof.in_doubt.iter().filter(is_new)));
@@ -176,7 +185,9 @@ fn infer(
         _ => false,
     };
     let proved: Vec<Claim> = claims.iter().filter(is_proved).copied().collect();
+    let partial = proof.partial.clone();
     record(context, &proved, proof, checked);
+    partial
 }
 
 fn settlement(finding: Finding) -> Settlement {

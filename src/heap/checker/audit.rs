@@ -70,14 +70,22 @@ impl Evaluator<'_> {
     }
 
     /// A field of this struct is about to be accessed.
-    pub fn note_member(&mut self, pointer: Value, record: TypeId) {
+    pub fn note_member(&mut self, pointer: Value, record: TypeId, claim: Claim) {
         let Program { types, axioms, .. } = self.program;
-        if axioms.iter().any(|axiom| axiom.subject == record)
-            && let Value::Pointer(node, offset) = pointer
-            && let Node::Object(object) = &self.path.state.heap.nodes[node]
-            && !(object.ty).is_some_and(|ty| types.has_at(ty, offset as u64, record))
-        {
+        let Value::Pointer(node, offset) = pointer else {
+            return;
+        };
+        let Node::Object(object) = &self.path.state.heap.nodes[node] else {
+            return;
+        };
+        let (offset, ty) = (offset as u64, object.ty.unwrap_or(TypeId::BYTE));
+        if axioms.iter().any(|it| it.subject == record) && !types.has_at(ty, offset, record) {
             self.path.remarks.push(Remark::StrayMember);
+        }
+        if !types.has_at(ty, offset % types.size(ty).max(1), record)
+            || offset.saturating_add(types.size(record)) > object.size.into()
+        {
+            self.path.remarks.push(Remark::Partial(claim));
         }
     }
 

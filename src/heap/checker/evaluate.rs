@@ -138,6 +138,7 @@ impl Evaluator<'_> {
             Convert(inner) => {
                 let value = self.value(inner)?;
                 self.give_type(value, expr.ty)?;
+                self.note_cast(value, [inner.ty, expr.ty]);
                 self.convert(value, self.range_of(expr.ty)?)
             }
             &Binary(operator, ref a, ref b) => self.binary(expr, operator, a, b)?,
@@ -487,8 +488,8 @@ impl Evaluator<'_> {
             &PlaceKind::Field(_, field) if types[field].is_ghost => Err(Stop::Unmodelled),
             &PlaceKind::Field(ref outer, field) => {
                 let (record, outer) = (outer.ty, self.address(outer, claim, may_be_vague)?);
-                if claim.is_some() {
-                    self.note_member(outer.pointer, record);
+                if let Some(claim) = claim {
+                    self.note_member(outer.pointer, record, claim);
                 }
                 let pointer = self.moved(outer.pointer, types[field].offset.into())?;
                 Ok(Address { pointer, ..outer })
@@ -827,22 +828,20 @@ impl Evaluator<'_> {
                 width,
                 value,
             };
-            // A list leaves the links stale in the nodes that it has dropped.
-            if !matches!(&place.kind, PlaceKind::Field(outer, _) if self.program.types.pointee(place.ty) == Some(outer.ty))
-            {
-                self.note_stored(node, value);
-            }
+            let is_link = matches!(&place.kind, PlaceKind::Field(outer, _) if self.program.types.pointee(place.ty) == Some(outer.ty));
+            self.note_stored(node, value, is_link);
             self.object_mut(node).overwrite(start, end, [cell]);
         }
         Ok(())
     }
 
-    fn note_stored(&mut self, holder: NodeId, value: Value) {
+    fn note_stored(&mut self, holder: NodeId, value: Value, is_link: bool) {
         let is_local = |node: NodeId| {
             let object = self.path.state.heap.nodes[node].object();
             object.is_some_and(|it| matches!(it.storage, Storage::Stack { .. }))
         };
-        if value.target().is_some_and(is_local) && !is_local(holder) {
+        // A list leaves the links stale in the nodes that it has dropped.
+        if value.target().is_some_and(is_local) && !is_local(holder) && !is_link {
             self.path.remarks.push(Remark::Exposure);
         }
         if value.target().is_some() && self.object(holder).storage == Storage::Outside {
@@ -898,7 +897,7 @@ impl Evaluator<'_> {
 
     pub fn paste(&mut self, Bits { node, start, end }: Bits, contents: Vec<Cell>) {
         if start < end {
-            (contents.iter()).for_each(|cell| self.note_stored(node, cell.value));
+            (contents.iter()).for_each(|cell| self.note_stored(node, cell.value, false));
             let cells = contents.into_iter().map(|cell| Cell {
                 start: cell.start + start,
                 ..cell

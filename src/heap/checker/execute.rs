@@ -11,7 +11,7 @@ use super::evaluate::{Access, Bits, Evaluator, LARGEST};
 use super::flow::Flow;
 use super::mentions::Mentions;
 use super::path::{Event, Need, Question, Remark, Step, Stop};
-use super::trees::Links;
+use super::trees::{self, Links};
 use super::{
     Cell, Frame, Heap, Node, NodeId, Object, Path, PredicateId, Predicates, Range, Rule, State,
     Storage, Value, written,
@@ -113,9 +113,11 @@ impl<'a> Executor<'a> {
         }
     }
 
-    pub fn exploring(self) -> Self {
-        let links = Some(Links::of(self.program).into());
-        Self { links, ..self }
+    /// Nothing if the `requires` says that something is shared.
+    pub fn exploring(self) -> Option<Self> {
+        let (program, entry) = (self.program, &self.program.functions[self.entry]);
+        let links = Some(Links::of(program).into());
+        (!trees::requires_sharing(&program.types, entry)).then_some(Self { links, ..self })
     }
 
     pub fn explores(&self) -> bool {
@@ -857,7 +859,7 @@ impl Evaluator<'_> {
                 let new = self.value(new)?;
                 if let Some(node) = self.freeable(old)? {
                     if self.leads_outside(new) {
-                        self.at_most((Value::Pointer(node, 0), old), Access::Read)?;
+                        self.bytes_around(old, Access::Read)?;
                     }
                     let target = self.require(new, 0, Access::Write, claim)?;
                     let size = self.object(node).size.min(self.object(target.node).size);

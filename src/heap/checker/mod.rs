@@ -30,7 +30,7 @@ pub use path::{Event, Need, Path, Remark};
 pub use range::Range;
 pub use state::*;
 pub use tables::{Gather, Slots};
-pub use trees::suit as trees_suit;
+pub use trees::{finds_what_it_seeks, may_explore};
 
 use crate::ir::Claim;
 

@@ -52,6 +52,12 @@ pub enum Remark {
     Matrix(Claim),
     /// It has used a struct that axioms speak of where the type of the block has none.
     StrayMember,
+    /// It has used a field of a struct that is not there as a whole.
+    Partial(Claim),
+    /// It has taken a struct for its bytes.
+    ByteView,
+    /// It has taken a range of bytes to stay in the member in which it starts.
+    Confined,
     /// It has put a local's address in an object that may outlive the local.
     Exposure,
     /// It has returned, and may have left a block or a pointer that dangles.

@@ -15,12 +15,13 @@ use super::path::{Need, Question, Remark, Step, Stop};
 use super::{Cell, Frame, Node, NodeId, Range, SLOT, Storage, Value};
 use crate::base::{Id, IdVec};
 use crate::ir::{
-    Claim, Expr, FieldId, GlobalId, Instruction, InstructionKind, Leaf, LocalId, Place, PlaceKind,
-    Primitive, Program, Type, TypeId,
+    Claim, Comparison, Expr, ExprKind, FieldId, Function, GlobalId, Instruction, InstructionKind,
+    Leaf, LocalId, Place, PlaceKind, Primitive, Program, Type, TypeId, Types,
 };
 
-/// The links of a larger object lead outside.
+/// The links of an object that is larger, or has more, lead outside.
 const LARGEST_NODE: u64 = 1024;
+const MOST_LINKS: usize = 4;
 
 /// The slot of [`Storage::Anchors`] that is set while a parameter is NULL and no NULL has been tested since.
 const HAS_UNTESTED_NULL: u32 = 0;
@@ -36,7 +37,7 @@ pub struct Links(FxHashSet<TypeId>);
 /// The variable or field by which the run has come to an object.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Way {
-    Parameter,
+    Parameter(LocalId),
     Global(GlobalId),
     Field(FieldId),
 }
@@ -69,29 +70,59 @@ impl Links {
     }
 }
 
-/// Whether callers can be expected to share nothing, to judge by what the runs have done. Code that looks for one
-/// object among others, or that has two ways to a node, is written for heaps that these runs leave out.
-pub fn suit(program: &Program, remarks: &BTreeSet<Remark>) -> bool {
+/// Code that looks for one object among others, and never finds it, is written for heaps that these runs leave out.
+pub fn finds_what_it_seeks(remarks: &BTreeSet<Remark>) -> bool {
+    remarks.iter().all(|&remark| match remark {
+        Remark::Compared(test, false) => remarks.contains(&Remark::Compared(test, true)),
+        _ => true,
+    })
+}
+
+/// Whether runs that have done these things keep track of all their objects, and have no second way to a node that would
+/// show that callers share it. More remarks never make it true.
+pub fn may_explore(program: &Program, remarks: &BTreeSet<Remark>) -> bool {
     let types = &program.types;
+    let frees = (remarks.iter()).any(|it| matches!(it, Remark::Need(_, Need::Freeable)));
     let (mut entrances, mut owners) = (BTreeMap::new(), DiGraphMap::<TypeId, ()>::new());
-    let mut directions = BTreeMap::new();
+    let mut onward = BTreeMap::new();
     let is_fair = |&remark: &Remark| match remark {
         Remark::Disguise => false,
-        Remark::Compared(test, false) => remarks.contains(&Remark::Compared(test, true)),
+        Remark::Confined => !remarks.contains(&Remark::ByteView),
+        // Of two links between nodes, one may undo the other.
         Remark::Explored(Way::Field(id), node) if types[node] == Type::Record(types[id].record) => {
-            *directions.entry(node).or_insert(types[id].leads_back()) == types[id].leads_back()
+            let first = *onward.entry(node).or_insert(id);
+            first == id || types[first].leads_down() && types[id].leads_down()
         }
-        Remark::Explored(way @ (Way::Field(_) | Way::Global(_)), node) => {
+        Remark::Explored(Way::Parameter(_), _) if !frees => true,
+        Remark::Explored(way, node) => {
             if let Way::Field(id) = way
                 && let Some(owner) = types.find(Type::Record(types[id].record))
             {
                 owners.add_edge(owner, node, ());
             }
-            *entrances.entry(node).or_insert(way) == way
+            *entrances
+                .entry(types.pointee(node).unwrap_or(node))
+                .or_insert(way)
+                == way
         }
         _ => true,
     };
     remarks.iter().all(is_fair) && !petgraph::algo::is_cyclic_directed(&owners)
+}
+
+pub fn requires_sharing(types: &Types, entry: &Function) -> bool {
+    let equates = |part: &Expr| {
+        matches!(&part.kind, ExprKind::Compare(Comparison::Equal, a, b)
+            if types.pointee(a.ty).is_some() && [a, b].iter().all(|it| it.kind != ExprKind::Constant(0)))
+    };
+    let mut equations = 0;
+    for clause in entry.contract.iter().flat_map(|it| &it.requires) {
+        clause.condition.walk(&mut |part| match &part.kind {
+            ExprKind::Not(inner) => equations -= i32::from(equates(inner)),
+            _ => equations += i32::from(equates(part)),
+        });
+    }
+    equations > 0
 }
 
 impl Evaluator<'_> {
@@ -122,7 +153,12 @@ impl Evaluator<'_> {
             return Vec::new();
         }
         let is_link = |leaf: &Leaf| {
-            self.is_link(leaf.ty) && leaf.field.is_none_or(|it| types[it].is_addressable())
+            self.is_link(leaf.ty)
+                && types
+                    .pointee(leaf.ty)
+                    .and_then(|it| types.record(it))
+                    .is_some()
+                && leaf.field.is_none_or(|it| types[it].is_addressable())
         };
         let cell = |leaf: Leaf| Cell {
             start: leaf.offset as u32 * 8,
@@ -130,15 +166,19 @@ impl Evaluator<'_> {
             value: Value::Unexplored,
         };
         let leaves = types.leaves(ty, 0..types.size(ty)).into_iter();
-        Vec::from_iter(leaves.filter(is_link).map(|leaf| (leaf.ty, cell(leaf))))
+        let links = Vec::from_iter(leaves.filter(is_link).map(|leaf| (leaf.ty, cell(leaf))));
+        Some(links)
+            .filter(|it| it.len() <= MOST_LINKS)
+            .unwrap_or_default()
     }
 
     /// The value of a link that is read for the first time. Unless it is a parameter, it starts at this bit of an object.
     pub fn explore(&mut self, place: &Place, holder: Option<(NodeId, u32)>) -> Step<Value> {
         let types = &self.program.types;
-        let (way, declared) = match holder {
-            Some((node, start)) => self.way_through(node, start).ok_or(Stop::Unmodelled)?,
-            None => (Way::Parameter, place.ty),
+        let (way, declared) = match (holder, &place.kind) {
+            (Some((node, start)), _) => self.way_through(node, start).ok_or(Stop::Unmodelled)?,
+            (None, &PlaceKind::Local(local)) => (Some(Way::Parameter(local)), place.ty),
+            _ => return Err(Stop::Unmodelled),
         };
         let ty = types.pointee(place.ty).filter(|_| declared == place.ty);
         let ty = ty.ok_or(Stop::Unmodelled)?;
@@ -151,24 +191,27 @@ impl Evaluator<'_> {
         }
         let pointer = self.create(Storage::Given, types.size(ty).into(), Some(ty))?;
         self.leave_unexplored(pointer.target().expect("it is an object"), ty);
-        self.path.remarks.push(Remark::Explored(way, ty));
-        if let (None, PlaceKind::Local(local)) = (holder, &place.kind)
+        self.path
+            .remarks
+            .extend(way.map(|way| Remark::Explored(way, ty)));
+        if let Some(Way::Parameter(local)) = way
             && (!self.owed.is_empty() || types.pointee(ty).is_some())
         {
-            self.keep(anchor_of(*local), Some(pointer));
+            self.keep(anchor_of(local), Some(pointer));
         }
         Ok(pointer)
     }
 
-    /// The link that starts at this bit, and its type. The place that reads it may be only `*link`.
-    fn way_through(&self, holder: NodeId, start: u32) -> Option<(Way, TypeId)> {
+    /// The link that starts at this bit, and its type. The place that reads it may be only `*link`. A pointer that
+    /// stands alone counts as the parameter that leads to it.
+    fn way_through(&self, holder: NodeId, start: u32) -> Option<(Option<Way>, TypeId)> {
         let (object, offset) = (self.object(holder), u64::from(start / 8));
         let leaves = self.program.types.leaves(object.ty?, offset..offset + 1);
         let leaf = leaves.first()?;
         let way = match (leaf.field, object.storage) {
-            (Some(field), _) => Way::Field(field),
-            (None, Storage::Global(global)) => Way::Global(global),
-            _ => Way::Parameter,
+            (Some(field), _) => Some(Way::Field(field)),
+            (None, Storage::Global(global)) => Some(Way::Global(global)),
+            _ => None,
         };
         Some((way, leaf.ty))
     }
@@ -186,6 +229,19 @@ impl Evaluator<'_> {
     fn kept(&self, start: u32) -> Option<Value> {
         let mut cells = self.object(NodeId::keeper(self.program)).cells.iter();
         Some(cells.find(|cell| cell.start == start)?.value)
+    }
+
+    pub fn note_cast(&mut self, pointer: Value, cast: [TypeId; 2]) {
+        let types = &self.program.types;
+        if let (Value::Pointer(_, offset), [Some(from), Some(to)]) =
+            (pointer, cast.map(|it| types.pointee(it)))
+            && self.links.is_some()
+            && matches!(types[to], Type::Int(..))
+            && (types.record(from).is_some() || from == TypeId::VOID && offset == 0)
+            && !self.leads_outside(pointer)
+        {
+            self.path.remarks.push(Remark::ByteView);
+        }
     }
 
     pub fn note_comparison(&mut self, test: &Expr, sides: [Value; 2], holds: bool) {
@@ -329,13 +385,12 @@ impl Evaluator<'_> {
         let mut checks = crate::ir::checks_of_instruction(instruction).into_iter();
         checks.try_for_each(|claim| self.pass_over(claim))?;
         if let Some(source) = source {
-            let start = (self.value(source)?, source);
-            self.at_most(start, Access::Read)?;
+            self.bytes_around(source, Access::Read)?;
         }
-        if let Some(target) = target {
-            let start = (self.value(target)?, target);
-            let bits = self.at_most(start, Access::Write)?;
-            bits.into_iter().for_each(|bits| self.fill(bits, false));
+        if let Some(target) = target
+            && let Some(bits) = self.bytes_around(target, Access::Write)?
+        {
+            self.fill(bits, false);
         }
         if let InstructionKind::Primitive(Primitive::Find { result, .. }) = instruction.kind {
             self.path.state.frame_mut().forget(result);
@@ -343,27 +398,32 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    /// All that a range of unknown length can cover, if it starts in an array of numbers. Nothing if it lies outside.
-    pub fn at_most(&mut self, start: (Value, &Expr), access: Access) -> Step<Option<Bits>> {
+    /// All that a range of unknown length can cover: the member array of numbers in which it starts, or else the object.
+    /// Nothing if it lies outside.
+    pub fn bytes_around(&mut self, start: &Expr, access: Access) -> Step<Option<Bits>> {
         let (types, claim) = (&self.program.types, self.memory_claim(None));
-        self.links.ok_or(Stop::Unmodelled)?;
         self.pass_over(claim)?;
-        if self.leads_outside(start.0) {
+        let pointer = match (self.value(start), &start.before_casts().kind) {
+            (Err(Stop::Unmodelled), ExprKind::Advance(base, _)) => self.value(base)?,
+            (pointer, _) => pointer?,
+        };
+        if self.leads_outside(pointer) {
             return Ok(None);
         }
-        let first = self.require(start.0, 0, access, claim)?;
+        let node = self.require(pointer, 0, access, claim)?.node;
         let holds_numbers = |ty| matches!(types[types.element(ty)], Type::Int(..));
-        let is_viewed_so = types.pointee(start.1.before_void_cast().ty);
-        let end = match self.member_array(start.0, 0, holds_numbers).flatten() {
-            Some((at, field)) if is_viewed_so.is_some_and(holds_numbers) => {
-                at + types.size(types[field].ty)
+        let viewed = types.pointee(start.before_void_cast().ty);
+        let bytes = match self.member_array(pointer, 0, holds_numbers).flatten() {
+            Some((at, field)) if viewed.is_some_and(holds_numbers) => {
+                self.path.remarks.push(Remark::Confined);
+                at..at + types.size(types[field].ty)
             }
-            _ => self.object(first.node).size.into(),
+            _ => 0..self.object(node).size.into(),
         };
-        let end = end as u32 * 8;
-        let mut cells = self.object(first.node).slice(first.start, end);
+        let [start, end] = [bytes.start, bytes.end].map(|it| it as u32 * 8);
+        let mut cells = self.object(node).slice(start, end);
         match cells.all(|cell| matches!(cell.value, Value::Number(..))) {
-            true => Ok(Some(Bits { end, ..first })),
+            true => Ok(Some(Bits { node, start, end })),
             false => Err(Stop::Unmodelled),
         }
     }

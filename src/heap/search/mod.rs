@@ -8,6 +8,7 @@ mod signature;
 mod tables;
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use indexmap::IndexSet;
@@ -18,7 +19,7 @@ pub use signature::Detail;
 
 use super::checker::{
     Certificate, Client, Derivation, Executor, GiveUp, Node, NodeId, Path, PredicateId, Predicates,
-    Rule, State,
+    Remark, Rule, State, may_explore,
 };
 use crate::base::Budget;
 use crate::ir::Claim;
@@ -70,6 +71,9 @@ struct Search<'a, 'b> {
     cases: Cases,
     /// The tables of cases that the current run has used, each with its length at the time.
     used: Vec<(usize, usize)>,
+    /// Only of a run that explores, which they may show to be in vain.
+    remarks: BTreeSet<Remark>,
+    is_unfit: bool,
     budget: Budget,
     may_stand: &'b mut dyn FnMut(Alarm) -> bool,
 }
@@ -93,6 +97,8 @@ pub fn infer<'a>(
         states: IndexSet::default(),
         cases: Cases::default(),
         used: Vec::new(),
+        remarks: BTreeSet::new(),
+        is_unfit: false,
         budget: Budget::new(steps),
         may_stand,
     };
@@ -186,6 +192,9 @@ impl Client for Search<'_, '_> {
     }
 
     fn pause(&mut self, path: Path) -> Result<(), GiveUp> {
+        if self.is_unfit {
+            return Err(GiveUp::Unfit);
+        }
         self.spend(weight(&path.state))?;
         let (state, _) = self.folder.canonical(path.state, None)?;
         self.states.insert(state);
@@ -202,6 +211,13 @@ impl Client for Search<'_, '_> {
         (self.may_stand)(Alarm::Leak)
             .then_some(())
             .ok_or(GiveUp::Imprecise)
+    }
+
+    fn remark(&mut self, remark: Remark) {
+        let executor = self.folder.executor;
+        if executor.explores() && !matches!(remark, Remark::Met(_)) && self.remarks.insert(remark) {
+            self.is_unfit = !may_explore(executor.program, &self.remarks);
+        }
     }
 
     fn spend(&mut self, steps: u64) -> Result<(), GiveUp> {

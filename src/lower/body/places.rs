@@ -191,14 +191,27 @@ impl Builder<'_, '_> {
             return self.make().dereference(pointer, span);
         }
         let [pointer, index] = self.both(Operand::Value(base), Operand::Count(index), span);
-        // A variable is a block of its own, whose bounds every access is held to. A row is not.
-        if let Some(row) = array.filter(|&it| is_used && !matches!(tast[it].kind, C::Decl(_)))
+        if let Some(row) = array.filter(|&it| is_used && self.is_own_row(it))
             && self.logic.is_none()
         {
             self.require_within_row(tast[row].ty, index.clone(), span);
         }
         let pointer = self.advance(pointer, tast[base].ty, index, span);
         self.make().dereference(pointer, span)
+    }
+
+    /// A whole variable is a block, to whose bounds every access is held, and a parameter's are left to callers.
+    fn is_own_row(&self, array: ExprId) -> bool {
+        let outer = |&part: &ExprId| match self.unit.tast[part].kind {
+            C::Subscript { base: outer, .. }
+            | C::Convert { operand: outer, .. }
+            | C::Unary { operand: outer, .. } => Some(outer),
+            _ => None,
+        };
+        let root = std::iter::successors(outer(&array), outer).last();
+        root.is_some_and(|root| {
+            matches!(self.unit.tast[root].kind, C::Decl(it) if !self.owner.parameters().contains(&it))
+        })
     }
 
     fn require_within_row(&mut self, row: rucc_types::TypeId, index: Expr, span: Span) {

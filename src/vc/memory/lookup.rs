@@ -18,6 +18,8 @@ const STEPS_PER_JOIN: u64 = 16;
 const HORIZON: usize = 8;
 /// A coarse run looks so far for any number, and as far as `HORIZON` for whether an opaque address is live.
 const COARSE_HORIZON: usize = 4;
+/// What has come in an [`Event::Grow`] may be taken to be all that is live after it, so earlier ones can be left out.
+const MOST_GROWTHS: usize = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 enum Question {
@@ -34,8 +36,8 @@ enum Question {
 #[derive(Debug, Default)]
 pub struct Lookups {
     at_joins: FxHashMap<(Version, Question), Term>,
-    /// The last answer to each question, so that asking again costs only the events since.
-    latest: FxHashMap<Question, (Version, Term)>,
+    /// The last answer to each question and the growths in it, so that asking again costs only the events since.
+    latest: FxHashMap<Question, (Version, Term, usize)>,
     forgotten: FxHashMap<(Version, Class), EpochId>,
     forgotten_lives: FxHashMap<(Version, Kind), Symbol>,
     /// The joins and doubtful events that lookups have passed: all of them, and those of numbers.
@@ -136,10 +138,13 @@ impl Generator<'_> {
         );
         let newest = self.memory.history.relevant(newest, reach, constant);
         let latest = self.memory.lookups.latest.get(&question).copied();
-        let (mut version, mut choices) = (newest, Vec::new());
+        let (mut version, mut choices, mut growths) = (newest, Vec::new(), 0);
         let oldest = loop {
             match self.memory.history.change(version) {
-                _ if let Some((_, answer)) = latest.filter(|latest| latest.0 == version) => {
+                _ if let Some((_, answer, more)) = latest.filter(|latest| latest.0 == version)
+                    && (growths == 0 || growths + more <= MOST_GROWTHS) =>
+                {
+                    growths += more;
                     break answer;
                 }
                 Change::Start => break self.on_entry(question),
@@ -174,7 +179,12 @@ impl Generator<'_> {
                 }
                 Change::Event(event, previous) => {
                     self.steps += 1;
-                    match self.decides(event, question, reach) {
+                    let grows = matches!((event, question), (Event::Grow(_), Question::IsLive(..)))
+                        && !self.is_searching();
+                    growths += usize::from(grows);
+                    let decides = (!grows || growths <= MOST_GROWTHS)
+                        .then(|| self.decides(event, question, reach));
+                    match decides.unwrap_or(Term::FALSE) {
                         Term::FALSE => {}
                         Term::TRUE => break self.outcome(event, question),
                         condition => choices.push((condition, self.outcome(event, question))),
@@ -193,7 +203,7 @@ impl Generator<'_> {
         self.memory
             .lookups
             .latest
-            .insert(question, (newest, answer));
+            .insert(question, (newest, answer, growths));
         answer
     }
 

@@ -320,10 +320,13 @@ impl Generator<'_> {
         for index in 0..self.findings.goals.len() {
             let goal = &self.findings.goals[index];
             let (check, site) = (goal.check, goal.claim.site);
-            // No caller can meet a need for what is plainly false.
-            let is_excusable =
-                check.formula.as_bool().is_none() && !self.settings.unexcused.contains(&site);
-            let Some(usage) = goal.usage.filter(|_| is_excusable) else {
+            // No caller can meet a need for what is plainly false, but a search of `main` has too few objects to tell.
+            let is_excusable = |usage: &Use| {
+                let is_foreign = self.is_foreign_result(usage.value) && self.is_searching();
+                (check.formula.as_bool().is_none() || is_foreign)
+                    && !self.settings.unexcused.contains(&site)
+            };
+            let Some(usage) = goal.usage.filter(is_excusable) else {
                 continue;
             };
             let excuse = match self.terms.sort(usage.value) {
@@ -367,6 +370,11 @@ impl Generator<'_> {
             && self.types.record(pointee).is_some()
             && self.keeps_to_objects(pointee)
             && self.origins.turning.contains_key(&usage.value)
+    }
+
+    fn is_foreign_result(&self, value: Term) -> bool {
+        let base = self.terms.split_offset(value).0;
+        matches!(self.terms.node(base), Node::Variable(it) if self.origins.foreign.contains(&it))
     }
 
     fn may_need(&self) -> bool {

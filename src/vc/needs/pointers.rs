@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Fitness, Standing, Use};
+use super::{Fitness, Pace, Standing, Use};
 use crate::ir::TypeId;
 use crate::logic::bits::Sign;
 use crate::logic::{Node, Symbol, Term};
@@ -42,7 +42,7 @@ impl Generator<'_> {
             Node::Offset(base, _) => self.is_given_pointer(base, may_be_null, usage),
             _ if let Some((first, _)) = self.scaled_index(pointer) => match usage.fitness {
                 Fitness::Freeable => Term::FALSE,
-                _ if self.has_unknown_room(first) => Term::FALSE,
+                _ if self.has_unknown_room(first) && !self.walks_text(pointer) => Term::FALSE,
                 _ if self.terms.value(first).is_some() && self.heap_block_at(first).is_none() => {
                     self.is_given_element(pointer, usage)
                 }
@@ -63,12 +63,16 @@ impl Generator<'_> {
     /// Whether unseen code has returned the pointer, or left it to `main`. No caller then has a say in how far it leads.
     /// Only a proof minds that, since a contract that is not written may tell.
     fn has_unknown_room(&self, pointer: Term) -> bool {
-        let is_foreign = match self.terms.node(self.terms.split_offset(pointer).0) {
-            Node::Variable(symbol) => self.origins.foreign.contains(&symbol),
-            Node::Apply(..) => self.memory.is_fresh,
-            _ => false,
-        };
-        is_foreign && !self.is_searching()
+        let base = self.terms.split_offset(pointer).0;
+        let is_left = self.memory.is_fresh && matches!(self.terms.node(base), Node::Apply(..));
+        (is_left || self.is_foreign_result(base)) && !self.is_searching()
+    }
+
+    /// Whether a loop comes to the element while it looks for the end of a string, which unseen code leaves there.
+    fn walks_text(&self, element: Term) -> bool {
+        let is_paced = |it: &Term| matches!(self.origins.moving.get(it), Some(Pace::Text(_)));
+        let index = self.element_parts(element).map(|[_, index]| index);
+        index.is_some_and(|index| self.operands(index).iter().any(is_paced))
     }
 
     fn fits_pointee(&self, pointer: Term, bytes: Option<u128>) -> bool {

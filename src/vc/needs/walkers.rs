@@ -73,7 +73,7 @@ impl Generator<'_> {
         })
     }
 
-    /// Whether the path goes both down and up among nodes, as their links' names tell. It may then come back to its start
+    /// Whether the path may go both down and up among nodes, as their links' names tell. It may then come back to its start
     /// in every heap, so no caller could keep the two apart.
     pub(super) fn turns_back(&mut self, path: Term) -> bool {
         let mut steps = Vec::from_iter(self.ancestry(path));
@@ -81,7 +81,7 @@ impl Generator<'_> {
             .iter()
             .filter_map(|it| self.origins.ownership.walkers.get(it));
         steps.extend(Vec::from_iter(walkers.flat_map(|it| &it.nexts).copied()));
-        let (types, mut directions) = (self.types, FxHashSet::default());
+        let (types, mut links) = (self.types, FxHashSet::default());
         for step in steps {
             if let Some(field) = self
                 .region_of(step)
@@ -91,10 +91,10 @@ impl Generator<'_> {
                     .pointee(types.element(*ty))
                     .is_some_and(|node| types[node] == Type::Record(*record))
             {
-                directions.insert(types[field].leads_back());
+                links.insert(field);
             }
         }
-        directions.len() > 1
+        links.len() > 1 && !links.iter().all(|&it| types[it].leads_down())
     }
 
     /// Whether the walker moves along more links than one.

@@ -169,9 +169,11 @@ impl<'a, 'd> Grower<'a, 'd> {
     /// The cells that something waits for. Nothing if an axiom or a clause is false already.
     fn open_cells(&mut self) -> Option<IndexMap<Cell, Role, FxBuildHasher>> {
         let mut demands = Vec::new();
-        for axiom in &self.program.axioms {
-            let subjects = self.parts(axiom.subject);
-            demands.extend(subjects.map(|subject| (&axiom.holds, subject)));
+        for axioms in self.program.axioms.chunk_by(|a, b| a.subject == b.subject) {
+            let subjects = Vec::from_iter(self.parts(axioms[0].subject));
+            for axiom in axioms {
+                demands.extend(subjects.iter().map(|&subject| (&axiom.holds, subject)));
+            }
         }
         let clauses = self.entry.contract.iter().flat_map(|it| &it.requires);
         demands.extend(clauses.map(|clause| (&clause.condition, 0)));

@@ -101,7 +101,7 @@ pub(super) fn diagnose<'p>(
                 },
             )
         }
-        Fault::Misuse(fault) => (Some(format!("the call {fault}")), Culprit::Footprint),
+        Fault::Misuse(fault) => (Some(fault.to_string()), Culprit::Footprint),
         Fault::Unheld { manner, lack } => {
             examiner.mark(lack);
             (

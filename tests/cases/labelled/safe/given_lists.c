@@ -57,3 +57,14 @@ struct n *merge(struct n *a, struct n *b) { struct n d, *t = &d; while (a && b) 
 void rmall(struct n **h, int k) { while (*h) { if ((*h)->k == k) { struct n *d = *h; *h = d->next; free(d); } else h = &(*h)->next; } }
 struct n *copy(const struct n *h) { struct n *r = NULL, **t = &r; for (; h; h = h->next) { struct n *n = malloc(sizeof *n); if (!n) break; n->k = h->k; n->next = NULL; *t = n; t = &n->next; } return r; }
 void dedup(struct n *h) { while (h && h->next) { if (h->k == h->next->k) { struct n *d = h->next; h->next = d->next; free(d); } else h = h->next; } }
+struct person { char name[32]; int age; struct person *next; };
+struct person *load(FILE *f) {
+  struct person *head = NULL; char line[64];
+  while (fgets(line, sizeof line, f)) {
+    struct person *p = calloc(1, sizeof *p);
+    if (!p) break;
+    strncpy(p->name, line, sizeof p->name - 1);
+    p->next = head; head = p;
+  }
+  return head;
+}
