@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::{Expr, ExprKind, FieldId, Place, PlaceKind, Type, TypeId, Types};
+use indexmap::IndexSet;
 
 /// A scalar inside an object.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -217,6 +218,28 @@ impl Types {
                 }
                 _ => false,
             }
+    }
+
+    /// These types, and those of all their parts and of all that pointers in them lead to.
+    pub fn reachable_from(&self, roots: impl Iterator<Item = TypeId>) -> IndexSet<TypeId> {
+        let (mut found, mut next) = (IndexSet::from_iter(roots), 0);
+        while let Some(ty) = found.get_index(next).map(|&it| self.element(it)) {
+            next += 1;
+            let fields = self.record(ty).into_iter().flat_map(|it| &it.fields);
+            found.extend(
+                fields
+                    .map(|&it| self[it].ty)
+                    .chain(self.pointee(ty))
+                    .chain([ty]),
+            );
+        }
+        found
+    }
+
+    /// Whether the field points at a struct like its own, or is an array of such pointers.
+    pub fn is_self_link(&self, field: FieldId) -> bool {
+        let target = self.pointee(self.element(self[field].ty));
+        target.is_some_and(|it| self[it] == Type::Record(self[field].record))
     }
 
     /// The offsets at which an object of type `outer` has or is an object whose type passes the test, in order.

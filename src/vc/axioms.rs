@@ -2,10 +2,9 @@
 //!
 //! Each is a formula over [`Term::BOUND`]. It is assumed as a universal, and checked at a new constant.
 
-use super::calls::Argument;
 use super::generator::Generator;
 use super::memory::{Area, BYTE, Cell, Class, Memory, kind_of};
-use crate::ir::{BoundAxiom, Claim, Detached, Expr, ExprKind, FieldId, FunctionId, Type, TypeId};
+use crate::ir::{BoundAxiom, Claim, Detached, FieldId, Type, TypeId};
 use crate::logic::paths::Heap;
 use crate::logic::{Origin, Sort, Term};
 
@@ -330,99 +329,5 @@ impl Generator<'_> {
             .collect();
         formulas.push(self.terms.all(globals));
         formulas
-    }
-
-    /// That nothing in memory points into the area, or at something round it that a callee can use. With no `callee`,
-    /// that is unseen code.
-    pub(super) fn nothing_reaches(
-        &mut self,
-        area: Area,
-        exempt: &[Area],
-        callee: Option<FunctionId>,
-        arguments: &[Argument],
-    ) -> Term {
-        let (types, outline) = (self.types, self.outline);
-        let has = |outer, inner| {
-            types.contains(outer, &|part| kind_of(types, part) == kind_of(types, inner))
-        };
-        let is_related = |ty: TypeId| !types.is_raw(ty) && (has(area.ty, ty) || has(ty, area.ty));
-        let mentions =
-            |test: &dyn Fn(&Expr) -> bool| callee.is_some_and(|it| outline.mentions(it, test));
-        let is_unseen = callee.is_none_or(|it| outline.calls_bodiless(it));
-        let casts = is_unseen
-            && (self.memory.mixes_types
-                || !self.is_searching() && self.shows_untyped_pointer(arguments))
-            || mentions(&|it| {
-                matches!(&it.kind, ExprKind::Convert(from) if types.pointee(from.ty).is_some_and(|ty| types.is_raw(ty)))
-                    && types.pointee(it.ty).is_some_and(is_related)
-            });
-        let leads = |ty| is_related(ty) || casts && ty == TypeId::VOID;
-        let mut pointers = self.pointer_fields(exempt, |_, _, pointee| leads(pointee));
-        pointers.extend(
-            self.global_pointers()
-                .into_iter()
-                .map(|(value, ty)| (Term::TRUE, value, ty)),
-        );
-        // The pointers that are no fields, where the callee has a way to them.
-        for way in types.ids() {
-            let is_passed = |it: &Argument| matches!(*it, Argument::Scalar(_, ty) if ty == way);
-            if let Some(ty) = types
-                .pointee(way)
-                .filter(|&ty| types.pointee(ty).is_some_and(leads))
-                && (arguments.iter().any(is_passed) || mentions(&|it| it.ty == way))
-            {
-                let (is_member, value) = self.any_pointer_cell(exempt, ty);
-                pointers.push((is_member, value, ty));
-            }
-        }
-        let mut any = Term::FALSE;
-        for (is_member, value, ty) in pointers {
-            let pointee = types.pointee(ty).filter(|&pointee| leads(pointee));
-            let points_there =
-                pointee.map_or(Term::FALSE, |pointee| self.touches(area, value, pointee));
-            let (points_there, is_null) = (
-                self.terms.and(is_member, points_there),
-                self.is_null(area.start),
-            );
-            let points_there = self.terms.and(points_there, !is_null);
-            any = self.terms.or(any, points_there);
-        }
-        self.anywhere(!any)
-    }
-
-    /// Whether the types of the arguments or of the globals lead to a `void *` in memory.
-    fn shows_untyped_pointer(&self, arguments: &[Argument]) -> bool {
-        let types = self.types;
-        let passed = arguments.iter().filter_map(|argument| match *argument {
-            Argument::Scalar(_, ty) => types.pointee(ty),
-            Argument::Aggregate(.., ty) => Some(ty),
-            Argument::Any(_) => None,
-        });
-        let globals = self.program.globals.iter();
-        let globals = globals.filter(|it| !it.is_constant && !it.is_private && !it.is_stream());
-        let mut found = indexmap::IndexSet::<_>::from_iter(passed.chain(globals.map(|it| it.ty)));
-        let mut next = 0;
-        while let Some(ty) = found.get_index(next).map(|&it| types.element(it)) {
-            next += 1;
-            let fields = types.record(ty).into_iter().flat_map(|it| &it.fields);
-            found.extend(
-                fields
-                    .map(|&it| types[it].ty)
-                    .chain(types.pointee(ty))
-                    .chain([ty]),
-            );
-        }
-        found.contains(&TypeId::VOID_POINTER)
-    }
-
-    /// Whether a pointer points into the area, or at something that has the area in it.
-    pub(super) fn touches(&mut self, area: Area, pointer: Term, pointee: TypeId) -> Term {
-        let around = Area {
-            condition: area.condition,
-            ..self.area(pointer, pointee, Class::Any)
-        };
-        let is_inside = self.holds_object(area, kind_of(self.types, pointee), pointer);
-        let is_around = self.holds_object(around, kind_of(self.types, area.ty), area.start);
-        self.terms.or(is_inside, is_around)
     }
 }

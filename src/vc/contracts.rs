@@ -333,17 +333,10 @@ impl<'a> Generator<'a> {
     ) -> Handover {
         let site = self.span;
         let required = self.claim_clauses(ClaimKind::Requires, site, &contract.requires);
-        let mut loose = self.detached.clone();
-        let is_seen = self.function().body.is_some();
-        loose.retain(|area| {
-            !self.has_escaped(area.start)
-                && self.outline.has_axioms(area.ty)
-                && (is_seen || self.is_parameter(*area))
-        });
-        let loose = self.unless_known(loose);
+        let loose = self.beyond_reach(Some(self.frame().function), arguments);
+        let hidden = self.hidden_objects();
         // A pointer that was never initialised may point even at what is hidden.
-        let [hidden, loose] =
-            [self.hidden_objects(), loose].map(|areas| self.unless_passed(areas, arguments));
+        let hidden = self.unless_passed(hidden, arguments);
         let unreachable = [hidden, loose.clone()].concat();
         let exempt = [
             unreachable.clone(),
@@ -384,55 +377,6 @@ impl<'a> Generator<'a> {
             exempt,
             loan,
         }
-    }
-
-    /// The areas, in the runs in which the callee cannot find them in a global or by stepping through an array.
-    fn unless_known(&mut self, mut areas: Vec<Area>) -> Vec<Area> {
-        let (types, callee) = (self.types, self.frame().function);
-        areas.retain(|area| {
-            let is_element = |ty| {
-                types.contains(ty, &|part| part == area.ty)
-                    || types.contains(area.ty, &|it| it == ty)
-            };
-            !self.outline.mentions(callee, |it| {
-                matches!(it.kind, ExprKind::Advance(..))
-                    && types
-                        .pointee(it.ty)
-                        .is_some_and(|ty| types.is_aggregate(ty) && is_element(ty))
-            })
-        });
-        for global in if areas.is_empty() {
-            Vec::new()
-        } else {
-            self.outline.globals_known_to(callee)
-        } {
-            let global = self.global_area(global);
-            for area in &mut areas {
-                let is_in_it = self.touches(*area, global.start, global.ty);
-                area.condition = self.terms.and(area.condition, !is_in_it);
-            }
-        }
-        areas
-    }
-
-    /// The areas, in the runs in which no argument points at them.
-    pub(super) fn unless_passed(
-        &mut self,
-        mut areas: Vec<Area>,
-        arguments: &[Argument],
-    ) -> Vec<Area> {
-        for area in &mut areas {
-            for argument in arguments {
-                if let Argument::Scalar(value, ty) = *argument
-                    && let Some(pointee) = self.types.pointee(ty)
-                    && (self.terms.value(area.start).is_none() || self.may_be_garbage(value))
-                {
-                    let is_passed = self.touches(*area, value, pointee);
-                    area.condition = self.terms.and(area.condition, !is_passed);
-                }
-            }
-        }
-        areas
     }
 
     /// Assumes the axioms and, if the state `is_tidy`, that nothing dangles.

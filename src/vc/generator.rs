@@ -42,7 +42,7 @@ pub struct Generator<'a> {
     /// The scalars among the arguments of the entry.
     pub given: Vec<(Term, TypeId)>,
     /// The pointers that the run has done more with than pass them, apart from storing them.
-    pub custodies: indexmap::IndexSet<(Term, super::dangling::Custody), rustc_hash::FxBuildHasher>,
+    pub custodies: indexmap::IndexSet<(Term, super::custody::Custody), rustc_hash::FxBuildHasher>,
     /// The instruction that is running.
     pub site: Site,
     pub span: Span,

@@ -9,7 +9,7 @@ use super::memory::{Kind, kind_of};
 use crate::base::{IdVec, Span};
 use crate::ir::{
     Claim, ClaimKind, Clause, Contract, Expr, ExprKind, FieldId, Function, FunctionId, GlobalId,
-    Instruction, InstructionKind, PlaceKind, Program, Type, TypeId,
+    Instruction, InstructionKind, PlaceKind, Program, Role, Type, TypeId,
 };
 
 pub struct Outline<'a> {
@@ -534,6 +534,24 @@ impl<'a> Outline<'a> {
         })
     }
 
+    /// Whether an object of the type may be more than a field: something is declared as one or as a pointer to one.
+    pub(super) fn may_stand_alone(&self, ty: TypeId) -> bool {
+        let Program {
+            types,
+            globals,
+            functions,
+            ..
+        } = self.program;
+        let points_at_it = |it: TypeId| types.pointee(types.element(it)) == Some(ty);
+        let locals = functions.iter().flat_map(|it| it.locals.iter());
+        let named = locals
+            .filter(|it| it.role != Role::Temporary)
+            .map(|it| it.ty);
+        let mut variables = named.chain(globals.iter().map(|it| it.ty));
+        variables.any(|it| types.element(it) == ty || points_at_it(it))
+            || types.fields.iter().any(|field| points_at_it(field.ty))
+    }
+
     pub(super) fn has_union(&self, ty: TypeId) -> bool {
         let types = &self.program.types;
         *self.has_union[ty].get_or_init(|| {
@@ -574,35 +592,26 @@ impl<'a> Outline<'a> {
             .is_some_and(|ty| self.is_in_union(ty))
     }
 
-    /// Whether a global that is defined elsewhere may lead to a struct that axioms speak of.
+    /// Whether a global that is defined elsewhere, or a value that is not modelled, may lead to a struct that axioms speak of.
     pub(super) fn imports_members(&self) -> bool {
-        let types = &self.program.types;
+        let Program {
+            types,
+            globals,
+            functions,
+            axioms,
+            ..
+        } = self.program;
         let find = || {
-            let imported = self
-                .program
-                .globals
-                .iter()
-                .filter(|global| global.initial.is_none());
-            let (mut waiting, mut seen) = (
-                Vec::from_iter(imported.map(|global| global.ty)),
-                FxHashSet::default(),
-            );
-            while let Some(ty) = waiting.pop().map(|ty| types.element(ty)) {
-                if seen.insert(ty) {
-                    waiting.extend(types.pointee(ty));
-                    waiting.extend(
-                        types
-                            .record(ty)
-                            .iter()
-                            .flat_map(|it| &it.fields)
-                            .map(|&field| types[field].ty),
-                    );
-                }
+            let imported = globals.iter().filter(|global| global.initial.is_none());
+            let mut roots = Vec::from_iter(imported.map(|global| types.element(global.ty)));
+            for function in functions.iter() {
+                walk_body(function, &mut |part| {
+                    roots.extend(matches!(part.kind, ExprKind::Unmodelled(..)).then_some(part.ty))
+                });
             }
-            self.program
-                .axioms
-                .iter()
-                .any(|axiom| seen.contains(&axiom.subject))
+            let reached = types.reachable_from(roots.iter().copied());
+            roots.contains(&TypeId::VOID_POINTER)
+                || axioms.iter().any(|axiom| reached.contains(&axiom.subject))
         };
         *self.imports_members.get_or_init(find)
     }

@@ -127,17 +127,9 @@ impl Generator<'_> {
 
     /// What unseen code cannot find, and what therefore need not satisfy the axioms at the call.
     fn out_of_sight(&mut self, arguments: &[Argument]) -> Vec<Area> {
-        let mut loose = self.detached.clone();
-        loose.retain(|&area| !self.has_escaped(area.start) && self.is_parameter(area));
-        let mut areas = [self.hidden_objects(), self.unless_passed(loose, arguments)].concat();
+        let mut areas = [self.hidden_objects(), self.beyond_reach(None, arguments)].concat();
         areas.retain(|area| self.outline.has_axioms(area.ty));
         areas
-    }
-
-    /// Whether a parameter leads to the area, and not a global or a field, which any code might know of.
-    pub(super) fn is_parameter(&self, area: Area) -> bool {
-        let base = self.terms.split_offset(area.start).0;
-        self.given.iter().any(|&(parameter, _)| parameter == base)
     }
 
     /// If the axioms held in the state `before`, they hold now.

@@ -451,7 +451,7 @@ impl Generator<'_> {
             && !self.function().parameters.contains(&local)
         {
             self.custodies
-                .insert((value, super::dangling::Custody::Kept));
+                .insert((value, super::custody::Custody::Kept));
         }
         self.now.variables.set(self.slot(local), Some(value));
     }

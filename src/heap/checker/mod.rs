@@ -3,17 +3,24 @@
 //! Every proof of `heap` rests on this folder, which uses nothing of the search. It takes the search's predicates as
 //! definitions, and confirms that the cases of each cover it and that the states cover every run.
 
+mod access;
+mod addresses;
 mod audit;
+mod calls;
 mod chains;
 mod counts;
+mod ends;
 mod entail;
 mod evaluate;
 mod execute;
 mod flow;
+mod instructions;
 mod library;
 mod mentions;
+mod outside;
 mod path;
 mod range;
+mod sharing;
 mod state;
 mod tables;
 mod trees;
@@ -28,9 +35,9 @@ pub use entail::{Derivation, Fold, Matching, Rewrite};
 pub use execute::{Client, Executor, GiveUp};
 pub use path::{Event, Need, Path, Remark};
 pub use range::Range;
+pub use sharing::{finds_what_it_seeks, may_explore};
 pub use state::*;
 pub use tables::{Gather, Slots};
-pub use trees::{finds_what_it_seeks, may_explore};
 
 use crate::ir::Claim;
 

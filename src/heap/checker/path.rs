@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::trees::Way;
+use super::sharing::Way;
 use super::{Name, Node, NodeId, Range, Slots, State, Value};
 use crate::base::Span;
 use crate::ir::{Claim, Expr, Site, TypeId};

@@ -2,27 +2,21 @@
 //!
 //! The entry *needs* them to share nothing: no two paths from its parameters and globals lead to one object. A link
 //! that has not been read yet is then NULL or leads to an object that no state has met, so the heap on entry is made up
-//! as the run explores it. Any other pointer from the caller leads *outside*, to memory that is in no state. What is done
-//! there stays in doubt, and cannot change an object of the state.
-
-use std::collections::{BTreeMap, BTreeSet};
+//! as the run explores it. Any other pointer from the caller leads `outside`.
 
 use petgraph::graphmap::DiGraphMap;
 use rustc_hash::FxHashSet;
 
-use super::evaluate::{Access, Bits, Evaluator};
+use super::evaluate::Evaluator;
 use super::path::{Need, Question, Remark, Step, Stop};
+use super::sharing::Way;
 use super::{Cell, Frame, Node, NodeId, Range, SLOT, Storage, Value};
 use crate::base::{Id, IdVec};
-use crate::ir::{
-    Claim, Comparison, Expr, ExprKind, FieldId, Function, GlobalId, Instruction, InstructionKind,
-    Leaf, LocalId, Place, PlaceKind, Primitive, Program, Type, TypeId, Types,
-};
+use crate::ir::{Claim, Expr, Leaf, LocalId, Place, PlaceKind, Program, Type, TypeId};
 
 /// The links of an object that is larger, or has more, lead outside.
 const LARGEST_NODE: u64 = 1024;
 const MOST_LINKS: usize = 4;
-
 /// The slot of [`Storage::Anchors`] that is set while a parameter is NULL and no NULL has been tested since.
 const HAS_UNTESTED_NULL: u32 = 0;
 
@@ -33,14 +27,6 @@ fn anchor_of(parameter: LocalId) -> u32 {
 
 /// The types of the pointers that are explored: those from which links can be followed without end.
 pub struct Links(FxHashSet<TypeId>);
-
-/// The variable or field by which the run has come to an object.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Way {
-    Parameter(LocalId),
-    Global(GlobalId),
-    Field(FieldId),
-}
 
 impl Links {
     pub fn of(program: &Program) -> Self {
@@ -68,61 +54,6 @@ impl Links {
         leading.retain(|&ty| types.pointee(ty).is_some_and(is_small));
         Self(leading)
     }
-}
-
-/// Code that looks for one object among others, and never finds it, is written for heaps that these runs leave out.
-pub fn finds_what_it_seeks(remarks: &BTreeSet<Remark>) -> bool {
-    remarks.iter().all(|&remark| match remark {
-        Remark::Compared(test, false) => remarks.contains(&Remark::Compared(test, true)),
-        _ => true,
-    })
-}
-
-/// Whether runs that have done these things keep track of all their objects, and have no second way to a node that would
-/// show that callers share it. More remarks never make it true.
-pub fn may_explore(program: &Program, remarks: &BTreeSet<Remark>) -> bool {
-    let types = &program.types;
-    let frees = (remarks.iter()).any(|it| matches!(it, Remark::Need(_, Need::Freeable)));
-    let (mut entrances, mut owners) = (BTreeMap::new(), DiGraphMap::<TypeId, ()>::new());
-    let mut onward = BTreeMap::new();
-    let is_fair = |&remark: &Remark| match remark {
-        Remark::Disguise => false,
-        Remark::Confined => !remarks.contains(&Remark::ByteView),
-        // Of two links between nodes, one may undo the other.
-        Remark::Explored(Way::Field(id), node) if types[node] == Type::Record(types[id].record) => {
-            let first = *onward.entry(node).or_insert(id);
-            first == id || types[first].leads_down() && types[id].leads_down()
-        }
-        Remark::Explored(Way::Parameter(_), _) if !frees => true,
-        Remark::Explored(way, node) => {
-            if let Way::Field(id) = way
-                && let Some(owner) = types.find(Type::Record(types[id].record))
-            {
-                owners.add_edge(owner, node, ());
-            }
-            *entrances
-                .entry(types.pointee(node).unwrap_or(node))
-                .or_insert(way)
-                == way
-        }
-        _ => true,
-    };
-    remarks.iter().all(is_fair) && !petgraph::algo::is_cyclic_directed(&owners)
-}
-
-pub fn requires_sharing(types: &Types, entry: &Function) -> bool {
-    let equates = |part: &Expr| {
-        matches!(&part.kind, ExprKind::Compare(Comparison::Equal, a, b)
-            if types.pointee(a.ty).is_some() && [a, b].iter().all(|it| it.kind != ExprKind::Constant(0)))
-    };
-    let mut equations = 0;
-    for clause in entry.contract.iter().flat_map(|it| &it.requires) {
-        clause.condition.walk(&mut |part| match &part.kind {
-            ExprKind::Not(inner) => equations -= i32::from(equates(inner)),
-            _ => equations += i32::from(equates(part)),
-        });
-    }
-    equations > 0
 }
 
 impl Evaluator<'_> {
@@ -231,19 +162,6 @@ impl Evaluator<'_> {
         Some(cells.find(|cell| cell.start == start)?.value)
     }
 
-    pub fn note_cast(&mut self, pointer: Value, cast: [TypeId; 2]) {
-        let types = &self.program.types;
-        if let (Value::Pointer(_, offset), [Some(from), Some(to)]) =
-            (pointer, cast.map(|it| types.pointee(it)))
-            && self.links.is_some()
-            && matches!(types[to], Type::Int(..))
-            && (types.record(from).is_some() || from == TypeId::VOID && offset == 0)
-            && !self.leads_outside(pointer)
-        {
-            self.path.remarks.push(Remark::ByteView);
-        }
-    }
-
     pub fn note_comparison(&mut self, test: &Expr, sides: [Value; 2], holds: bool) {
         match sides.map(Value::target) {
             _ if self.links.is_none() => {}
@@ -335,96 +253,6 @@ impl Evaluator<'_> {
             if is_leaf && uses[node] == 1 && self.object(node).targets().next().is_none() {
                 leaves.insert((node, object.ty));
             }
-        }
-    }
-
-    /// Notes that a claim is left in doubt although the run goes on. Only a run that explores may do that.
-    pub fn pass_over(&mut self, claim: Claim) -> Step {
-        self.links.ok_or(Stop::Risks(claim))?;
-        self.path.remarks.push(Remark::Doubt(claim));
-        Ok(())
-    }
-
-    /// Whether the pointer leads outside, or into a block of the run whose size is not known.
-    pub fn leads_outside(&self, pointer: Value) -> bool {
-        self.links.is_some()
-            && match pointer {
-                Value::Number(range, _) => range != Range::ZERO,
-                Value::Pointer(node, _) => (self.path.state.heap.nodes[node].object())
-                    .is_some_and(|it| it.size == 0 && matches!(it.storage, Storage::Heap { .. })),
-                _ => false,
-            }
-    }
-
-    /// Stands for bytes outside. Nothing points at it, so it is forgotten with whatever is written there.
-    pub fn outside(&mut self, size: i128, claim: Claim) -> Step<Bits> {
-        self.pass_over(claim)?;
-        let node = self.create(Storage::Outside, size, None)?.target();
-        Ok(Bits {
-            node: node.expect("it is an object"),
-            start: 0,
-            end: size as u32 * 8,
-        })
-    }
-
-    /// Passes over a call of the library on bytes whose number or contents are not known.
-    pub fn execute_roughly(&mut self, instruction: &Instruction) -> Step {
-        use InstructionKind::{CopyBytes, SetBytes};
-        let (source, target) = match &instruction.kind {
-            CopyBytes { source, target, .. } => (Some(source), Some(target)),
-            SetBytes { target, .. } => (None, Some(target)),
-            InstructionKind::Primitive(primitive) => match primitive {
-                Primitive::Receive { target, .. } => (None, Some(target)),
-                Primitive::Unwind | Primitive::Excuse(_) | Primitive::Flag { .. } => {
-                    return Err(Stop::Unmodelled);
-                }
-                _ => (None, None),
-            },
-            _ => return Err(Stop::Unmodelled),
-        };
-        let mut checks = crate::ir::checks_of_instruction(instruction).into_iter();
-        checks.try_for_each(|claim| self.pass_over(claim))?;
-        if let Some(source) = source {
-            self.bytes_around(source, Access::Read)?;
-        }
-        if let Some(target) = target
-            && let Some(bits) = self.bytes_around(target, Access::Write)?
-        {
-            self.fill(bits, false);
-        }
-        if let InstructionKind::Primitive(Primitive::Find { result, .. }) = instruction.kind {
-            self.path.state.frame_mut().forget(result);
-        }
-        Ok(())
-    }
-
-    /// All that a range of unknown length can cover: the member array of numbers in which it starts, or else the object.
-    /// Nothing if it lies outside.
-    pub fn bytes_around(&mut self, start: &Expr, access: Access) -> Step<Option<Bits>> {
-        let (types, claim) = (&self.program.types, self.memory_claim(None));
-        self.pass_over(claim)?;
-        let pointer = match (self.value(start), &start.before_casts().kind) {
-            (Err(Stop::Unmodelled), ExprKind::Advance(base, _)) => self.value(base)?,
-            (pointer, _) => pointer?,
-        };
-        if self.leads_outside(pointer) {
-            return Ok(None);
-        }
-        let node = self.require(pointer, 0, access, claim)?.node;
-        let holds_numbers = |ty| matches!(types[types.element(ty)], Type::Int(..));
-        let viewed = types.pointee(start.before_void_cast().ty);
-        let bytes = match self.member_array(pointer, 0, holds_numbers).flatten() {
-            Some((at, field)) if viewed.is_some_and(holds_numbers) => {
-                self.path.remarks.push(Remark::Confined);
-                at..at + types.size(types[field].ty)
-            }
-            _ => 0..self.object(node).size.into(),
-        };
-        let [start, end] = [bytes.start, bytes.end].map(|it| it as u32 * 8);
-        let mut cells = self.object(node).slice(start, end);
-        match cells.all(|cell| matches!(cell.value, Value::Number(..))) {
-            true => Ok(Some(Bits { node, start, end })),
-            false => Err(Stop::Unmodelled),
         }
     }
 }

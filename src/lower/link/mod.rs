@@ -3,6 +3,7 @@
 mod addresses;
 mod callees;
 mod conflicts;
+mod dispatch;
 mod entries;
 mod hooks;
 mod library;
@@ -62,7 +63,7 @@ pub struct Linker<'a> {
 enum Pending<'a> {
     Function(FunctionId, Declared<'a>),
     Global(GlobalId, Declared<'a>),
-    Dispatcher(FunctionId, Declared<'a>, hooks::Dispatch),
+    Dispatcher(FunctionId, Declared<'a>, dispatch::Dispatch),
 }
 
 impl<'a> Linker<'a> {

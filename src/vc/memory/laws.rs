@@ -231,10 +231,9 @@ impl Generator<'_> {
                 .iter()
                 .filter(|field| types.contains(field.ty, &|part| part == ty)),
         );
-        let wholes = self.program.globals.iter().map(|global| global.ty);
-        let stands_alone = wholes
-            .chain(self.memory.blocks.iter().map(|block| block.area.ty))
-            .any(|whole| types.element(whole) == ty);
+        let mut blocks = self.memory.blocks.iter();
+        let stands_alone = self.outline.may_stand_alone(ty)
+            || blocks.any(|block| types.element(block.area.ty) == ty);
         let own = [true, false]
             .into_iter()
             .find_map(|came| self.memory.lives.get(&(census.epoch, kind, came)));

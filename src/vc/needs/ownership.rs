@@ -199,7 +199,7 @@ impl Generator<'_> {
         is_orderly &= bases.len() == arrays.len() && indices.count() <= arrays.len();
         // A loop that frees as it goes, and takes more links than one, may go back up one of them.
         let is_loop = epochs.len() == 1;
-        is_orderly &= !is_loop || !freeing.iter().any(|&it| self.has_several_links(it));
+        is_orderly &= !is_loop || !freeing.iter().any(|&it| self.links_of(it).len() > 1);
         for epoch in epochs {
             if let Some(release) = self.origins.ownership.releases.get_mut(epoch) {
                 release.is_orderly = is_orderly;
@@ -353,8 +353,7 @@ impl Generator<'_> {
         };
         let cell = self.memory.cell_behind(&mut self.terms, contents, owner);
         let field = cell.and_then(|cell| self.memory.regions[cell.region].field);
-        self.types.record(node).is_some()
-            && field.is_none_or(|field| self.types[node] != Type::Record(self.types[field].record))
+        self.types.record(node).is_some() && field.is_none_or(|it| !self.types.is_self_link(it))
     }
 
     /// Whether a path goes through a second way in to nodes of the kind that `chain` points at.
@@ -377,7 +376,7 @@ impl Generator<'_> {
             return false;
         };
         let (types, node) = (self.types, self.declared_pointee(a));
-        let is_link = |&field: &FieldId| types.pointee(types[field].ty) == Some(node);
+        let is_link = |&field: &FieldId| types.is_self_link(field);
         let is_chained = types
             .record(node)
             .is_some_and(|it| it.fields.iter().any(is_link));
@@ -494,7 +493,7 @@ impl Generator<'_> {
             Node::Apply(..)
                 if let Some(walker) = self.leads_to_node(pointer)
                     && let Some(link) = self.region_of(pointer)
-                    && !self.moves_along(walker, link) =>
+                    && !self.links_of(walker).contains(&Some(link)) =>
             {
                 false
             }

@@ -5,7 +5,6 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::ir::{Field, Type};
 use crate::logic::{Node, Sort, Term};
 use crate::vc::generator::Generator;
 use crate::vc::memory::RegionId;
@@ -81,26 +80,18 @@ impl Generator<'_> {
             .iter()
             .filter_map(|it| self.origins.ownership.walkers.get(it));
         steps.extend(Vec::from_iter(walkers.flat_map(|it| &it.nexts).copied()));
-        let (types, mut links) = (self.types, FxHashSet::default());
-        for step in steps {
-            if let Some(field) = self
-                .region_of(step)
-                .and_then(|it| self.memory.regions[it].field)
-                && let Field { ty, record, .. } = &types[field]
-                && types
-                    .pointee(types.element(*ty))
-                    .is_some_and(|node| types[node] == Type::Record(*record))
-            {
-                links.insert(field);
-            }
-        }
-        links.len() > 1 && !links.iter().all(|&it| types[it].leads_down())
+        let regions = Vec::from_iter(steps.into_iter().filter_map(|it| self.region_of(it)));
+        let fields = regions
+            .iter()
+            .filter_map(|&it| self.memory.regions[it].field);
+        let links = FxHashSet::from_iter(fields.filter(|&it| self.types.is_self_link(it)));
+        links.len() > 1 && !links.iter().all(|&it| self.types[it].leads_down())
     }
 
-    /// Whether the walker moves along more links than one.
-    pub(super) fn has_several_links(&mut self, walker: Term) -> bool {
+    /// The links along which the walker moves.
+    pub(super) fn links_of(&mut self, walker: Term) -> FxHashSet<Option<RegionId>> {
         let nexts = self.origins.ownership.walkers[&walker].nexts.clone();
-        FxHashSet::from_iter(nexts.into_iter().map(|next| self.region_of(next))).len() > 1
+        nexts.into_iter().map(|next| self.region_of(next)).collect()
     }
 
     /// Makes a value at the head of a loop a walker, if each of the values that follow it has moved on.
@@ -130,14 +121,6 @@ impl Generator<'_> {
                 .insert(at_head, Walker { starts, nexts });
         }
         moves
-    }
-
-    /// Whether the walker moves along this link.
-    pub(super) fn moves_along(&mut self, walker: Term, link: RegionId) -> bool {
-        let nexts = self.origins.ownership.walkers[&walker].nexts.clone();
-        nexts
-            .into_iter()
-            .any(|next| self.region_of(next) == Some(link))
     }
 
     /// The region of the cell that the value is read from.
