@@ -176,6 +176,27 @@ impl Types {
         }
     }
 
+    /// Whether so many bytes from this offset of an object of type `outer` lie in one declared array of the element.
+    pub fn has_array_at(&self, outer: TypeId, offset: u64, wanted: (TypeId, u64)) -> bool {
+        match self[outer] {
+            Type::Array(_, length) if self.element(outer) == self.element(wanted.0) => {
+                length.is_none() || offset.saturating_add(wanted.1.max(1)) <= self.size(outer)
+            }
+            Type::Array(element, length) => {
+                let size = self.size(element).max(1);
+                length.is_none_or(|length| offset / size < length)
+                    && self.has_array_at(element, offset % size, wanted)
+            }
+            Type::Record(record) => self.records[record].fields.iter().any(|&field| {
+                let field = &self[field];
+                field.is_addressable()
+                    && offset >= field.offset
+                    && self.has_array_at(field.ty, offset - field.offset, wanted)
+            }),
+            _ => false,
+        }
+    }
+
     /// The outermost union of several members that has the byte at this offset of an object of type `outer`.
     pub fn union_at(&self, outer: TypeId, offset: u64) -> Option<TypeId> {
         match self[outer] {

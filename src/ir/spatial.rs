@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use indexmap::IndexSet;
+
 use super::{
     Clause, Expr, ExprKind, Footprint, Function, FunctionId, GlobalId, InstructionKind, LocalId,
     Place, PlaceKind, Program,
@@ -17,6 +19,35 @@ pub struct Separation {
     /// The entries that hold only what their `requires` gives them and what they allocate.
     pub entries: BTreeSet<FunctionId>,
     own_statics: std::sync::OnceLock<BTreeSet<GlobalId>>,
+}
+
+impl Separation {
+    /// The predicates that the condition uses, directly or not, with their definitions.
+    pub fn used_by(&self, condition: &Expr) -> impl Iterator<Item = (FunctionId, &Formula)> {
+        fn calls(formula: &Formula, found: &mut IndexSet<FunctionId>) {
+            if let Formula::Call(predicate, _) = formula {
+                found.insert(*predicate);
+            }
+            formula.operands().for_each(|it| calls(it, found));
+        }
+        fn note(part: &Expr, found: &mut IndexSet<FunctionId>) {
+            match &part.kind {
+                ExprKind::Holds(predicate, _) => _ = found.insert(*predicate),
+                ExprKind::Spatial(spatial) => calls(&spatial.formula, found),
+                _ => {}
+            }
+        }
+        let (mut found, mut next) = (IndexSet::new(), 0);
+        condition.walk(&mut |part| note(part, &mut found));
+        while let Some(predicate) = found.get_index(next) {
+            next += 1;
+            if let Some(definition) = self.predicates.get(predicate) {
+                calls(definition, &mut found);
+                definition.walk(&mut |part| note(part, &mut found));
+            }
+        }
+        (found.into_iter()).filter_map(|id| Some((id, self.predicates.get(&id)?)))
+    }
 }
 
 /// A whole clause or assertion. A list of clauses has at most one.

@@ -253,4 +253,26 @@ impl Generator<'_> {
         });
         self.leave_open(&callees);
     }
+
+    /// A system function calls what it is handed with what the run gives it, and meets no need or `requires`.
+    pub(super) fn allow_callbacks_by_system(&mut self, arguments: &[Argument]) {
+        let types = self.types;
+        let passed = arguments.iter().filter_map(|argument| match *argument {
+            Argument::Scalar(_, ty) | Argument::Aggregate(.., ty) => Some(ty),
+            Argument::Any(_) => None,
+        });
+        let mut shown = types.reachable_from(passed).into_iter();
+        if self.is_searching() || !shown.any(|ty| types[ty] == Type::Function) {
+            return;
+        }
+        let mut callees = self.callbacks_of(arguments);
+        callees.retain(|&it| {
+            let function = &self.program.functions[it];
+            let reads_pointer =
+                |it: &Expr| matches!(it.kind, ExprKind::Read(_)) && types.pointee(it.ty).is_some();
+            function.body.is_some()
+                && (function.contract.is_some() || self.outline.mentions(it, reads_pointer))
+        });
+        self.leave_open(&callees);
+    }
 }

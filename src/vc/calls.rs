@@ -182,9 +182,16 @@ impl<'a> Generator<'a> {
                     arguments,
                     keeps_axioms,
                 );
+                if callee.is_from_system {
+                    self.allow_callbacks_by_system(arguments);
+                }
                 if let Some(result) = result.filter(|_| callee.lends_result) {
                     let value = self.variable(result);
-                    self.origins.lent.insert(value);
+                    let lenders = arguments.iter().filter_map(|argument| match *argument {
+                        Argument::Scalar(it, ty) => self.types.pointee(ty).map(|_| it),
+                        _ => None,
+                    });
+                    self.origins.lent.insert(value, lenders.collect());
                 }
                 for (block, owed) in lent {
                     self.now.owed.set(block, Some(owed));

@@ -13,7 +13,7 @@ use super::{ApproximationKind, Mode};
 use crate::base::OutOfBudget;
 use crate::ir::{
     Claim, ClaimKind, Clause, Comparison, Contract, Expr, ExprKind, Footprint, Function,
-    FunctionId, GlobalId, LocalId, Place, PlaceKind, Types,
+    FunctionId, GlobalId, LocalId, Place, PlaceKind, Program,
 };
 use crate::logic::Term;
 
@@ -29,19 +29,27 @@ struct Handover {
     loan: Option<Loan>,
 }
 
-/// Whether the formula quantifies over pointers to something that lies in one of the areas.
-fn ranges_over(types: &Types, formula: &Expr, areas: &[Area], function: &Function) -> bool {
-    let mut does = false;
-    formula.walk(&mut |part| {
-        if let ExprKind::ForAll(variable, _) = part.kind
-            && let Some(pointee) = types.pointee(function.locals[variable].ty)
-        {
-            does |= areas
-                .iter()
-                .any(|area| types.contains(area.ty, &|ty| ty == pointee));
+/// Whether the condition, with the predicates that it uses, may quantify over something that lies in one of the areas.
+fn ranges_over(program: &Program, condition: &Expr, areas: &[Area], owner: &Function) -> bool {
+    let types = &program.types;
+    let leads_there = |ty| {
+        let lies_there = |ty| areas.iter().any(|it| types.contains(it.ty, &|it| it == ty));
+        types.pointee(ty).is_some_and(lies_there)
+    };
+    let (mut binds, mut quantifies, mut casts) = (false, false, false);
+    let mut visit = |part: &Expr, owner: &Function| match part.kind {
+        ExprKind::ForAll(variable, _) => {
+            binds |= leads_there(owner.locals[variable].ty);
+            quantifies = true;
         }
-    });
-    does
+        ExprKind::Convert(_) => casts |= leads_there(part.ty),
+        _ => {}
+    };
+    condition.walk(&mut |part| visit(part, owner));
+    for (id, definition) in program.separation.used_by(condition) {
+        definition.walk(&mut |part| visit(part, &program.functions[id]));
+    }
+    binds || quantifies && casts
 }
 
 impl<'a> Generator<'a> {
@@ -79,6 +87,11 @@ impl<'a> Generator<'a> {
             self.findings.trusted.push(function);
         }
 
+        // A quantifier in the callee's own check met none of the objects that are hidden from it.
+        let program = self.program;
+        let carries_over = |clause: &Clause| {
+            callee.body.is_none() || !ranges_over(program, &clause.condition, &unreachable, callee)
+        };
         let is_unchecked = callee.body.is_none()
             && loan.is_none()
             && !self.is_searching()
@@ -94,7 +107,9 @@ impl<'a> Generator<'a> {
         } else if let Some(loan) = &loan
             && let Some(mut footprints) = self.footprints()
         {
-            footprints.stand_in(contract, loan, relies);
+            let mut spatial =
+                (contract.ensures.iter()).filter(|it| it.condition.spatial().is_some());
+            footprints.stand_in(contract, loan, relies && spatial.all(carries_over));
         } else if self.now.is_reached {
             if callee.body.is_none() {
                 let kept = if callee.may_keep_arguments(self.types) {
@@ -119,14 +134,9 @@ impl<'a> Generator<'a> {
             for clause in contract
                 .ensures
                 .iter()
-                .filter(|clause| clause.trust.is_assumed())
+                .filter(|clause| clause.trust.is_assumed() && carries_over(clause))
             {
-                // A quantifier in the callee's own check met none of the objects that are hidden from it.
-                if callee.body.is_none()
-                    || !ranges_over(self.types, &clause.condition, &unreachable, callee)
-                {
-                    self.assume_annotation(&clause.condition, "the callee ensures it");
-                }
+                self.assume_annotation(&clause.condition, "the callee ensures it");
             }
             let mut exempt =
                 [unreachable, self.detached_areas(&contract.detached_on_exit)].concat();

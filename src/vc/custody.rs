@@ -209,7 +209,7 @@ impl Generator<'_> {
         let least = match self.terms.node(root) {
             _ if self.is_on_stack(pointer) => return Vec::from_iter(self.enclosing(reach)),
             _ if self.may_be_garbage(root) => return Vec::new(),
-            _ if self.origins.lent.contains(&root) => Custody::Lent,
+            _ if self.origins.lent.contains_key(&root) => Custody::Lent,
             _ if self.origins.is_root(&self.terms, root) => Custody::Promised,
             Node::Apply(contents, _)
                 if (self.memory.symbol_epochs.get(&contents))

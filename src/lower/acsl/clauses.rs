@@ -1,5 +1,6 @@
 //! The clauses of annotations, sorted by where their C has to go.
 
+use rucc_base::Symbol;
 use rucc_lex::Punct;
 
 use super::Mark;
@@ -24,8 +25,13 @@ pub struct Clauses {
 }
 
 impl Clauses {
-    /// Reads one annotation.
-    pub fn read(&mut self, parser: &mut Parser, in_function: bool) -> Result<(), Fault> {
+    /// Reads one annotation. `variables` are those of the function that it lies in or precedes.
+    pub fn read(
+        &mut self,
+        parser: &mut Parser,
+        in_function: bool,
+        variables: &[Symbol],
+    ) -> Result<(), Fault> {
         while !parser.peek().is_empty() {
             let (start, is_prefix) = (
                 parser.token(),
@@ -42,6 +48,10 @@ impl Clauses {
             parser.at += usize::from(trust != Trust::Earned);
             let word = parser.peek().to_owned();
             parser.at += 1;
+            parser.shadows = match word.as_str() {
+                "predicate" | "logic" | "inductive" | "lemma" => Vec::new(),
+                _ => variables.to_vec(),
+            };
             match word.as_str() {
                 ";" => {}
                 "ghost" => self.ghost(parser, start)?,

@@ -235,7 +235,15 @@ impl Editor<'_> {
             whole.push('\n');
             braces += own.matches('{').count() as isize - own.matches('}').count() as isize;
             in_behavior |= own.trim_start().starts_with("behavior");
-            let following = text.len() - text[line.1.end..].trim_start().len();
+            let after = |end: usize| text.len() - text[end..].trim_start().len();
+            let mut following = after(line.1.end);
+            // A remark does not end a behavior.
+            while in_behavior
+                && text[following..].starts_with("//")
+                && line_at(following).is_none_or(|next| code(&next.1).is_empty())
+            {
+                following = after(line_end(text, following));
+            }
             lines.push(line);
             let Some(next) =
                 line_at(following).filter(|_| starts_as_one && setting != Setting::Macro)

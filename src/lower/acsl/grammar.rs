@@ -57,6 +57,8 @@ pub struct Parser<'a> {
     pub writer: &'a mut Writer,
     pub logic: &'a mut FxHashMap<Symbol, Logic>,
     pub vocabulary: &'a mut Vocabulary,
+    /// The variables in scope, which hide the definitions of their names.
+    pub shadows: Vec<Symbol>,
     /// Ends with the token that closes the annotation.
     pub tokens: &'a [Token],
     pub at: usize,
@@ -311,9 +313,11 @@ impl Parser<'_> {
                 }
                 _ if word.starts_with('$') => self.nested(Self::backslash_word)?,
                 _ if !is_field
-                    && token
-                        .name()
-                        .is_some_and(|name| self.logic.contains_key(&name)) =>
+                    && token.name().is_some_and(|name| {
+                        self.logic
+                            .get(&name)
+                            .is_some_and(|it| it.has_parameters || !self.shadows.contains(&name))
+                    }) =>
                 {
                     self.nested(Self::logic_name)?
                 }
@@ -446,12 +450,13 @@ impl Parser<'_> {
             }
             "old" | "at" => self.earlier(token, word == "at"),
             "forall" | "exists" => {
-                let mut variables = Code::new();
+                let (mut variables, outer) = (Code::new(), self.shadows.len());
                 for variable in self.variables()? {
                     variables = self.writer.write(token, "# #;", [variables, variable]);
                 }
                 self.expect(";")?;
                 let body = self.nested(Self::formula)?;
+                self.shadows.truncate(outer);
                 let body = self.writer.mark(
                     token,
                     if word == "forall" {
@@ -468,6 +473,7 @@ impl Parser<'_> {
                 self.expect("=")?;
                 let value = self.nested(Self::formula)?;
                 self.expect(";")?;
+                self.shadows.extend(name[0].name());
                 let body = self.nested(Self::formula)?;
                 Ok(self
                     .writer
@@ -516,6 +522,7 @@ impl Parser<'_> {
             let Some(name) = part.iter().rposition(is_word) else {
                 return Err(self.expected("a variable"));
             };
+            self.shadows.extend(part[name].name());
             let type_length = part[..name]
                 .iter()
                 .take_while(|token| is_word(token))

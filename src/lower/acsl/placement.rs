@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use rucc_base::Symbol;
-use rucc_lex::{Keywords, Punct};
+use rucc_lex::{Keywords, Punct, TokenFlags};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Mark;
 use super::clauses::Clauses;
 use super::comments::{CLOSE, OPEN};
-use super::grammar::Parser;
+use super::grammar::{Logic, Parser};
 use super::outside::{self, CONTRACT_OF};
 use super::spatial::Vocabulary;
 use crate::lower::front::tokens::{
@@ -59,7 +59,8 @@ pub fn translate(
     // For each open brace, whether it starts the members of a struct.
     let mut braces = Vec::new();
     let mut functions = None;
-    let mut at = 0;
+    // Where in the output the present declaration of file scope starts.
+    let (mut at, mut declaration) = (0, 0);
     while let Some(&token) = tokens.get(at) {
         if let Some(position) = placer.later.iter().position(|later| later.0 == at) {
             placer.code.extend(placer.later.swap_remove(position).1);
@@ -78,7 +79,15 @@ pub fn translate(
                 Some(Punct::RBrace) => _ = braces.pop(),
                 _ => {}
             }
+            let mut token = token;
+            // The annotation before it may be what has ended a `#pragma` line.
+            if at > 0 && tokens[at - 1].name() == close {
+                token.pp.flags = TokenFlags::START_OF_LINE;
+            }
             placer.code.push(token);
+            if braces.is_empty() && (token.is(Punct::Semi) || token.is(Punct::RBrace)) {
+                declaration = placer.code.len();
+            }
             at += 1;
             continue;
         }
@@ -90,6 +99,22 @@ pub fn translate(
         let in_function = !braces.is_empty();
         let result = format!("__kb_result_{at}");
         let mut clauses = Clauses::default();
+        let variables = if !in_function {
+            let mut start = subject.unwrap_or(at);
+            while opens(start) {
+                start += 1 + tokens[start..]
+                    .iter()
+                    .take_while(|it| it.name() != close)
+                    .count();
+            }
+            let rest = tokens.get(start..).unwrap_or_default();
+            let mut parts = rest.split(|it| it.is(Punct::Semi) || it.is(Punct::LBrace));
+            variables_in(parts.next().unwrap_or_default())
+        } else if logic.values().any(|it: &Logic| !it.has_parameters) {
+            variables_in(&placer.code[declaration..])
+        } else {
+            Vec::new()
+        };
         while opens(at) {
             let length = tokens[at..].iter().position(|token| token.name() == close);
             let end = at
@@ -106,6 +131,7 @@ pub fn translate(
             let (body, result) = (super::macros::respell(&body, writer), Some(result.as_str()));
             let mut parser = Parser {
                 writer,
+                shadows: Vec::new(),
                 logic: &mut logic,
                 vocabulary: &mut vocabulary,
                 tokens: &body,
@@ -114,7 +140,7 @@ pub fn translate(
                 unsupported: None,
                 depth: 0,
             };
-            clauses.read(&mut parser, in_function)?;
+            clauses.read(&mut parser, in_function, &variables)?;
             if let Some(keyword) = clauses.contract_start.take_if(|_| in_function) {
                 clauses.unsupported_statement(&mut parser, keyword, "a contract on a statement");
             }
@@ -136,6 +162,25 @@ pub fn translate(
         }
     }
     Ok(placer.code)
+}
+
+/// The names in the code that may be those of variables.
+fn variables_in(code: &[Token]) -> Vec<Symbol> {
+    let is_free = |pair: &&[Token]| !pair[0].is(Punct::Dot) && !pair[0].is(Punct::Arrow);
+    let pairs = code.windows(2).filter(is_free);
+    pairs.filter_map(|pair| pair[1].name()).collect()
+}
+
+/// The code without the labels and pragmas at its end, which belong to the statement that follows.
+fn before_labels(code: &[Token]) -> &[Token] {
+    let line = (code.iter()).rposition(|it| it.pp.flags.has(TokenFlags::START_OF_LINE));
+    match (code, line) {
+        (_, Some(line)) if code[line].is(Punct::Hash) => before_labels(&code[..line]),
+        ([rest @ .., label, colon], _) if colon.is(Punct::Colon) && label.name().is_some() => {
+            before_labels(rest)
+        }
+        _ => code,
+    }
 }
 
 struct Placer<'a> {
@@ -163,7 +208,7 @@ impl Placer<'_> {
         // After `if (c)` there is room for one statement only, so ours and the user's are made into one.
         let is_alone =
             |&last: &Token| last.is(Punct::RParen) || matches!(writer.word(last), "else" | "do");
-        match in_function && self.code.last().is_some_and(is_alone) {
+        match in_function && before_labels(&self.code).last().is_some_and(is_alone) {
             true => self.code.extend(writer.write(
                 Token {
                     zone: Zone::Code,

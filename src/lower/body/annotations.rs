@@ -809,7 +809,18 @@ impl Builder<'_, '_> {
             if build::any_part(&body, is_followed)
                 && !build::any_part(&body, |part| *part == is_valid)
             {
-                body = build::implies(test(is_valid), body);
+                // It must be live in each state in which it is followed.
+                let (mut guards, mut in_present) = (Vec::new(), 0);
+                body.walk(&mut |part| match &part.kind {
+                    ExprKind::At(moment, inner) if build::any_part(inner, is_followed) => {
+                        inner.walk(&mut |it| in_present -= i32::from(is_followed(&it.kind)));
+                        guards.push(test(ExprKind::At(*moment, test(is_valid.clone()).into())));
+                    }
+                    kind => in_present += i32::from(is_followed(kind)),
+                });
+                guards.dedup();
+                guards.extend((in_present > 0).then(|| test(is_valid)));
+                body = build::implies(build::all(guards), body);
             }
             body = for_all(&variable, body);
         }

@@ -487,11 +487,15 @@ impl<'a> Builder<'_, 'a> {
         );
         self.in_annotation(setting, |this| this.split(formula, guard, found));
         let consequences = std::mem::take(&mut found.consequences);
-        // A footprint changes hands, which one side alone cannot do.
-        for clause in found.clauses[known..]
-            .iter_mut()
-            .filter(|clause| clause.condition.spatial().is_none())
-        {
+        for clause in &mut found.clauses[known..] {
+            if clause.condition.spatial().is_some() {
+                if !trust.is_assumed() {
+                    let message =
+                        "a spatial clause hands cells over, so it cannot be a mere `check`";
+                    self.linker.fail(clause.span, message);
+                }
+                continue;
+            }
             clause.trust = trust;
             if trust == Trust::Given {
                 self.note_admitted(clause);

@@ -81,6 +81,40 @@ fn is_shared(unit: &Unit, lvalue: ExprId) -> bool {
     })
 }
 
+/// A step on the way to a place.
+#[derive(PartialEq, Eq, Hash)]
+pub enum PathStep {
+    Variable(DeclId),
+    Constant(i128),
+    Member(u32),
+    Dereference,
+    Subscript,
+}
+
+/// Two places with the same path are the same, as long as nothing on the way is changed.
+fn access_path(unit: &Unit, expr: ExprId) -> Option<Vec<PathStep>> {
+    let expr = unit.unconverted(expr);
+    let (operands, step) = match unit.tast[expr].kind {
+        C::Decl(variable) => (vec![], PathStep::Variable(variable)),
+        C::Const(_) => (
+            vec![],
+            PathStep::Constant(unit.evaluator().integer(expr).ok()?),
+        ),
+        C::Member { base, field } => (vec![base], PathStep::Member(field)),
+        C::Unary {
+            op: UnaryOp::Deref,
+            operand,
+        } => (vec![operand], PathStep::Dereference),
+        C::Subscript { base, index } => (vec![base, index], PathStep::Subscript),
+        _ => return None,
+    };
+    let paths: Option<Vec<_>> = operands
+        .into_iter()
+        .map(|it| access_path(unit, it))
+        .collect();
+    Some(paths?.into_iter().flatten().chain([step]).collect())
+}
+
 impl<'a> Builder<'_, 'a> {
     pub(super) fn effects(&mut self, expr: ExprId) -> Effects {
         if let Some(&known) = self.effects.get(&expr) {
@@ -96,8 +130,8 @@ impl<'a> Builder<'_, 'a> {
         effects
     }
 
-    /// The variables that the expression reads or writes by name, each with whether it writes it.
-    pub(super) fn named_accesses(&self, expr: ExprId) -> Vec<(DeclId, bool)> {
+    /// The places that the expression reads or writes by name, each with whether it writes it.
+    pub(super) fn named_accesses(&self, expr: ExprId) -> Vec<(Vec<PathStep>, bool)> {
         let (tast, mut waiting, mut found) = (&self.unit.tast, vec![expr], Vec::new());
         while let Some(expr) = waiting.pop() {
             let access = match tast[expr].kind {
@@ -114,9 +148,9 @@ impl<'a> Builder<'_, 'a> {
                 _ => None,
             };
             if let Some((operand, writes)) = access
-                && let C::Decl(variable) = tast[operand].kind
+                && let Some(path) = access_path(self.unit, operand)
             {
-                found.push((variable, writes));
+                found.push((path, writes));
             }
             self.unit.children(Node::Expr(expr), &mut |child| {
                 if let Node::Expr(child) = child {

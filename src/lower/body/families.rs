@@ -77,7 +77,7 @@ impl Builder<'_, '_> {
             is_of_one_state &= !matches!(part.kind, ExprKind::At(..) | ExprKind::Observe(_))
         });
         let are_near = Formula::Pure(self.are_near([&first, &end]));
-        let [first, end] = [first, end].map(|bound| self.make().convert(bound.expr, TypeId::LONG));
+        let [first, end] = self.narrowed([first, end]);
         let family = Family {
             variable,
             first,

@@ -215,8 +215,7 @@ impl Builder<'_, '_> {
         let pointer = self
             .first_element(place, &range)
             .filter(|_| range.is_open == [false; 2])?;
-        let [first, last] =
-            [range.first, range.last].map(|end| self.make().convert(end.expr, TypeId::LONG));
+        let [first, last] = self.narrowed([range.first, range.last]);
         Some(Footprint::Range {
             pointer,
             first,

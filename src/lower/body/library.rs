@@ -236,7 +236,9 @@ impl<'a> Builder<'_, 'a> {
             | Builtin::Assume
             | Builtin::Malloc
             | Builtin::Allocator
+            | Builtin::Longjmp
             | Builtin::Free => 1,
+            Builtin::Setjmp if function.name() != "vfork" => 1,
             Builtin::Realloc if function.name() == "reallocarray" => 3,
             Builtin::GetInt | Builtin::Calloc | Builtin::Realloc => 2,
             Builtin::Model(model) => return self.model_call(model, call, arguments),
@@ -304,7 +306,14 @@ impl<'a> Builder<'_, 'a> {
                 self.finalise_at_exit(span);
                 self.terminate(Terminator::Exit, span);
             }
-            Builtin::Longjmp => self.unwind(span),
+            Builtin::Longjmp => {
+                self.inspect(next(self, pointer), Expr::constant(1, size), span);
+                // In a library, that is for its callers to see to.
+                if (self.linker.units.iter()).any(|unit| unit.names.find("main").is_some()) {
+                    self.doubt("whether the caller of `setjmp` is still running", span);
+                }
+                self.unwind(span)
+            }
             Builtin::Halt => self.terminate(Terminator::Halt, span),
             Builtin::Nondeterministic => return Ok(self.arbitrary(ty, span)),
             Builtin::GetInt => {
@@ -370,7 +379,12 @@ impl<'a> Builder<'_, 'a> {
                 }
                 self.emit(InstructionKind::Free(block), span);
             }
-            Builtin::Setjmp => self.return_again(function.name(), span),
+            Builtin::Setjmp => {
+                if wanted > 0 {
+                    self.inspect(next(self, pointer), Expr::constant(1, size), span);
+                }
+                self.return_again(function.name(), span)
+            }
             Builtin::Errno if let Some(errno) = self.errno() => {
                 return Ok(self.linker.make.address(errno));
             }

@@ -157,7 +157,7 @@ impl Builder<'_, '_> {
         }
     }
 
-    /// Whether one operand changes a variable that another uses, as in `a[i] = i++`. C defines no order of those.
+    /// Whether one operand changes a place that another uses, as in `a[i] = i++`. C defines no order of those.
     fn are_unsequenced(&mut self, operands: &[Operand]) -> bool {
         let is_plain = |operand: &&Operand| !matches!(operand, Operand::Whole(_));
         let plain = || {

@@ -166,11 +166,21 @@ impl<'a> Builder<'_, 'a> {
             || build::constant(&pointer).is_some();
         let is_list = written(function, position).array.is_some() && !make.is_pointer(own);
         let is_one = !is_raw && !is_list && (is_declared || function.name() == "fcntl");
+        // The outputs of `frexp` and its kin are not marked.
+        let computes = (arguments.iter().take(parameters.len()))
+            .any(|it| matches!(make[it.ty], Type::Opaque(_)));
         let is_used = build::or(
-            build::boolean(is_nonnull(function, position)),
+            build::boolean(computes || is_nonnull(function, position)),
             make.truth(pointer.clone()),
         );
         let one = Expr::constant(make.size(own).into(), TypeId::SIZE);
+        let is_local = matches!(self.object_of(&pointer), Some(PlaceKind::Local(_)));
+        if is_text && is_local && keeps_pointer(function) && self.owner.name() != "main" {
+            self.doubt(
+                &format!("how long `{}` keeps a local", function.name()),
+                span,
+            );
+        }
         self.when(is_used, span, |this| {
             match count.or(is_one.then_some(one)) {
                 Some(count) if is_raw && !is_constant => this.set_bytes(pointer, None, count, span),

@@ -374,6 +374,23 @@ impl Builder<'_, '_> {
         )
     }
 
+    /// The ends of a range as `LONG`s. If they do not fit, it is empty or [`Self::are_near`] is false.
+    pub(super) fn narrowed(&self, [first, last]: [Number; 2]) -> [Expr; 2] {
+        let (make, lowest, highest) = (self.make(), i64::MIN.into(), i64::MAX.into());
+        let sides = [
+            (first.high > highest, &first, Relation::Greater, highest),
+            (last.low < lowest, &last, Relation::Less, lowest),
+        ];
+        let sides = sides.into_iter().filter(|side| side.0);
+        let fit = build::all(sides.map(|(_, end, relation, limit)| {
+            build::not(make.relate_numbers(end.clone(), relation, make.exactly(limit)))
+        }));
+        [(first, 0), (last, -1)].map(|(end, empty)| {
+            let end = make.convert(end.expr, TypeId::LONG);
+            build::choose(fit.clone(), end, make.integer(empty, TypeId::LONG))
+        })
+    }
+
     fn predicate_call(&mut self, name: Symbol, arguments: &[ExprId], expr: ExprId) -> Formula {
         let (unit, span) = (self.unit, self.unit.expr_span(expr));
         let holder = self
@@ -442,13 +459,27 @@ impl Builder<'_, '_> {
 /// Whether the formula, in each case that uses the variable, equates it with or passes it as a number of its own type.
 /// An `integer` can then be given that type.
 fn confines(formula: &Formula, variable: LocalId) -> bool {
+    fn local(expr: &Expr) -> Option<LocalId> {
+        match expr.kind {
+            ExprKind::Read(Place {
+                kind: PlaceKind::Local(it),
+                ..
+            }) => Some(it),
+            _ => None,
+        }
+    }
     fn is_it(expr: &Expr, variable: LocalId) -> bool {
-        matches!(expr.kind, ExprKind::Read(Place { kind: PlaceKind::Local(it), .. }) if it == variable)
+        local(expr) == Some(variable)
     }
     fn equates(condition: &Expr, variable: LocalId) -> bool {
         match &condition.kind {
             ExprKind::And(a, b) => equates(a, variable) || equates(b, variable),
-            ExprKind::Compare(Comparison::Equal, a, b) => is_it(a, variable) != is_it(b, variable),
+            // A variable that is bound later may rest on this one.
+            ExprKind::Compare(Comparison::Equal, a, b) => {
+                [(a, b), (b, a)].into_iter().any(|(own, other)| {
+                    is_it(own, variable) && local(other).is_none_or(|it| it < variable)
+                })
+            }
             _ => false,
         }
     }
@@ -461,8 +492,8 @@ fn confines(formula: &Formula, variable: LocalId) -> bool {
         _ if !is_used(formula) => true,
         Formula::Pure(condition) => equates(condition, variable),
         Formula::Call(_, arguments) => arguments.iter().any(|it| is_it(it, variable)),
-        // No range of cells is as long as a `long` can count.
-        Formula::Cells { .. } => true,
+        // No cell lies as far away as a `long` can count, but an empty range may.
+        Formula::Cells { region, .. } => matches!(region, Footprint::Place(_)),
         Formula::Or(a, b) => confines(a, variable) && confines(b, variable),
         Formula::Wand(..) | Formula::Each(_) => false,
         _ => formula

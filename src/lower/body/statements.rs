@@ -36,6 +36,18 @@ impl Builder<'_, '_> {
             self.unit.zone(whole) == Zone::Ghost,
         );
         let (temporaries, first_local) = (self.temporaries.len(), self.locals.next_id());
+        // Each of these is a block, at whose end the compound literals of its own expressions die.
+        let is_block = matches!(
+            tast[statement],
+            Stmt::If { .. }
+                | Stmt::While { .. }
+                | Stmt::DoWhile { .. }
+                | Stmt::For { .. }
+                | Stmt::Switch { .. }
+        );
+        if is_block {
+            self.open_scope(span);
+        }
         match tast[statement] {
             Stmt::Error | Stmt::Empty => {}
             Stmt::Expr(expr) => self.evaluate(expr),
@@ -57,11 +69,7 @@ impl Builder<'_, '_> {
                 cond,
                 then,
                 otherwise,
-            } => {
-                self.open_scope(span);
-                self.conditional_statement(cond, then, otherwise, span);
-                self.close_scope(span);
-            }
+            } => self.conditional_statement(cond, then, otherwise, span),
             Stmt::While { cond, body } => {
                 self.repeat(
                     Loop {
@@ -92,7 +100,6 @@ impl Builder<'_, '_> {
                 step,
                 body,
             } => {
-                self.open_scope(span);
                 init.into_iter().for_each(|init| self.statement(init));
                 self.repeat(
                     Loop {
@@ -104,7 +111,6 @@ impl Builder<'_, '_> {
                     is_ghost,
                     span,
                 );
-                self.close_scope(span);
             }
             Stmt::Switch {
                 cond,
@@ -131,6 +137,9 @@ impl Builder<'_, '_> {
                 let value = value.map(|value| self.value(value));
                 self.return_value(value, self.unit.span(whole));
             }
+        }
+        if is_block {
+            self.close_scope(span);
         }
         self.retire_temporaries(temporaries, span);
         let is_simple = matches!(self.unit.tast[statement], Stmt::Expr(_) | Stmt::Decls(_));

@@ -244,10 +244,21 @@ impl<'a> Builder<'_, 'a> {
         arguments: &[ExprId],
         span: Span,
     ) {
-        if self.unread_lists.is_empty() || !self.may_print() {
+        let last = arguments.last().and_then(|&it| self.list_in(it));
+        let is_unstarted = last.is_some_and(|list| {
+            !self.unread_lists.contains_key(&list) && !self.owner.parameters().contains(&list)
+        });
+        if self.unread_lists.is_empty() && !is_unstarted || !self.may_print() {
             return;
         }
         let prints = function.filter(|&function| self.format_parameter(function, 0).is_some());
+        if is_unstarted
+            && prints
+                .and_then(|it| it.signature())
+                .is_some_and(|it| !it.variadic)
+        {
+            self.doubt("a `va_list` that no `va_start` or `va_copy` has set", span);
+        }
         for &argument in arguments {
             let Some(&is_unread) = self
                 .list_in(argument)

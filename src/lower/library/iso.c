@@ -1,26 +1,26 @@
 // The functions whose names ISO C reserves, so that they have these meanings however a program declares them. The
 // numbers are those of the sections of C17. What is `static` is a helper.
 
-// 7.4 <ctype.h>. Beyond ASCII, the locale decides.
+// 7.4 <ctype.h>. Beyond ASCII, the locale decides. A counterexample takes the "C" locale.
 
 static void character(int c) { __kb_require(c >= -128 && c <= 255, "is given a number that is no character"); }
 
-static int class(int c, _Bool holds)
+static int everywhere(int c, _Bool holds)
 {
     character(c);
     int result = __kb_result();
-    __VERIFIER_assume(c < -1 || c > 127 || (result != 0) == holds);
+    __VERIFIER_assume((result != 0) == holds);
     return result;
 }
 
 static _Bool among(int c, int first, int last) { return c >= first && c <= last; }
 static _Bool letter(int c) { return among(c | 32, 'a', 'z'); }
 
-static int everywhere(int c, _Bool holds)
+static int class(int c, _Bool holds)
 {
-    int result = class(c, holds);
-    __VERIFIER_assume(holds || !result);
-    return result;
+    int result = everywhere(c, holds);
+    _Bool is_plain = __kb_example();
+    return is_plain | among(c, -1, 127) ? result : (int)__kb_unknown();
 }
 
 int isalnum(int c) { return class(c, letter(c) | among(c, '0', '9')); }
@@ -580,14 +580,14 @@ int wcscmp(const void *a, const void *b) { return wcslen(a); }
 void *wcscpy(void *target, const void *source) { appends_wide(); }
 void *wcscat(void *target, const void *source) { appends_wide(); }
 void *wcsncat(void *target, const void *source, size_t n) { appends_wide(); }
-void *wcsncpy(void *target, const void *source, size_t n) { fills_wide(target, n); }
+void *wcsncpy(void *target, const void *source, size_t n) { reads_wide(); fills_wide(target, n); }
 void *wmemcpy(void *target, const void *source, size_t n) { return memcpy(target, source, product(sizeof *L"", n)); }
 void *wmemmove(void *target, const void *source, size_t n) { return memmove(target, source, product(sizeof *L"", n)); }
 void *wmemset(void *target, int c, size_t n) { fills_wide(target, n); }
 void *fgetws(void *target, int n, void *f) { __kb_use(f); fills_wide(target, n > 0 ? n : 0); }
-int swprintf(void *target, size_t n, const void *format, ...) { fills_wide(target, n); }
+int swprintf(void *target, size_t n, const void *format, ...) { reads_wide(); fills_wide(target, n); }
 size_t mbstowcs(void *target, const char *source, size_t n) { string(source); fills_wide(target, target ? n : 0); }
-size_t wcstombs(char *target, const void *source, size_t n) { fills(target, target ? n : 0); }
+size_t wcstombs(char *target, const void *source, size_t n) { reads_wide(); fills(target, target ? n : 0); }
 size_t strxfrm(char *target, const char *source, size_t n) { string(source); fills(target, n); }
 
 // SV-COMP, whose names start with two underscores.

@@ -133,7 +133,7 @@ int asprintf(char **result, const char *format, ...)
 
 int vasprintf(char **result, const char *format, void *list) { return asprintf(result, format); }
 
-// The buffer may be replaced even at the end of the file.
+// The buffer may be replaced even at the end of the file. glibc drops one whose size is given as 0.
 ssize_t getdelim(char **buffer, size_t *size, int delimiter, void *f)
 {
     __kb_use(f);
@@ -144,7 +144,8 @@ ssize_t getdelim(char **buffer, size_t *size, int delimiter, void *f)
         char *block = malloc(larger);
         if (!block)
             return -1;
-        free(*buffer);
+        if (*buffer && *size)
+            free(*buffer);
         *buffer = block;
         *size = larger;
     }

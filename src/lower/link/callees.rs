@@ -19,16 +19,20 @@ impl<'a> Linker<'a> {
 
 impl<'a> Symbols<'a> {
     /// The function's first clause of a kind that has one operand: its holder, the clause, and the operand.
+    /// An `exits` in a behavior speaks only of some calls, and is passed over.
     pub fn clause(
         &self,
         function: Declared<'a>,
         kind: &Mark,
     ) -> Option<(Declared<'a>, ExprId, ExprId)> {
         self.contracts(function).iter().find_map(|&holder| {
-            let (clause, _, operands) = holder
-                .unit
-                .marks_in(holder.id)
-                .find(|&(_, mark, _)| mark == kind)?;
+            let mut in_behavior = false;
+            let (clause, _, operands) = holder.unit.marks_in(holder.id).find(|&(_, mark, _)| {
+                if let Mark::Behavior(name) = mark {
+                    in_behavior = name.is_some();
+                }
+                mark == kind && !(in_behavior && *mark == Mark::Exits)
+            })?;
             Some((holder, clause, *operands.first()?))
         })
     }
@@ -40,8 +44,22 @@ impl<'a> Symbols<'a> {
         while let Some(node) = waiting.pop() {
             match node {
                 Node::Expr(expr) if unit.mark(expr).is_some() => continue,
-                Node::Expr(expr) if let ExprKind::Call { callee, .. } = unit.tast[expr].kind => {
-                    callees.push(unit.callee(callee))
+                Node::Expr(expr) if let ExprKind::Call { callee, args } = unit.tast[expr].kind => {
+                    let callee = unit.callee(callee);
+                    callees.push(callee);
+                    // One with no body may call the functions that it is handed.
+                    if callee.is_some_and(|id| self.resolve(Declared { unit, id }).body.is_none()) {
+                        let is_code = |it: &&ExprId| {
+                            let pointee = rucc_types::pointee(&unit.types, unit.tast[**it].ty);
+                            pointee.is_some_and(|it| rucc_types::is_function(&unit.types, it))
+                        };
+                        callees.extend(
+                            unit.tast[args]
+                                .iter()
+                                .filter(is_code)
+                                .map(|&it| unit.callee(it)),
+                        );
+                    }
                 }
                 Node::Stmt(statement) if let Stmt::Decls(decls) = unit.tast[statement] => {
                     callees.extend(

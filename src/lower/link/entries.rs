@@ -32,7 +32,7 @@ impl<'a> Linker<'a> {
             error.message += " with a body";
             return Err(error);
         }
-        let (mut seen, published) = (FxHashSet::default(), self.published());
+        let published = self.published();
         let (dispatchers, covered) = self.lower_dispatchers();
         let dispatchers = dispatchers.into_iter().filter(|_| wanted.is_empty());
         let mut candidates = Vec::from_iter(dispatchers.map(|id| (id, true)));
@@ -56,12 +56,19 @@ impl<'a> Linker<'a> {
                 .or_default()
                 .push(id);
         }
-        for lemma in self.symbols.lemmas.clone() {
-            if wanted.is_empty()
-                && seen.insert((lemma.unit.name_span(lemma.id), lemma.unit.job.variant))
-            {
-                candidates.push((self.function(lemma), true));
-            }
+        for lemma in self
+            .symbols
+            .lemmas
+            .clone()
+            .into_iter()
+            .filter(|_| wanted.is_empty())
+        {
+            let (id, span) = (self.function(lemma), lemma.unit.name_span(lemma.id));
+            candidates.push((id, true));
+            copies
+                .entry((span, "", lemma.unit.job.variant))
+                .or_default()
+                .push(id);
         }
         let has_main = candidates
             .iter()
@@ -76,7 +83,7 @@ impl<'a> Linker<'a> {
             self.global(object);
         }
         self.lower_pending()?;
-        // Each file that includes a header has its own copy of the header's static functions.
+        // Each file that includes a header has its own copy of the header's static functions and lemmas.
         let mut repeats = FxHashSet::default();
         for mut copies in copies.into_values() {
             while !copies.is_empty() {

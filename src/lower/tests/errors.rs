@@ -73,6 +73,10 @@ fn errors_in_annotations_point_at_their_cause() {
             "/*@ requires \\detached(^p); */ void f(void *p) {}",
             "cast this to a pointer to the struct",
         ),
+        (
+            "/*@ check ensures ^emp; */ void f(void) {}",
+            "cannot be a mere `check`",
+        ),
         ("/*@ requires x ^= 0; */ void f(int x) {}", "write `==`"),
         (
             "/*@ requires \\valid(^x); */ void f(int x) {}",

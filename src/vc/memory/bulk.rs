@@ -363,7 +363,10 @@ impl Generator<'_> {
             leaf.field
                 .is_some_and(|it| matches!(self.types[self.types[it].ty], Type::Array(..)))
         });
-        let array = array.filter(|_| self.member_array(start).is_some());
+        let array = array.filter(|_| {
+            self.member_array(start)
+                .is_some_and(|it| it.0.class(self.types).is_some())
+        });
         let names_array = by[0].ty != TypeId::VOID && self.types.is_raw(by[0].ty);
         let (ty, class) = match array {
             // A write of unknown length that starts in an array stays there, or C does not define it.

@@ -125,11 +125,11 @@ impl Generator<'_> {
                 let start = self.pointer(start);
                 self.memory.pointers.indexed.insert(start);
             }
-            let class = array
-                .or(member.map(|member| Class::Field(member.field)))
+            let of_array = array.or(member.and_then(|member| member.class(self.types)));
+            let is_free = of_array.is_none();
+            let class = of_array
                 .or_else(|| self.class_outside_members(like, ty))
                 .unwrap_or(Class::Any);
-            let is_free = array.is_none() && member.is_none();
             let fit = match is_free && self.strides_over_others(like, ty) {
                 true => Fit::Other,
                 false => self.fit_of_any_case(like, ty),

@@ -6,7 +6,6 @@
 use rustc_hash::FxHashMap;
 
 use super::history::Reach;
-use super::members::Member;
 use super::origin::{Origin, Within};
 use super::{Area, BYTE, Class, kind_of};
 use crate::ir::TypeId;
@@ -66,9 +65,11 @@ impl Generator<'_> {
 
     /// The class of the cells that the pointer leads to, if they are all characters.
     pub(super) fn class_of_text(&mut self, pointer: Term) -> Option<Class> {
-        if let Some((Member { field, .. }, _)) = self.member_array(pointer) {
-            let is_text = self.types.is_raw(self.types.element(self.types[field].ty));
-            return is_text.then_some(Class::Field(field));
+        if let Some((member, _)) = self.member_array(pointer) {
+            let is_text = self
+                .types
+                .is_raw(self.types.element(self.types[member.field].ty));
+            return member.class(self.types).filter(|_| is_text);
         }
         let root = self.root_of(pointer).0;
         let within = self.within(root, 0, 0)?;

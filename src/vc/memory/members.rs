@@ -5,10 +5,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::kind_of;
 use super::origin::Within;
+use super::{Class, kind_of};
 use crate::base::Span;
-use crate::ir::{FieldId, Type, TypeId};
+use crate::ir::{FieldId, Type, TypeId, Types};
 use crate::logic::Term;
 use crate::logic::bits::Sign;
 use crate::vc::Fitness;
@@ -24,6 +24,14 @@ pub(super) struct Member {
     pub size: Option<u64>,
     /// The object that it is part of.
     pub owner: Within,
+}
+
+impl Member {
+    /// The class of its cells. An array of one that is stretched lies over what the type of its block puts there.
+    pub fn class(self, types: &Types) -> Option<Class> {
+        let is_stretched = self.size.is_none() && types.size(types[self.field].ty) > 0;
+        (!is_stretched).then_some(Class::Field(self.field))
+    }
 }
 
 #[derive(Debug, Default)]

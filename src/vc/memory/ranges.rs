@@ -6,7 +6,7 @@ use super::history::Reach;
 use super::origin::Within;
 use super::targets::{Target, Targets};
 use super::{Access, Area, Class};
-use crate::ir::{Type, TypeId};
+use crate::ir::TypeId;
 use crate::logic::bits::{Operator, Sign};
 use crate::logic::{Node, Term};
 use crate::vc::Fitness;
@@ -166,23 +166,9 @@ impl Generator<'_> {
 
     /// Whether the object holds nothing but `ty`s for as far as `count` bytes from the offset go.
     fn is_array_of(&self, within: Within, ty: TypeId, count: Term) -> bool {
-        let last = self
-            .terms
-            .value(count)
-            .map(|count| within.offset + (count as u64).saturating_sub(self.types.size(ty)));
-        let field_at = |offset| {
-            self.types
-                .leaves(within.ty, offset..offset + 1)
-                .first()
-                .map(|leaf| leaf.field)
-        };
-        let is_in_array = field_at(within.offset)
-            .flatten()
-            .is_some_and(|it| matches!(self.types[self.types[it].ty], Type::Array(..)));
+        let count = self.terms.value(count).unwrap_or(0) as u64;
         self.types.element(within.ty) == self.types.element(ty)
-            || last.map_or(is_in_array, |last| {
-                self.types.has_at(within.ty, last, ty) && field_at(last) == field_at(within.offset)
-            })
+            || (self.types).has_array_at(within.ty, within.offset, (ty, count))
     }
 
     pub(super) fn is_multiple(&self, count: Term, ty: TypeId) -> bool {

@@ -122,7 +122,7 @@ impl Generator<'_> {
         let is_vector =
             |this: &Self, root| this.memory.is_fresh && this.given.iter().any(|it| it.0 == root);
         let Node::Apply(_, holder) = self.terms.node(pointer) else {
-            return self.origins.lent.contains(&pointer) || is_vector(self, pointer);
+            return self.origins.lent.contains_key(&pointer) || is_vector(self, pointer);
         };
         let (reach, root) = (self.reach(holder), self.root_of(holder).0);
         let global = self.global_at(reach).map(|it| &self.program.globals[it]);

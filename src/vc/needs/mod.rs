@@ -109,8 +109,8 @@ pub struct Sources {
     pub annotations_test: bool,
     /// Those in the model of a library function do not.
     pub is_in_library: bool,
-    /// The results of library functions that may lead into their arguments, or into the library's own memory.
-    pub lent: FxHashSet<Term>,
+    /// The results of library functions that may lead into their arguments, or into the library's own memory. Each has those arguments.
+    pub lent: FxHashMap<Term, Vec<Term>>,
 
     pub ownership: ownership::Ownership,
     excuses: FxHashMap<(Term, bool, Fitness, FunctionId, Version), Term>,

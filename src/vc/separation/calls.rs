@@ -183,7 +183,7 @@ impl<'a> Footprints<'_, 'a> {
         }
         if callee.body.is_some() && !is_relied_on {
             self.give_up(format!(
-                "the contract of `{}` is not proved, or its pointers have been cast",
+                "the contract of `{}` is not proved, or its proof does not cover this call",
                 callee.name
             ));
         }

@@ -1,0 +1,4 @@
+// kbprove: none
+// The assignment stays under the `if`.
+// verdict: not VALID
+void f(int c){ int r=0; if (c) again: /*@ assert \true; */ r=1; /*@ assert r==1; */ }
