@@ -32,6 +32,8 @@ pub struct Block {
     pub span: Span,
     /// It is part of the model of a library function, so what it tests is no doubt on the program's part.
     pub is_library: bool,
+    /// The test of a `while`, `for` or `do` leads here when it fails.
+    pub ends_loop: bool,
 }
 
 #[derive(Debug)]

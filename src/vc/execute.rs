@@ -127,6 +127,10 @@ impl<'a> Generator<'a> {
                     .for_each(|slot| state.variables.set(slot, self.now.variables.get(slot)));
                 self.frame_mut().returned.push(state);
             }
+            // A comparison has no outcome for it, unless the run has failed for want of memory.
+            Terminator::Exit if self.is_refining() => {
+                self.claim(Claim::new(ClaimKind::Abort, self.span), self.now.was_failed);
+            }
             Terminator::Exit => self.exit(),
             Terminator::Halt => {}
         }
@@ -279,7 +283,10 @@ impl<'a> Generator<'a> {
                     self.flag(Primitive::ANSWERING),
                     Term::from_bool(is_fatal),
                 ];
-                let is_excused = self.terms.any(excuses);
+                let is_excused = match self.is_refining() {
+                    true => self.now.was_failed,
+                    false => self.terms.any(excuses),
+                };
                 self.claim(Claim::new(ClaimKind::Abort, self.span), is_excused);
             }
             InstructionKind::Assert(kind, condition) => self.assert(*kind, condition, true),

@@ -88,6 +88,11 @@ pub fn compare(
 }
 
 impl Generator<'_> {
+    /// Whether this is the run of an implementation.
+    pub(super) fn is_refining(&self) -> bool {
+        self.ignores_contracts && self.specifying.is_none()
+    }
+
     fn run_both(
         &mut self,
         [implementation, specification]: [FunctionId; 2],

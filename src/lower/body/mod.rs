@@ -166,6 +166,7 @@ impl<'l, 'a> Builder<'l, 'a> {
                 terminator: Terminator::Halt,
                 span,
                 is_library: false,
+                ends_loop: false,
             }]
             .into(),
             current: Some(BlockId::START),
@@ -336,6 +337,7 @@ impl<'l, 'a> Builder<'l, 'a> {
             terminator: Terminator::Halt,
             span,
             is_library: false,
+            ends_loop: false,
         })
     }
 

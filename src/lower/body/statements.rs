@@ -387,6 +387,9 @@ impl Builder<'_, '_> {
             (Some(head), None) => self.go_to(head, span),
             (None, _) => exit = self.current,
         }
+        if let Some(after) = exit.filter(|_| head.is_some()) {
+            self.blocks[after].ends_loop = true;
+        }
         self.points.leave_loop(head);
         self.current = exit;
         self.land(on_break, is_ghost, span);

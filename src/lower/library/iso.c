@@ -295,7 +295,9 @@ void qsort(void *base, size_t count, size_t size, comparer *compare)
         size_t first = any(count - 1), second = any(count - 1);
         if (first != second)
             compare(__kb_element(base, first, size), __kb_element(base, second, size));
-        __kb_copy(base, base, size);
+        // Any element may end up in the place of any other.
+        size_t source = __kb_example() ? first : some(count - 1);
+        __kb_copy(__kb_element(base, first, size), __kb_element(base, source, size), size);
     }
     __kb_unseen();
 }

@@ -39,6 +39,7 @@ impl Linker<'_> {
                 terminator,
                 span: *span,
                 is_library: true,
+                ends_loop: false,
             });
         };
         let address = |function| Expr::new(ExprKind::Function(function), pointer.ty);

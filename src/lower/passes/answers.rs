@@ -3,6 +3,8 @@
 //! Each variable or field on the way from such a result to a branch that decides on an abort gets a flag, which says
 //! at run time whether it holds one. The branch sets [`Primitive::ANSWERING`] from the flags in its condition.
 
+use std::hash::BuildHasher;
+
 use indexmap::IndexSet;
 use petgraph::visit::{Dfs, Reversed, Walker};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -25,8 +27,8 @@ enum Holder {
     /// The decision to abort.
     Answer,
     Variable(Variable),
-    /// That of every object on a path from the variable.
-    Field(Variable, FieldId),
+    /// That of the object at the end of a path from the variable, of which this is the hash.
+    Field(Variable, u64, FieldId),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -72,6 +74,7 @@ pub fn mark(program: &mut Program, results: &Results) {
                     terminator: Terminator::Jump(*to),
                     span,
                     is_library: true,
+                    ends_loop: false,
                 });
                 body.blocks[*from].terminator.redirect(*to, between);
             }
@@ -118,15 +121,15 @@ fn leading_to(body: &Body, test: impl Fn(&Block) -> bool) -> IdVec<BlockId, bool
     leads
 }
 
-/// Whether some way leads through the block, and through none before it that passes the test.
-fn is_passed(body: &Body, block: BlockId, test: impl Fn(&Block) -> bool) -> bool {
-    let (mut waiting, mut passed) = (vec![BlockId::START], FxHashSet::default());
+/// The blocks to which some way leads from this one, and through none that is barred.
+fn passed(body: &Body, from: BlockId, is_barred: impl Fn(BlockId) -> bool) -> FxHashSet<BlockId> {
+    let (mut waiting, mut passed) = (vec![from], FxHashSet::default());
     while let Some(id) = waiting.pop() {
-        if !test(&body.blocks[id]) && passed.insert(id) {
+        if !is_barred(id) && passed.insert(id) {
             waiting.extend(body.blocks[id].terminator.successors());
         }
     }
-    passed.contains(&block)
+    passed
 }
 
 /// The functions that may abort, those that may exit, and those that are sure to do one or the other.
@@ -162,8 +165,10 @@ impl Endings {
                 let ends = |it: &Block| aborts(it, found) || exits(it, found);
                 let leads = leading_to(body, ends);
                 // A check that fails on a constant is still a check.
-                let is_check =
-                    |&(from, to): &(_, BlockId)| !leads[to] && is_passed(body, from, ends);
+                let is_check = |&(from, to): &(_, BlockId)| {
+                    !leads[to]
+                        && passed(body, BlockId::START, |it| ends(&body.blocks[it])).contains(&from)
+                };
                 leads[BlockId::START] && !body.untaken.iter().any(is_check)
             }),
         }
@@ -179,6 +184,7 @@ impl Endings {
         let dies = |it| self.must_end.contains(&it) && self.may_abort.contains(&it);
         let dying = leading_to(body, |block| aborts_or_calls(block, dies));
         let sure = leading_to(body, |block| aborts_or_calls(block, |it| self.is_fatal(it)));
+        let is_last = |id: BlockId| body.blocks[id].terminator.successors().next().is_none();
         let mut decisions = Vec::new();
         for (id, block) in body.blocks.entries() {
             let Terminator::Branch(ref condition, then, otherwise) = block.terminator else {
@@ -187,7 +193,11 @@ impl Endings {
             let doubt = build::unmodelled("what this abort answers", TypeId::BOOL, block.span);
             for (side, other) in [(then, otherwise), (otherwise, then)] {
                 if dying[side] && !sure[other] {
-                    let is_decided = sure[side] || !dying[other];
+                    // A loop that leads nowhere else may await a failure, or only print the last words.
+                    let only_delays = body.blocks[side].ends_loop
+                        && !reader.0.functions[reader.2].is_main()
+                        && !passed(body, other, |it| dying[it]).into_iter().any(is_last);
+                    let is_decided = (sure[side] || !dying[other]) && !only_delays;
                     let certainty = if is_decided {
                         build::boolean(true)
                     } else {
@@ -202,6 +212,28 @@ impl Endings {
         }
         decisions
     }
+}
+
+/// A step on the way from a variable to a place.
+#[derive(PartialEq, Hash)]
+enum Step {
+    Field(FieldId),
+    Dereference,
+    /// Nothing if the index is no constant.
+    Index(Option<u128>),
+}
+
+/// From the last to the first.
+fn steps(place: &Place) -> Vec<Step> {
+    let (step, outer) = match &place.kind {
+        PlaceKind::Field(outer, field) => (Step::Field(*field), &**outer),
+        PlaceKind::Index(outer, index, _) => (Step::Index(build::constant(index)), &**outer),
+        PlaceKind::Dereference(pointer, _) if let ExprKind::Read(outer) = &pointer.kind => {
+            (Step::Dereference, outer)
+        }
+        _ => return Vec::new(),
+    };
+    [step].into_iter().chain(steps(outer)).collect()
 }
 
 /// Reads the code of one function.
@@ -219,7 +251,11 @@ impl Reader<'_> {
                 Some(Holder::Library)
             }
             PlaceKind::Local(_) | PlaceKind::Global(_) => self.root(place).map(Holder::Variable),
-            PlaceKind::Field(_, field) => Some(Holder::Field(self.root(place)?, field)),
+            PlaceKind::Field(ref owner, field) => Some(Holder::Field(
+                self.root(place)?,
+                FxBuildHasher.hash_one(steps(owner)),
+                field,
+            )),
             PlaceKind::Dereference(..) | PlaceKind::Index(..) => None,
         }
     }
@@ -247,22 +283,51 @@ impl Reader<'_> {
             }
         });
         if parts <= MOST_PARTS {
-            return self.deciding(value, guard);
+            return self.deciding(value, guard, span);
         }
         let doubt = build::unmodelled("what decides this long condition", TypeId::BOOL, span);
         holders.into_iter().map(|it| (doubt.clone(), it)).collect()
     }
 
     /// A result is followed through copies and comparisons, and only from the operands that decide the value.
-    fn deciding(self, value: &Expr, guard: Expr) -> Sources {
+    fn deciding(self, value: &Expr, guard: Expr, span: Span) -> Sources {
         let when =
-            |condition: Expr, part| self.deciding(part, build::and(guard.clone(), condition));
-        let all = |part| self.deciding(part, guard.clone());
+            |condition: Expr, part| self.deciding(part, build::and(guard.clone(), condition), span);
+        let all = |part| self.deciding(part, guard.clone(), span);
         let (yes, no) = (|it: &Expr| it.clone(), |it: &Expr| build::not(it.clone()));
         let is_fixed = |it: &Expr| build::constant(it).is_some();
+        let doubt = |what| build::unmodelled(what, TypeId::BOOL, span);
+        // Where both operands decide, one is sure to be the answer only if the other is no test of the program's own.
+        let jointly = |[a, b]: [&Expr; 2], alone: [Expr; 2], both: Expr| {
+            let [ours, theirs] = [a, b].map(|it| self.deciding(it, build::boolean(true), span));
+            let mut sources = Sources::new();
+            for ((own, other), alone) in [(&ours, &theirs), (&theirs, &ours)].into_iter().zip(alone)
+            {
+                for (condition, holder) in own {
+                    let is_sure = other
+                        .iter()
+                        .any(|it| [Holder::Library, *holder].contains(&it.1));
+                    let is_sure =
+                        build::or(build::boolean(is_sure), doubt("what this abort answers"));
+                    let decides = build::or(alone.clone(), build::and(both.clone(), is_sure));
+                    sources.push((
+                        build::all([guard.clone(), decides, condition.clone()]),
+                        *holder,
+                    ));
+                }
+            }
+            sources
+        };
         match &value.kind {
             ExprKind::Read(place) => {
-                Vec::from_iter(self.holder(place).map(|it| (guard.clone(), it)))
+                let is_same = match steps(place).contains(&Step::Index(None)) {
+                    true => doubt("which element holds a result of the library"),
+                    false => build::boolean(true),
+                };
+                Vec::from_iter(
+                    self.holder(place)
+                        .map(|it| (build::and(guard.clone(), is_same), it)),
+                )
             }
             ExprKind::Convert(inner) | ExprKind::Not(inner) => all(inner),
             // Where a block lies is no news from the library, but that there is none is.
@@ -271,8 +336,8 @@ impl Reader<'_> {
             {
                 [all(a), all(b)].concat()
             }
-            ExprKind::And(a, b) => [when(build::or(no(a), yes(b)), a), when(yes(a), b)].concat(),
-            ExprKind::Or(a, b) => [when(build::or(yes(a), no(b)), a), when(no(a), b)].concat(),
+            ExprKind::And(a, b) => jointly([a, b], [no(a), build::and(yes(a), no(b))], yes(value)),
+            ExprKind::Or(a, b) => jointly([a, b], [yes(a), build::and(no(a), yes(b))], no(value)),
             ExprKind::Choose(test, a, b) => {
                 let arm = |is_taken, arm| when(is_taken, if is_fixed(arm) { test } else { arm });
                 [arm(yes(test), a), arm(no(test), b)].concat()
@@ -317,7 +382,7 @@ impl Reader<'_> {
         let is_alike = |ty| !types.is_aggregate(written) && types.size(ty) == types.size(written);
         addressed.is_some_and(|ty| types.is_raw(written) || is_alike(ty))
             || match holder {
-                Holder::Field(_, id) => {
+                Holder::Field(.., id) => {
                     let is_owner = |part| types[part] == Type::Record(types[id].record);
                     types[id].ty == written || types.contains(written, &is_owner)
                 }
@@ -396,7 +461,7 @@ impl Flags {
             body.blocks.iter().for_each(|block| block.walk(&mut note));
         }
         found.extend(self.0.iter().filter_map(|&holder| match holder {
-            Holder::Field(_, id) if fields.contains(&id) => Some((holder, program.types[id].ty)),
+            Holder::Field(.., id) if fields.contains(&id) => Some((holder, program.types[id].ty)),
             _ => None,
         }));
         found
@@ -443,7 +508,7 @@ impl Flags {
         };
         let stale = self.0.iter().filter(|&&holder| match holder {
             Holder::Variable(it) => has_ended(it) && after.iter().all(|it| it.0 != holder),
-            Holder::Field(root, field) => {
+            Holder::Field(root, _, field) => {
                 has_ended(root) || is_set(Holder::Variable(root)) || overwritten == Some(field)
             }
             Holder::Library | Holder::Answer => false,

@@ -179,9 +179,13 @@ impl Generator<'_> {
     fn assume_left_ended(&mut self, mut made: Version, (case, cell): (Term, Cell), limit: Term) {
         const MOST_CALLS: usize = 8;
         let root = self.root_of(cell.address).0;
-        let is_known = self.block_from(root).is_some();
+        let (is_known, reach) = (self.block_from(root).is_some(), self.reach(root));
+        let global = self.global_at(reach).map(|it| &self.program.globals[it]);
+        let was_blank =
+            is_known && global.is_none_or(|it| it.initial.as_ref().is_none_or(Vec::is_empty));
         // Any other is left to callers, which `main` has none of.
         let calls = match (self.memory.is_fresh, is_known) {
+            _ if global.is_some_and(|it| it.is_constant) => 0,
             (true, _) => MOST_CALLS,
             (false, known) => known.into(),
         };
@@ -197,7 +201,7 @@ impl Generator<'_> {
             let was_string = self.ends_in(before, (case, cell), limit).1;
             let (was_fit, is_live) = (
                 self.terms
-                    .or(Term::from_bool(is_known && !is_written), was_string),
+                    .or(Term::from_bool(was_blank && !is_written), was_string),
                 self.are_live(cell.address, zero, true),
             );
             let (is_left_so, is_kept) = (
@@ -220,11 +224,15 @@ impl Generator<'_> {
         self.passes_only_live((case, cell.address), length, limit)
     }
 
-    /// The newest version in which anything may have been put in the string, and whether the run has written it since.
+    /// The newest version in which anything may have been put in the string, and whether the run may have written it since.
     fn last_made(&mut self, newest: Version, cell: Cell) -> (Version, bool) {
         let (reach, root) = (self.reach(cell.address), self.root_of(cell.address).0);
+        let may_meet = |this: &mut Self, pointer| {
+            let other = this.root_of(pointer).0;
+            other == root || this.block_from(root).is_some() && !this.are_strangers(other, root)
+        };
         let mut is_written = (self.memory.strings.scribbled.clone().into_iter())
-            .any(|pointer| self.root_of(pointer).0 == root);
+            .any(|pointer| may_meet(self, pointer));
         let (mut waiting, mut seen, mut made) =
             (vec![newest], FxHashSet::default(), Version::default());
         while let Some(version) = waiting.pop() {
@@ -242,8 +250,7 @@ impl Generator<'_> {
                 Change::Event(event, previous) => {
                     is_written |= match event {
                         Event::Store(stored, _) => {
-                            stored.class.can_be(cell.class)
-                                && self.root_of(stored.address).0 == root
+                            stored.class.can_be(cell.class) && may_meet(self, stored.address)
                         }
                         // A block is born with garbage, which no string was meant by.
                         Event::Fill(_, _, Source::Anything(epoch))
@@ -252,8 +259,7 @@ impl Generator<'_> {
                             false
                         }
                         Event::Fill(_, area, _) => {
-                            self.may_hold_text(area, cell.class)
-                                && self.root_of(area.start).0 == root
+                            self.may_hold_text(area, cell.class) && may_meet(self, area.start)
                         }
                         Event::Havoc(_, Some(_)) => self.is_changed_by(event, cell) != Term::FALSE,
                         _ => false,

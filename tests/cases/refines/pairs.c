@@ -91,3 +91,7 @@ struct extent widen_wrongly(struct extent e) { return (struct extent){ e.from, 8
 // refines: none new_extent new_bytes unknown
 void *new_extent(void) { return malloc(sizeof(struct extent)); }
 void *new_bytes(void) { return malloc(8); }
+
+// A run that ends the program is no run that returns.
+// refines: none same_or_exit same unknown
+int same_or_exit(int a) { if (a == 3) exit(1); return a; }
