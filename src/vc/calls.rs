@@ -174,17 +174,12 @@ impl<'a> Generator<'a> {
                 Ok(())
             }
             (_, None) => {
-                let lent = self.owed_at(if callee.only_borrows { arguments } else { &[] });
-                let keeps_axioms = !(callee.is_from_system && self.is_handed_members(arguments));
                 self.call_unseen(
                     format!("`{}`", callee.name),
                     result,
                     arguments,
-                    keeps_axioms,
+                    Some(callee),
                 );
-                if callee.is_from_system {
-                    self.allow_callbacks_by_system(arguments);
-                }
                 if let Some(result) = result.filter(|_| callee.lends_result) {
                     let value = self.variable(result);
                     let lenders = arguments.iter().filter_map(|argument| match *argument {
@@ -192,9 +187,6 @@ impl<'a> Generator<'a> {
                         _ => None,
                     });
                     self.origins.lent.insert(value, lenders.collect());
-                }
-                for (block, owed) in lent {
-                    self.now.owed.set(block, Some(owed));
                 }
                 Ok(())
             }

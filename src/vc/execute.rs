@@ -360,7 +360,7 @@ impl<'a> Generator<'a> {
                     "an asm statement or a barrier".into(),
                     None,
                     &arguments,
-                    true,
+                    None,
                 );
             }
             InstructionKind::Unmodelled(what) => {

@@ -6,7 +6,6 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ApproximationKind;
-use super::calls::Argument;
 use super::generator::Generator;
 use super::memory::{BYTE, Cell, Class, Event, Storage};
 use crate::ir::{
@@ -230,30 +229,6 @@ impl Generator<'_> {
             edges.reverse();
         }
         reached
-    }
-
-    /// The blocks that the arguments plainly point into, each with the runs in which it is owed.
-    pub(super) fn owed_at(&mut self, arguments: &[Argument]) -> Vec<(usize, Term)> {
-        let mut found = Vec::new();
-        for argument in arguments {
-            if let &Argument::Scalar(value, ty) = argument
-                && self.types.pointee(ty).is_some()
-            {
-                for (source, _) in self.sources(self.refine(value)) {
-                    let root = self.root_of(source).0;
-                    let block = self
-                        .block_starting(root)
-                        .filter(|&block| !self.is_held_in_memory(block));
-                    found.extend(block.and_then(|block| Some((block, self.now.owed.get(block)?))));
-                }
-            }
-        }
-        found
-    }
-
-    /// If it is, unseen code may move the only pointer to it.
-    fn is_held_in_memory(&mut self, block: usize) -> bool {
-        self.edges().iter().any(|edge| edge.block == block)
     }
 
     /// Lets unseen code act. It takes over what it is handed, and what it has moved out of our sight.

@@ -6,7 +6,7 @@ use super::generator::Generator;
 use super::guesses::Turn;
 use super::memory::Area;
 use super::state::State;
-use crate::ir::{LocalId, Type, TypeId};
+use crate::ir::{Function, LocalId, Type, TypeId};
 use crate::logic::Term;
 
 impl Generator<'_> {
@@ -21,7 +21,7 @@ impl Generator<'_> {
             self.now.is_reached = false;
             return;
         }
-        self.call_unseen(what.into(), result, arguments, true);
+        self.call_unseen(what.into(), result, arguments, None);
     }
 
     /// In a search, a pointer that can only lead outside leads to a function that returns any number and writes nothing.
@@ -50,15 +50,21 @@ impl Generator<'_> {
         name: String,
         result: Option<LocalId>,
         arguments: &[Argument],
-        keeps_axioms: bool,
+        callee: Option<&Function>,
     ) {
+        let is_from_system = callee.is_some_and(|it| it.is_from_system);
+        let keeps_axioms = !(is_from_system && self.is_handed_members(arguments));
+        let kept = match callee.is_some_and(|it| it.only_borrows) {
+            true => &[],
+            false => arguments,
+        };
         self.leave_footprint(&name);
         self.hand_over(arguments);
         let (before, first) = (self.now.clone(), self.memory.history.next_version());
         let mut callbacks = self.callbacks_of(arguments).into_iter();
         let may_free =
             self.program.safety.is_strict || callbacks.any(|it| self.outline.manages_memory(it));
-        let value = self.as_unseen(arguments, |this| {
+        let value = self.as_unseen(kept, |this| {
             this.havoc_everything(may_free);
             if !may_free && !this.is_searching() {
                 this.havoc_life(false, true);
@@ -74,10 +80,13 @@ impl Generator<'_> {
         }
         self.approximate(ApproximationKind::Unseen(name), self.span, None);
         self.allow_callbacks(arguments);
+        if is_from_system {
+            self.allow_callbacks_by_system(arguments);
+        }
     }
 
     /// The library knows nothing of the axioms, so it does not keep them of members that it is handed as a range of bytes.
-    pub(super) fn is_handed_members(&mut self, arguments: &[Argument]) -> bool {
+    fn is_handed_members(&mut self, arguments: &[Argument]) -> bool {
         arguments.windows(2).any(|pair| {
             let &[
                 Argument::Scalar(bytes, TypeId::VOID_POINTER),

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::{Fitness, LARGEST_BUFFER, Pace, Sources, Test};
 use crate::ir::{BlockId, FunctionId};
-use crate::logic::bits::Operator;
+use crate::logic::bits::{Operator, Sign};
 use crate::logic::{Node, Sort, Term};
 use crate::vc::generator::Generator;
 use crate::vc::memory::{Event, Version};
@@ -97,6 +97,32 @@ impl Generator<'_> {
         {
             self.origins.characters.insert(outcome.positive(), size);
         }
+    }
+
+    /// Whether each test that could end the innermost loop is the same in every turn, or one from which the counter moves away.
+    pub(super) fn runs_away(&self, counter: Term, falls: bool) -> bool {
+        let is_steady = |term: Term| {
+            let mut parts = self.terms.subterms([term], |_| true).into_iter();
+            parts.all(|part| match self.terms.node(part) {
+                Node::Variable(_) => self.origins.parameters.contains(&part),
+                node => !matches!(node, Node::Apply(..)),
+            })
+        };
+        let is_counter = |term| self.terms.split_offset(term).0 == counter;
+        self.origins.exits.last().is_some_and(|exits| {
+            exits.tests.iter().all(|(targets, &test)| {
+                let stays_if_less = exits.blocks.contains(&targets[1]) == (test == test.positive());
+                match self.terms.node(test.positive()) {
+                    _ if is_steady(test) => true,
+                    // An unsigned one may be meant to wrap.
+                    Node::Less(Sign::Signed, a, b) if falls == stays_if_less => {
+                        is_counter(a) && is_steady(b)
+                    }
+                    Node::Less(Sign::Signed, a, b) => is_counter(b) && is_steady(a),
+                    _ => false,
+                }
+            })
+        })
     }
 
     /// That of the innermost loop, once a turn has shown what its values stand for.

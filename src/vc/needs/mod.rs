@@ -128,6 +128,8 @@ struct Exits {
 /// The most that has a say in how often a loop turns.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Pace {
+    /// Nothing has: once it has begun to turn, it goes on.
+    Endless,
     Input,
     /// A counter that starts from a constant.
     Own,

@@ -54,7 +54,7 @@ impl Generator<'_> {
                 origins.is_root(&self.terms, part) && !origins.parameters.contains(&part)
                     || match origins.moving.get(&part) {
                         Some(Pace::Text(size)) => size.0 > room,
-                        pace => pace == Some(&Pace::Own),
+                        pace => matches!(pace, Some(Pace::Own | Pace::Endless)),
                     }
             })
     }
@@ -111,16 +111,40 @@ impl Generator<'_> {
             && before != after
             && self.operands(after)[..] == [counter]
         {
-            self.origins.moving.insert(counter, self.pace());
+            let exact = match self.terms.node(after) {
+                Node::Ite(_, wild, exact) | Node::Ite(_, exact, wild)
+                    if self.numbers.is_overflow(wild) =>
+                {
+                    exact
+                }
+                _ => after,
+            };
+            let [(from, start), (to, end)] = [before, exact].map(|it| self.terms.split_offset(it));
+            let falls =
+                end.wrapping_sub(start) >> (self.terms.sort(to).width().min(64) - 1) & 1 == 1;
+            let pace = match from == to && self.runs_away(from, falls) {
+                true => Pace::Endless,
+                false => self.pace(),
+            };
+            self.origins.moving.insert(counter, pace);
         }
     }
 
-    /// Whether a loop moves the number on for as long as input comes, and nothing tests it.
+    /// Whether a loop moves the number on for ever, or for as long as input comes while nothing tests it.
     pub(super) fn is_unending(&self, number: Term) -> bool {
-        let is_one = |&part: &Term| {
-            self.origins.moving.get(&part) == Some(&Pace::Input)
-                && !self.origins.is_compared(part)
-                && self.tests_of(part).is_empty()
+        let is_wrapped = || {
+            let mut parts = self.terms.subterms([number], |_| true).into_iter();
+            parts.any(|it| {
+                matches!(
+                    self.terms.node(it),
+                    Node::Binary(Operator::And | Operator::Remainder(_), ..)
+                )
+            })
+        };
+        let is_one = |&part: &Term| match self.origins.moving.get(&part) {
+            Some(Pace::Endless) => !is_wrapped(),
+            Some(Pace::Input) => !self.origins.is_compared(part) && self.tests_of(part).is_empty(),
+            _ => false,
         };
         self.operands(number).iter().any(is_one)
     }

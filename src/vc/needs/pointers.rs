@@ -243,7 +243,12 @@ impl Generator<'_> {
     pub(super) fn fits_no_buffer(&mut self, usage: Use) -> Term {
         let (base, mut any) = (self.terms.split_offset(usage.value).0, Term::FALSE);
         if let Fitness::Extends(Some(count)) = usage.fitness {
-            any = self.is_unbounded_input(count, &mut FxHashMap::default());
+            let zero = self.long(0);
+            let has_wrapped = self.less(Sign::Signed, count, zero);
+            let is_own = self.is_own_result(count, &mut FxHashMap::default());
+            let is_own = self.terms.and(has_wrapped, is_own);
+            let is_unbounded = self.is_unbounded_input(count, &mut FxHashMap::default());
+            any = self.terms.or(is_own, is_unbounded);
         }
         let Some((_, index, stride)) = self.memory.element(base) else {
             return any;
