@@ -182,8 +182,12 @@ impl<'a> Generator<'a> {
                 );
                 if let Some(result) = result.filter(|_| callee.lends_result) {
                     let value = self.variable(result);
+                    let is_handle =
+                        |ty| self.types.record(ty).is_some_and(|it| it.fields.is_empty());
                     let lenders = arguments.iter().filter_map(|argument| match *argument {
-                        Argument::Scalar(it, ty) => self.types.pointee(ty).map(|_| it),
+                        Argument::Scalar(it, ty) => {
+                            self.types.pointee(ty).is_some_and(is_handle).then_some(it)
+                        }
                         _ => None,
                     });
                     self.origins.lent.insert(value, lenders.collect());

@@ -22,6 +22,7 @@ const MOST_DEFINITIONS: usize = 12;
 /// A wide excerpt also looks back through so many at which the axioms hold.
 const LOOK_BACK: usize = 4;
 const DEPTH: usize = 6;
+const FEW_PREDICATES: usize = 16;
 const GENERATIONS: u8 = 3;
 /// The join of many branches has a case for each.
 const STEPS_PER_TERM: u64 = 200;
@@ -58,6 +59,8 @@ pub struct Excerpts {
     called: Vec<SmallVec<[u32; 2]>>,
     /// The Boolean variables of the items.
     coins: FxHashMap<Symbol, Term>,
+    /// They say what is live. Where each call adds one, they would lead an excerpt on to all the calls.
+    has_few_predicates: bool,
     premises: FxHashSet<Term>,
     spans: IdVec<PathId, Range<u32>>,
 }
@@ -145,12 +148,16 @@ impl Excerpts {
             Node::Variable(symbol) if terms.sort(term) == Sort::Bool => Some((symbol, term)),
             _ => None,
         };
-        let coins = terms
+        let coins: FxHashMap<_, _> = terms
             .subterms(formulas, |_| true)
             .into_iter()
             .filter_map(coin)
             .collect();
+        let symbols = items.iter().flat_map(|item| &item.symbols);
+        let predicates =
+            symbols.filter(|&&it| terms[it].sort == Sort::Bool && !coins.contains_key(&it));
         Self {
+            has_few_predicates: FxHashSet::from_iter(predicates).len() <= FEW_PREDICATES,
             items,
             called,
             coins,
@@ -213,7 +220,9 @@ impl Excerpts {
                 for &index in &self.called[caller.index()] {
                     let item = &self.items[index as usize];
                     let is_at_hand = |symbol: &Symbol| {
-                        self.coins.contains_key(symbol) || symbols.contains(symbol)
+                        self.coins.contains_key(symbol)
+                            || self.has_few_predicates && terms[*symbol].sort == Sort::Bool
+                            || symbols.contains(symbol)
                     };
                     let is_wanted = match item.statement {
                         _ if taken.contains(&index) => false,

@@ -473,8 +473,10 @@ impl Parser<'_> {
                 self.expect("=")?;
                 let value = self.nested(Self::formula)?;
                 self.expect(";")?;
+                let outer = self.shadows.len();
                 self.shadows.extend(name[0].name());
                 let body = self.nested(Self::formula)?;
+                self.shadows.truncate(outer);
                 Ok(self
                     .writer
                     .write(token, "({ __auto_type # = #; #; })", [name, value, body]))

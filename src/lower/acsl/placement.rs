@@ -164,11 +164,20 @@ pub fn translate(
     Ok(placer.code)
 }
 
-/// The names in the code that may be those of variables.
+/// The names in the code that may be those of variables in scope at its end.
 fn variables_in(code: &[Token]) -> Vec<Symbol> {
-    let is_free = |pair: &&[Token]| !pair[0].is(Punct::Dot) && !pair[0].is(Punct::Arrow);
-    let pairs = code.windows(2).filter(is_free);
-    pairs.filter_map(|pair| pair[1].name()).collect()
+    let (mut names, mut blocks) = (Vec::new(), Vec::new());
+    for (at, token) in code.iter().enumerate().skip(1) {
+        let before = code[at - 1];
+        let is_member = before.is(Punct::Dot) || before.is(Punct::Arrow);
+        let is_label = code.get(at + 1).is_some_and(|it| it.is(Punct::Colon));
+        match token.pp.punct() {
+            Some(Punct::LBrace) => blocks.push(names.len()),
+            Some(Punct::RBrace) => names.truncate(blocks.pop().unwrap_or(names.len())),
+            _ => names.extend(token.name().filter(|_| !is_member && !is_label)),
+        }
+    }
+    names
 }
 
 /// The code without the labels and pragmas at its end, which belong to the statement that follows.

@@ -309,7 +309,12 @@ impl<'a> Builder<'_, 'a> {
             Builtin::Longjmp => {
                 self.inspect(next(self, pointer), Expr::constant(1, size), span);
                 // In a library, that is for its callers to see to.
-                if (self.linker.units.iter()).any(|unit| unit.names.find("main").is_some()) {
+                if self
+                    .linker
+                    .symbols
+                    .functions()
+                    .any(|it| it.name() == "main")
+                {
                     self.doubt("whether the caller of `setjmp` is still running", span);
                 }
                 self.unwind(span)

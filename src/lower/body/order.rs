@@ -84,7 +84,7 @@ impl Builder<'_, '_> {
 
     pub(super) fn operands(&mut self, operands: &[Operand], span: Span) -> Values {
         if self.are_unsequenced(operands) {
-            self.doubt("a variable that one operand changes and another uses", span);
+            self.doubt("a place that one operand changes and another uses", span);
         }
         let rivals = self.rivals(operands);
         let is_rival = |at: usize| rivals.binary_search(&at).is_ok();

@@ -377,7 +377,9 @@ impl<'a> Builder<'_, 'a> {
 
 /// Whether a system function holds on to a pointer that it is given. Any other only borrows.
 pub fn keeps_pointer(function: Declared) -> bool {
-    const KEEPERS: [&str; 14] = [
+    const KEEPERS: [&str; 16] = [
+        "epoll_ctl",
+        "sigaltstack",
         "initstate",
         "setstate",
         "pthread_attr_setstack",

@@ -109,7 +109,7 @@ pub struct Sources {
     pub annotations_test: bool,
     /// Those in the model of a library function do not.
     pub is_in_library: bool,
-    /// The results of library functions that may lead into their arguments, or into the library's own memory. Each has those arguments.
+    /// The results of library functions that may lead into their arguments, or into the library's own memory. Each has the handles among those.
     pub lent: FxHashMap<Term, Vec<Term>>,
 
     pub ownership: ownership::Ownership,

@@ -129,7 +129,7 @@ impl Generator<'_> {
             }
             _ => false,
         };
-        // No caller can keep it out of a block that the run frees, and it may end with what it was got from.
+        // No caller can keep it out of a block that the run frees, and it may end with the handle that it was got from.
         if let Some(lenders) = self.origins.lent.get(&root).cloned() {
             for pointer in lenders.into_iter().chain([root]) {
                 excuse.push(!self.has_ended(usage.life, pointer));

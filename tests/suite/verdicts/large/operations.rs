@@ -48,7 +48,7 @@ fn moves_through_parameters() {
 
 #[test]
 fn an_object_leaves_many_lists_before_it_is_freed() {
-    let (links, body) = (each(20, "L l#;"), each(20, "del(&o->l#);"));
+    let (links, body) = (each(100, "L l#;"), each(100, "del(&o->l#);"));
     let program = format!("struct o {{ {links} }}; void f(struct o *o) {{ {body} free(o); }}");
     assert_twins(&program, "del(&o->l7);", "");
     assert_ne!(verdict(&program.replace("free(o);", "")), "VALID");
