@@ -156,45 +156,45 @@ impl Types {
 
     /// Whether an object of type `outer` has, or at offset zero is, an object of type `inner` at this offset.
     pub fn has_at(&self, outer: TypeId, offset: u64, inner: TypeId) -> bool {
-        match self[outer] {
-            _ if outer == inner => offset == 0,
-            Type::Array(element, length) => {
-                let size = self.size(element).max(1);
-                length.is_none_or(|length| offset / size < length)
-                    && self.has_at(element, offset % size, inner)
-            }
-            Type::Record(record) => self.records[record]
-                .fields
-                .iter()
-                .map(|&field| &self[field])
-                .any(|field| {
-                    field.is_addressable()
-                        && offset >= field.offset
-                        && self.has_at(field.ty, offset - field.offset, inner)
-                }),
-            _ => false,
-        }
+        self.has_part_at(outer, offset, &|ty, at| (ty == inner).then_some(at == 0))
     }
 
     /// Whether so many bytes from this offset of an object of type `outer` lie in one declared array of the element.
     pub fn has_array_at(&self, outer: TypeId, offset: u64, wanted: (TypeId, u64)) -> bool {
-        match self[outer] {
-            Type::Array(_, length) if self.element(outer) == self.element(wanted.0) => {
-                length.is_none() || offset.saturating_add(wanted.1.max(1)) <= self.size(outer)
+        self.has_part_at(outer, offset, &|ty, at| match self[ty] {
+            Type::Array(_, length) if self.element(ty) == self.element(wanted.0) => {
+                Some(length.is_none() || at.saturating_add(wanted.1.max(1)) <= self.size(ty))
             }
+            _ => None,
+        })
+    }
+
+    /// Goes inwards from `outer` until the test, which gets each part and the offset into it, has an answer.
+    fn has_part_at(
+        &self,
+        outer: TypeId,
+        offset: u64,
+        test: &impl Fn(TypeId, u64) -> Option<bool>,
+    ) -> bool {
+        test(outer, offset).unwrap_or_else(|| match self[outer] {
             Type::Array(element, length) => {
                 let size = self.size(element).max(1);
                 length.is_none_or(|length| offset / size < length)
-                    && self.has_array_at(element, offset % size, wanted)
+                    && self.has_part_at(element, offset % size, test)
             }
             Type::Record(record) => self.records[record].fields.iter().any(|&field| {
                 let field = &self[field];
                 field.is_addressable()
                     && offset >= field.offset
-                    && self.has_array_at(field.ty, offset - field.offset, wanted)
+                    && self.has_part_at(field.ty, offset - field.offset, test)
             }),
             _ => false,
-        }
+        })
+    }
+
+    /// Whether the type is, or has in it, an array of no length.
+    pub fn is_flexible(&self, ty: TypeId) -> bool {
+        self.contains(ty, &|part| matches!(self[part], Type::Array(_, None)))
     }
 
     /// The outermost union of several members that has the byte at this offset of an object of type `outer`.
@@ -377,7 +377,15 @@ impl super::Field {
         let words = [
             "left", "right", "child", "kid", "sub", "down", "first", "next",
         ];
-        ["l", "r", "sibling"].contains(&&*name) || words.iter().any(|word| name.contains(word))
+        ["l", "r", "sibling"].contains(&&*name)
+            || words.iter().any(|word| name.contains(word)) && !self.leads_up()
+    }
+
+    /// Whether it is named as a link that undoes another.
+    pub fn leads_up(&self) -> bool {
+        let name = self.name.to_lowercase();
+        let words = ["prev", "parent", "owner", "back", "container"];
+        name == "up" || words.iter().any(|word| name.contains(word)) && !name.contains("callback")
     }
 
     pub fn is_addressable(&self) -> bool {

@@ -20,6 +20,12 @@ impl Terms {
         if a == Term::FALSE || a == !b {
             return Term::FALSE;
         }
+        if let (Some((x, first)), Some((y, second))) = (self.pinned(a), self.pinned(b))
+            && x == y
+            && first != second
+        {
+            return Term::FALSE;
+        }
         if let Node::And(x, y) = self.node(b) {
             match (b.is_negated(), x == a || y == a, x == !a || y == !a) {
                 (false, true, _) => return b,
@@ -29,6 +35,17 @@ impl Terms {
             }
         }
         self.intern(Node::And(a, b), Sort::Bool)
+    }
+
+    /// The term that a formula equates with a constant, and that constant.
+    fn pinned(&self, formula: Term) -> Option<(Term, u128)> {
+        match self.node(formula) {
+            Node::Equal(a, b) if !formula.is_negated() => {
+                let by = |term, constant| Some((term, self.value(constant)?));
+                by(a, b).or(by(b, a))
+            }
+            _ => None,
+        }
     }
 
     pub fn or(&mut self, a: Term, b: Term) -> Term {

@@ -271,6 +271,18 @@ impl Generator<'_> {
         })
     }
 
+    /// What a signed operation gives in the runs in which it does not overflow.
+    pub(super) fn without_overflow(&self, number: Term) -> Term {
+        match self.terms.node(number) {
+            Node::Ite(_, anything, exact) | Node::Ite(_, exact, anything)
+                if self.numbers.is_overflow(anything) =>
+            {
+                exact
+            }
+            _ => number,
+        }
+    }
+
     /// The block or opaque pointer from which a pointer is made, and how far it lies from there.
     pub(super) fn root_of(&mut self, pointer: Term) -> (Term, Term) {
         let (base, offset) = self.terms.split_offset(pointer);

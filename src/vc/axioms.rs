@@ -168,7 +168,7 @@ impl Generator<'_> {
             let offsets = self
                 .types
                 .offsets_of(area.ty, &|part| part == ty, most)
-                .filter(|_| !self.is_flexible(area.ty))?;
+                .filter(|_| !self.types.is_flexible(area.ty))?;
             let stride = self.types.size(area.ty).max(1);
             for index in 0..if area.repeats {
                 self.terms.value(area.size)? as u64 / stride

@@ -83,18 +83,48 @@ impl Generator<'_> {
         }
         for (cell, value) in stores {
             let ty = self.memory.regions[cell.region].ty;
-            let is_at = |&(pointer, ty): &(Term, TypeId)| {
-                let held = self.types.pointee(ty);
-                pointer == cell.address && held.and_then(|ty| self.types.pointee(ty)).is_some()
-            };
-            if self.given.iter().any(is_at) {
+            if self.is_out_parameter(cell) {
                 self.claim_outside_locals(cell, ty);
-                self.doubt_freed_result(cell, ty);
-            } else if !suspects.is_empty()
+                self.doubt_freed_result(cell, value);
+            }
+            if !suspects.is_empty()
                 && !self.is_on_stack(cell.address)
                 && !self.links_its_kind(cell)
+                && self
+                    .given
+                    .iter()
+                    .all(|it| it.0 != cell.address || !self.is_handle(it.1))
             {
                 self.doubt_local_left(cell, value, &suspects);
+            }
+        }
+    }
+
+    /// Whether the type is that of a pointer to a pointer.
+    fn is_handle(&self, ty: TypeId) -> bool {
+        (self.types.pointee(ty)).is_some_and(|held| self.types.pointee(held).is_some())
+    }
+
+    /// Whether the cell is `*out` or `out[i]`.
+    fn is_out_parameter(&mut self, cell: Cell) -> bool {
+        let root = self.root_of(cell.address).0;
+        self.given
+            .iter()
+            .any(|it| it.0 == root && self.is_handle(it.1))
+    }
+
+    /// Notes the cells of that kind in which the turn that began at `first` has left a block that it has freed.
+    pub(super) fn note_stale_results(&mut self, first: Version) {
+        for event in Vec::from_iter(self.memory.history.events_since(first)) {
+            if let Event::Store(cell, value) = event
+                && self.is_out_parameter(cell)
+                && self.load(cell) == value
+                && self.sources(value).into_iter().any(|(source, _)| {
+                    let has_died = self.deaths(BYTE).any(|area| area.start == source);
+                    has_died && self.is_live(BYTE, source) == Term::FALSE
+                })
+            {
+                self.stale_results.insert(value);
             }
         }
     }
@@ -224,10 +254,11 @@ impl Generator<'_> {
     }
 
     /// Callers do not look at what a failed call has left in `*out`, but only a convention tells a failure.
-    fn doubt_freed_result(&mut self, cell: Cell, ty: TypeId) {
+    fn doubt_freed_result(&mut self, cell: Cell, stored: Term) {
         if self.is_searching() || self.program.safety.is_strict {
             return;
         }
+        let ty = self.memory.regions[cell.region].ty;
         let (held, function) = (self.load(cell), self.function());
         let result = function.result.filter(|&it| !function.locals[it].in_memory);
         let what = "whether callers use a freed block that is left in a parameter";
@@ -249,7 +280,17 @@ impl Generator<'_> {
                 }
             },
         };
-        for (source, offset) in self.sources(held) {
+        // After a loop, the cell shows no longer what has been stored in it.
+        let mut sources = self.sources(held);
+        let is_opaque =
+            |it: &(Term, u64)| matches!(self.terms.node(it.0), Node::Apply(..) | Node::Variable(_));
+        if sources.iter().any(is_opaque) && !sources.contains(&(stored, 0)) {
+            sources.push((stored, 0));
+            if self.stale_results.contains(&stored) {
+                self.doubt_cell(cell, !has_failed, what);
+            }
+        }
+        for (source, offset) in sources {
             if self.block_starting(source).is_some() && !self.is_on_stack(source) {
                 let pointer = self.terms.offset(source, offset);
                 let deaths = Vec::from_iter(self.deaths(BYTE));

@@ -43,6 +43,8 @@ pub struct Generator<'a> {
     pub given: Vec<(Term, TypeId)>,
     /// The pointers that the run has done more with than pass them, apart from storing them.
     pub custodies: indexmap::IndexSet<(Term, super::custody::Custody), rustc_hash::FxBuildHasher>,
+    /// The blocks that a turn of a loop has freed and left in `*out`.
+    pub stale_results: FxHashSet<Term>,
     /// The instruction that is running.
     pub site: Site,
     pub span: Span,
@@ -145,6 +147,7 @@ impl<'a> Generator<'a> {
             detached: Vec::new(),
             given: Vec::new(),
             custodies: Default::default(),
+            stale_results: Default::default(),
             cuts: 0,
             site: Site {
                 function,

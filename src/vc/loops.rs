@@ -286,7 +286,7 @@ impl<'a> Generator<'a> {
             if let Some(next) = next {
                 self.origins.add_turning(value, next, &self.now);
                 self.inherit_tests(value, next);
-                self.note_moving(value, next);
+                self.note_moving([before, value, next]);
             }
             if self.try_walker(value, before, next.as_slice()) {
                 walkers.push(value);
@@ -298,6 +298,7 @@ impl<'a> Generator<'a> {
         self.close_releases(&[applied.epoch], &walkers, first, first_block);
         if self.now.is_reached {
             self.claim_settled_since(first_block);
+            self.note_stale_results(first);
         }
     }
 

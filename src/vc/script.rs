@@ -360,9 +360,7 @@ impl Reader<'_> {
             .filter(|_| offset >= 0)
             .any(|&(ty, repeats)| {
                 let size = self.types.size(ty).max(1);
-                let is_flexible = self.types.contains(ty, &|part| {
-                    matches!(self.types[part], crate::ir::Type::Array(_, None))
-                });
+                let is_flexible = self.types.is_flexible(ty);
                 let offset = if repeats && !is_flexible {
                     offset as u64 % size
                 } else {

@@ -79,6 +79,7 @@ impl<'p> Machine<'p, '_> {
             span,
             locals: vec![Ok(0); function.locals.len()].into(),
             stack_blocks: Vec::new(),
+            rest: Vec::new(),
             history,
             at_call: None,
             at_loop_entry: Vec::new(),
@@ -133,6 +134,8 @@ impl<'p> Machine<'p, '_> {
             self.note(EventKind::Call(id));
         }
         self.push_frame(id, span)?;
+        let named = function.parameters.len();
+        self.frame_mut().rest = self.handed(&arguments[named..], &values[named..]);
         for (&parameter, value) in function.parameters.iter().zip(values) {
             match (
                 &function.locals[parameter],
@@ -304,7 +307,8 @@ impl<'p> Machine<'p, '_> {
 
     /// Marks all that unseen code can reach once it is handed these values. It may remember them for ever.
     fn expose(&mut self, handed: &[u64]) -> Step<'p> {
-        self.hand_over(handed.to_vec());
+        let rest = self.frames.iter().flat_map(|frame| &frame.rest);
+        self.hand_over(handed.iter().chain(rest).copied().collect());
         let is_known = |it: &&Region| match it.origin {
             Origin::Global(global) => it.is_exposed || !self.program.globals[global].is_private,
             origin => it.is_exposed || origin == Origin::Entry,

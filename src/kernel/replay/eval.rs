@@ -10,7 +10,7 @@ use super::contents::ones;
 use super::machine::{Machine, Snapshot};
 use super::memory::{Cell, width};
 use super::outcome::{Access, Fault, Step};
-use super::{Memory, Unknown, Value};
+use super::{Memory, Origin, Unknown, Value};
 use crate::ir::*;
 use crate::logic::bits::{Operator, Sign, to_signed};
 
@@ -132,7 +132,7 @@ impl<'p> Machine<'p, '_> {
                     self.eval_perhaps(otherwise, unknown)?,
                 ) {
                     (Ok(a), Ok(b)) if a == b => Ok(a),
-                    _ => Err(unknown),
+                    (a, b) => Err(self.blur(&[a, b], unknown)),
                 },
             },
             Advance(pointer, count) => {
@@ -216,6 +216,13 @@ impl<'p> Machine<'p, '_> {
             Type::Function => {
                 address >= address::LOWEST_OBJECT && self.memory.near(address).is_none()
             }
+            // The type of an allocated block is a guess, which only the axioms need.
+            _ if let Some(region) = self.visible().holding(address, self.types.size(ty))
+                && matches!(region.origin, Origin::Heap { .. } | Origin::Stack { .. })
+                && self.program.axioms.iter().all(|it| it.subject != ty) =>
+            {
+                true
+            }
             _ => self.visible().is_valid(self.types, address, ty),
         }
     }
@@ -247,7 +254,7 @@ impl<'p> Machine<'p, '_> {
     ) -> Step<'p, Result<u64, Unknown>> {
         let (address, count) = match both(address, count) {
             Ok((address, count)) => (address as u64, count as i64),
-            Err(unknown) => return Ok(Err(unknown)),
+            Err(unknown) => return Ok(Err(self.blur(&[address], unknown))),
         };
         let (distance, wrapped) = count.overflowing_mul(self.types.size(ty) as i64);
         let moved = address.wrapping_add_signed(distance);
@@ -332,8 +339,9 @@ impl<'p> Machine<'p, '_> {
         let address = self.eval(pointer)?.unwrap_or_default() as u64;
         let length = || {
             let region = self.memory.holding(address, 1)?;
-            let (whole, _) = region.objects?;
-            let offset = (address - region.start) % types.size(whole).max(1);
+            let (whole, count) = region.objects?;
+            let (offset, size) = (address - region.start, types.size(whole).max(1));
+            let offset = (offset / size < count).then_some(offset % size)?;
             let field_at = |offset| types.leaves(whole, offset..offset + 1).first()?.field;
             let field = field_at(offset).filter(|_| types.union_at(whole, offset).is_none())?;
             let is_first = offset == 0 || field_at(offset - 1) != Some(field);

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use super::machine::Machine;
 use super::outcome::{Fault, Step};
-use super::{Origin, Region, Unknown};
-use crate::ir::{Claim, ClaimKind};
+use super::{Origin, Region, Unknown, Value};
+use crate::ir::{Claim, ClaimKind, TypeId};
 
-/// Any word that leads into a block keeps it, whatever its type, so that no leak is invented.
+/// Any word that leads into a block keeps it, whatever its type and alignment, so that no leak is invented.
 fn words(region: &Region) -> Vec<u64> {
-    region.words().map(|(_, word)| word).collect()
+    region.words_every(1).map(|(_, word)| word).collect()
 }
 
 impl<'p> Machine<'p, '_> {
@@ -34,6 +34,15 @@ impl<'p> Machine<'p, '_> {
         if let Some(region) = self.memory.near_mut(start) {
             region.owed_by = Some(site);
         }
+    }
+
+    /// Notes that an unknown value is made from these, which may be pointers.
+    pub fn blur(&mut self, values: &[Value], unknown: Unknown) -> Unknown {
+        let mut regions = (values.iter().flatten()).filter_map(|&it| self.memory.near(it as u64));
+        if !self.scope.in_annotation && regions.any(|it| it.owed_by.is_some()) {
+            self.blurred = Some(unknown);
+        }
+        unknown
     }
 
     /// Unseen code takes over all that these addresses lead to.
@@ -72,7 +81,10 @@ impl<'p> Machine<'p, '_> {
         if is_exit {
             values.extend(self.frames.iter().flat_map(|frame| frame.locals.iter()));
         }
-        let anchored = self.anchored(values.iter().flatten().map(|&value| value as u64).collect());
+        // A number may stand for an address too.
+        let as_address = |number| self.memory.decode(self.types, TypeId::VOID_POINTER, number);
+        let roots = (values.iter().flatten()).flat_map(|&value| [value, as_address(value)]);
+        let anchored = self.anchored(roots.map(|root| root as u64).collect());
         let lost = self
             .memory
             .regions()
@@ -82,7 +94,8 @@ impl<'p> Machine<'p, '_> {
         let doubt: Option<Unknown> = values
             .first()
             .and_then(|value| value.err())
-            .filter(|_| !is_exit && self.returns_pointers());
+            .filter(|_| !is_exit && self.returns_pointers())
+            .or(self.blurred);
         for (start, site) in lost {
             self.judge(
                 Claim::new(ClaimKind::Leak, site),

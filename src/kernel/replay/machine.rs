@@ -50,6 +50,8 @@ pub(super) struct Machine<'p, 'c> {
     pub failed: Vec<Claim>,
     /// One of them is an access to a block that the run has ended.
     pub has_used_dead: bool,
+    /// What has made a pointer into a block of the run unknown. That may be what keeps the block.
+    pub blurred: Option<Unknown>,
     pub undecided: BTreeMap<Claim, Inconclusive>,
     /// What each [`Unknown`] stands for, counting from one.
     constructs: IndexSet<(Arc<str>, Span), FxBuildHasher>,
@@ -67,6 +69,8 @@ pub(super) struct Frame<'p> {
     /// For a local in memory: its address, or zero outside its life.
     pub locals: IdVec<LocalId, Value>,
     pub stack_blocks: Vec<u64>,
+    /// All that may be a pointer among its variable arguments, which a `va_list` can take to unseen code.
+    pub rest: Vec<u64>,
     pub history: Rc<super::calls::History>,
     pub at_call: Option<Rc<Snapshot>>,
     pub at_loop_entry: Vec<(BlockId, Rc<Snapshot>)>,
@@ -98,6 +102,7 @@ impl<'p, 'c> Machine<'p, 'c> {
             flags: BTreeSet::new(),
             failed: Vec::new(),
             has_used_dead: false,
+            blurred: None,
             undecided: BTreeMap::new(),
             constructs: IndexSet::default(),
             histories: FxHashMap::default(),
@@ -420,24 +425,20 @@ impl<'p, 'c> Machine<'p, 'c> {
         Ok(())
     }
 
-    /// Gives the allocated block that starts at `start` its type, unless it has one.
+    /// Gives the allocated block that starts at `start` its type. One that it has gives way only to a struct that starts with it.
     pub fn give_type(&mut self, start: u64, ty: TypeId) {
-        let Program { types, axioms, .. } = self.program;
+        let types = self.types;
         if !types.is_raw(ty)
             && types.size(ty) > 0
-            && let Some(region) = self
-                .memory
-                .near_mut(start)
-                .filter(|it| it.start == start && it.objects.is_none())
+            && let Some(region) = self.memory.near_mut(start).filter(|it| it.start == start)
             && let Origin::Heap { is_array } | Origin::Stack { is_array } = region.origin
+            && region.objects.is_none_or(|(old, count)| {
+                count == 1 && types.size(ty) <= region.size && types.has_at(ty, 0, old)
+            })
         {
-            let has_axioms =
-                types.contains(ty, &|part| axioms.iter().any(|axiom| axiom.subject == part));
-            let most = if has_axioms && !is_array && types.record(ty).is_some() {
-                1
-            } else {
-                u64::MAX
-            };
+            // What follows one struct may be anything: a flexible array, or a payload.
+            let is_alone = types.record(ty).is_some() && (!is_array || types.is_flexible(ty));
+            let most = if is_alone { 1 } else { u64::MAX };
             region.objects = Some((ty, most.min(region.size / types.size(ty))));
         }
     }

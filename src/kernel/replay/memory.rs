@@ -443,11 +443,20 @@ impl Region {
 
     /// Each aligned word that is not zero, and each ghost field, with its offset: all that may be a pointer.
     pub(super) fn words(&self) -> impl Iterator<Item = (u64, u64)> {
-        let width = if self.numbering.is_some() { 32 } else { 64 };
+        self.words_every(self.word_width() as usize / 8)
+    }
+
+    fn word_width(&self) -> u32 {
+        if self.numbering.is_some() { 32 } else { 64 }
+    }
+
+    /// The same, of the words that start so many bytes apart.
+    pub(super) fn words_every(&self, step: usize) -> impl Iterator<Item = (u64, u64)> {
+        let width = self.word_width();
         let offsets = self
             .contents
             .varied()
-            .flat_map(move |page| page.step_by(width as usize / 8));
+            .flat_map(move |page| page.step_by(step));
         let words = offsets.map(move |offset| {
             let bits = self.contents.read(offset, BitField { shift: 0, width });
             (

@@ -57,21 +57,18 @@ pub fn expose(text: &str, original: &[u8]) -> Option<(Vec<u8>, Shifts)> {
     };
     let (mut at, mut starts_line, mut directive) = (0, true, None);
     while let Some(&byte) = bytes.get(at) {
-        // In a macro's definition an annotation is part of the macro. No other directive has a use for one.
-        let may_annotate = directive.is_none_or(|name: &str| name.starts_with("define"));
         at = match &bytes[at..] {
             [b'/', b'*', ..] => {
                 let Some(length) = memmem::find(&bytes[at + 2..], b"*/") else {
                     break;
                 };
                 let end = at + 2 + length;
-                if may_annotate && let Some(start) = openers::block_annotation(&text[at + 2..end]) {
+                if let Some(start) = openers::block_annotation(&text[at + 2..end]) {
                     editor.block_annotation(at, at + 2 + start..end, Setting::of(directive));
                 }
                 end + 2
             }
-            [b'/', b'/', ..] if may_annotate => editor.line_annotation(at, Setting::of(directive)),
-            [b'/', b'/', ..] => line_end(text, at),
+            [b'/', b'/', ..] => editor.line_annotation(at, Setting::of(directive)),
             [b'\\', b'\n', ..] => at + 2,
             [b'\\', b'\r', b'\n', ..] => at + 3,
             [b'"' | b'\'', ..] => literal_end(bytes, at),
@@ -158,13 +155,25 @@ fn literal_end(bytes: &[u8], start: usize) -> usize {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Setting {
     Code,
+    /// It is part of the macro.
     Macro,
+    /// It comes after the directive, on a line of its own.
+    Directive,
     AxiomFile,
 }
 
 impl Setting {
     fn of(directive: Option<&str>) -> Self {
-        directive.map_or(Self::Code, |_| Self::Macro)
+        match directive {
+            None => Self::Code,
+            Some(name) if name.starts_with("define") => Self::Macro,
+            Some(_) => Self::Directive,
+        }
+    }
+
+    fn opening(self) -> String {
+        let gap = if self == Self::Directive { '\n' } else { ' ' };
+        format!("{gap}{OPEN} ")
     }
 }
 
@@ -193,7 +202,7 @@ impl Editor<'_> {
 
     /// Deals with the comment that opens at `start`, and whose clauses are `body`.
     fn block_annotation(&mut self, start: usize, body: Range<usize>, setting: Setting) {
-        self.replace(start..body.start, &format!(" {OPEN} "));
+        self.replace(start..body.start, &setting.opening());
         let mut at = body.start;
         for stars in openers::decorations(&self.text[body.clone()]) {
             self.respell(at..body.start + stars.start, setting);
@@ -268,7 +277,7 @@ impl Editor<'_> {
             self.replace(
                 opening..body.start,
                 &if opening == start {
-                    format!(" {OPEN} ")
+                    setting.opening()
                 } else {
                     " ".into()
                 },

@@ -433,7 +433,7 @@ impl<'a> Builder<'_, 'a> {
             self.linker.function(self.owner),
         );
         self.set(local, result, span);
-        self.linker.results.insert((function, local));
+        self.linker.results.locals.insert((function, local));
         self.read(local)
     }
 

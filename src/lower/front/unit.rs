@@ -5,13 +5,14 @@ use std::sync::OnceLock;
 
 use rucc_ast::UnaryOp;
 use rucc_base::{Interner, Symbol};
+use rucc_lex::{PpTokenKind, Punct};
 use rucc_sema::{Conversion, DeclId, Eval, ExprId, ExprKind, Stmt, StmtId, Tast};
 use rucc_target::TargetInfo;
 use rucc_types::{Qualifiers, TypeId, TypeKind, Types};
 use rustc_hash::FxHashSet;
 
 use super::files::Positions;
-use super::tokens::{Token, Zone};
+use super::tokens::{Token, Zone, skip};
 use super::varying::{Evaluated, lengths};
 use crate::base::{Diagnostic, FileId, Span};
 use crate::lower::acsl::Mark;
@@ -286,6 +287,18 @@ impl Unit {
     /// Those of the span, and all after it.
     pub fn tokens_from(&self, span: rucc_diag::Span) -> &[Token] {
         self.tokens.get(span.lo as usize..).unwrap_or_default()
+    }
+
+    /// The tokens that macros have put in the body of a function.
+    pub fn expansions(
+        &self,
+        function: DeclId,
+    ) -> impl Iterator<Item = (PpTokenKind, Option<&str>)> {
+        let tokens = self.tokens_from(self.tast.decl_span(function));
+        let start = tokens.iter().position(|it| it.is(Punct::LBrace));
+        let body = start.map_or(&[][..], |start| &tokens[start..skip(tokens, start)]);
+        let expanded = body.iter().filter(|it| it.spelled != it.pp.span);
+        expanded.map(|it| (it.pp.kind, it.pp.value.map(|it| self.names.resolve(it))))
     }
 
     pub fn zone(&self, span: rucc_diag::Span) -> Zone {

@@ -592,6 +592,16 @@ size_t mbstowcs(void *target, const char *source, size_t n) { string(source); fi
 size_t wcstombs(char *target, const void *source, size_t n) { reads_wide(); fills(target, target ? n : 0); }
 size_t strxfrm(char *target, const char *source, size_t n) { string(source); fills(target, n); }
 
+void *wcsdup(const void *s)
+{
+    size_t size = sizeof *L"" * (1 + some(1 << 28));
+    reads_wide();
+    void *copy = malloc(size);
+    if (copy)
+        __kb_scribble(copy, size);
+    return copy;
+}
+
 // SV-COMP, whose names start with two underscores.
 
 void __VERIFIER_nondet_memory(void *target, size_t n) { __kb_receive(target, n, ""); }

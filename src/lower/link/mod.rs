@@ -141,7 +141,7 @@ impl<'a> Linker<'a> {
                 .collect();
         }
         if self.units.iter().any(|unit| unit.uses.aborts) {
-            answers::mark(&mut program, &self.results);
+            answers::mark(&mut program, self.results);
         }
         let assumptions = self.assumptions.into_iter().collect();
         let targets: IndexSet<_> = self

@@ -173,16 +173,15 @@ impl<'a> Symbols<'a> {
                         self.subjects.insert(holder, function);
                     }
                     let known = self.contracts.entry(function).or_default();
-                    // Two files that include one header bring the same contract.
-                    let start = |it: &Declared| {
-                        it.unit
-                            .marks_in(it.id)
-                            .next()
-                            .map(|first| it.unit.expr_span(first.0))
+                    // Two files that include one header bring the same contract, unless its macros differ.
+                    let is_same = |it: &Declared| {
+                        let start = it.unit.marks_in(it.id).next();
+                        it.unit.index != unit.index
+                            && start.map(|first| it.unit.expr_span(first.0))
+                                == Some(unit.expr_span(opening))
+                            && it.unit.expansions(it.id).eq(unit.expansions(holder.id))
                     };
-                    if !known.iter().any(|it| {
-                        it.unit.index != unit.index && start(it) == Some(unit.expr_span(opening))
-                    }) {
+                    if !known.iter().any(is_same) {
                         known.push(holder);
                     }
                 }

@@ -16,8 +16,13 @@ use crate::ir::{
 };
 use crate::lower::build;
 
-/// The locals in which library calls leave their results.
-pub type Results = FxHashSet<(FunctionId, LocalId)>;
+/// Where library calls leave their results.
+#[derive(Default)]
+pub struct Results {
+    pub locals: FxHashSet<(FunctionId, LocalId)>,
+    /// The program puts codes of its own in `errno`.
+    shares_errno: bool,
+}
 
 /// Somewhere that may hold a result.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -42,7 +47,15 @@ type Sources = Vec<(Expr, Holder)>;
 type Transfer = (Holder, Sources);
 type Functions = FxHashSet<FunctionId>;
 
-pub fn mark(program: &mut Program, results: &Results) {
+pub fn mark(program: &mut Program, mut results: Results) {
+    let sets_errno = |it: &Instruction| {
+        matches!(&it.kind, InstructionKind::Assign(place, code)
+            if is_errno(program, place) && build::constant(code) > Some(0))
+    };
+    let mut blocks = bodies(program).flat_map(|it| it.1.blocks.iter());
+    results.shares_errno = blocks.any(|it| it.instructions.iter().any(sets_errno));
+    drop(blocks);
+    let results = &results;
     let (endings, mut decisions, mut transfers) = (Endings::of(program), Vec::new(), Vec::new());
     for (function, body) in bodies(program) {
         let reader = Reader(program, results, function);
@@ -85,6 +98,10 @@ pub fn mark(program: &mut Program, results: &Results) {
 
 fn bodies(program: &Program) -> impl Iterator<Item = (FunctionId, &Body)> {
     (program.functions.entries()).filter_map(|(id, function)| Some((id, function.body.as_ref()?)))
+}
+
+fn is_errno(program: &Program, place: &Place) -> bool {
+    matches!(place.kind, PlaceKind::Global(global) if program.globals[global].is_errno())
 }
 
 fn callee(instruction: &Instruction) -> Option<FunctionId> {
@@ -185,6 +202,9 @@ impl Endings {
         let dying = leading_to(body, |block| aborts_or_calls(block, dies));
         let sure = leading_to(body, |block| aborts_or_calls(block, |it| self.is_fatal(it)));
         let is_last = |id: BlockId| body.blocks[id].terminator.successors().next().is_none();
+        let is_main = reader.0.functions[reader.2].is_main();
+        // Whoever calls such a function has decided that the run ends, and it only chooses how.
+        let is_doomed = self.must_end.contains(&reader.2) && !is_main;
         let mut decisions = Vec::new();
         for (id, block) in body.blocks.entries() {
             let Terminator::Branch(ref condition, then, otherwise) = block.terminator else {
@@ -195,9 +215,9 @@ impl Endings {
                 if dying[side] && !sure[other] {
                     // A loop that leads nowhere else may await a failure, or only print the last words.
                     let only_delays = body.blocks[side].ends_loop
-                        && !reader.0.functions[reader.2].is_main()
+                        && !is_main
                         && !passed(body, other, |it| dying[it]).into_iter().any(is_last);
-                    let is_decided = (sure[side] || !dying[other]) && !only_delays;
+                    let is_decided = (sure[side] || !dying[other]) && !only_delays && !is_doomed;
                     let certainty = if is_decided {
                         build::boolean(true)
                     } else {
@@ -244,12 +264,10 @@ impl Reader<'_> {
     fn holder(self, place: &Place) -> Option<Holder> {
         let Self(program, results, function) = self;
         match place.kind {
-            PlaceKind::Local(local) if results.contains(&(function, local)) => {
+            PlaceKind::Local(local) if results.locals.contains(&(function, local)) => {
                 Some(Holder::Library)
             }
-            PlaceKind::Global(global) if program.globals[global].is_errno() => {
-                Some(Holder::Library)
-            }
+            _ if is_errno(program, place) => Some(Holder::Library),
             PlaceKind::Local(_) | PlaceKind::Global(_) => self.root(place).map(Holder::Variable),
             PlaceKind::Field(ref owner, field) => Some(Holder::Field(
                 self.root(place)?,
@@ -322,6 +340,9 @@ impl Reader<'_> {
             ExprKind::Read(place) => {
                 let is_same = match steps(place).contains(&Step::Index(None)) {
                     true => doubt("which element holds a result of the library"),
+                    _ if self.1.shares_errno && is_errno(self.0, place) => {
+                        doubt("who has set `errno`")
+                    }
                     false => build::boolean(true),
                 };
                 Vec::from_iter(

@@ -46,6 +46,19 @@ fn each_different_copy_of_a_function_in_a_header_is_checked() {
 }
 
 #[test]
+fn a_contract_in_a_header_is_read_under_each_value_of_its_macros() {
+    let project = Project::new(&[
+        ("put.h", "/*@ requires n < N; */ void put(int n);"),
+        ("a.c", "#define N 100\n#include \"put.h\""),
+        (
+            "b.c",
+            "#define N 5\n#include \"put.h\"\nvoid g(void) { put(50); }",
+        ),
+    ]);
+    assert_eq!(project.verdict("none @a.c @b.c"), Verdict::Refuted);
+}
+
+#[test]
 fn a_compilation_database_gives_each_file_its_flags() {
     let database = r#"[
         {"directory": "..", "file": "a.c", "command": "cc -c -I 'my inc' -DN=1 -funsigned-char -o a.o a.c"},

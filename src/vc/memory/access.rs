@@ -358,7 +358,7 @@ impl Generator<'_> {
                 continue;
             };
             let is_held = self.types.contains(block.ty, &|part| part == ty);
-            if is_held && (block.repeats || self.is_flexible(block.ty)) {
+            if is_held && (block.repeats || self.types.is_flexible(block.ty)) {
                 continue;
             }
             let (distance, size) = (

@@ -4,7 +4,7 @@ use super::origin::Origin;
 use super::{
     Area, BYTE, Class, EpochId, Event, Kind, Memory, Provenance, Source, Storage, kind_of,
 };
-use crate::ir::{Allocation, ClaimKind, Site, Type, TypeId};
+use crate::ir::{Allocation, ClaimKind, Site, TypeId};
 use crate::logic::Term;
 use crate::logic::bits::Sign;
 use crate::vc::Fitness;
@@ -58,9 +58,7 @@ impl Generator<'_> {
             .map(|ty| self.types.element(ty))
             .filter(|&ty| self.types.size(ty) > 0 && ty != TypeId::VOID);
         let ty = ty.unwrap_or(TypeId::BYTE);
-        let is_flexible = self
-            .types
-            .contains(ty, &|part| matches!(self.types[part], Type::Array(_, None)));
+        let is_flexible = self.types.is_flexible(ty);
         // Where the call does not show the type, it does not show an array either, but the size may.
         let is_array = manner.is_array
             || (manner.ty.is_none() || self.terms.value(size).is_none())

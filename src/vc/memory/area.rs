@@ -265,7 +265,8 @@ impl Generator<'_> {
             (offsets, ..) => {
                 let distance = self.distance_within(address, area.start);
                 let mut inside = self.terms.less(Sign::Unsigned, distance, area.size);
-                if size > 1 && (!self.is_multiple(area.size, area.ty) || self.is_flexible(area.ty))
+                if size > 1
+                    && (!self.is_multiple(area.size, area.ty) || self.types.is_flexible(area.ty))
                 {
                     let (room, size) = (
                         self.terms.binary(Operator::Subtract, area.size, distance),

@@ -6,7 +6,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::history::Reach;
 use super::{Area, Cell, Class, EpochId};
 use crate::base::Id;
-use crate::ir::{GlobalId, Leaf, Site, Type, address};
+use crate::ir::{GlobalId, Leaf, Site, address};
 use crate::logic::{Node, Term};
 use crate::vc::generator::Generator;
 use crate::vc::ranges::Runs;
@@ -151,9 +151,7 @@ impl Generator<'_> {
         );
         let area = self.area(start, ty, Class::Alone);
         // Its definition may be longer than its type shows.
-        let is_open = self
-            .types
-            .contains(ty, &|part| matches!(self.types[part], Type::Array(_, None)));
+        let is_open = self.types.is_flexible(ty);
         let size = match &self.program.globals[global].initial {
             _ if !is_open && self.types.size(ty) > 0 => return area,
             Some(initial) if is_open => {

@@ -202,16 +202,11 @@ impl Generator<'_> {
         }
     }
 
-    pub(in crate::vc) fn is_flexible(&self, ty: TypeId) -> bool {
-        self.types
-            .contains(ty, &|part| matches!(self.types[part], Type::Array(_, None)))
-    }
-
     /// Whether what lies past the end of the object is more of the same.
     pub(super) fn repeats(&mut self, within: Within) -> bool {
         let reach = self.reach(within.start);
         match self.enclosing(reach) {
-            _ if self.is_flexible(within.ty) => false,
+            _ if self.types.is_flexible(within.ty) => false,
             Some(area) => area.repeats || area.ty != within.ty,
             None => true,
         }
@@ -396,10 +391,10 @@ impl Generator<'_> {
             ty,
             class,
             size,
-            repeats: !self.is_flexible(ty),
+            repeats: !self.types.is_flexible(ty),
         };
-        let is_whole =
-            self.is_multiple(size, ty) || self.is_flexible(ty) && self.terms.value(size).is_some();
+        let is_whole = self.is_multiple(size, ty)
+            || self.types.is_flexible(ty) && self.terms.value(size).is_some();
         match contents {
             Contents::Byte(byte) if is_whole && self.terms.value(*byte) == Some(0) => {
                 self.fill_and_echo(area, |_, _| Source::Zero)

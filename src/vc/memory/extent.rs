@@ -83,10 +83,11 @@ impl Generator<'_> {
             let origin = self.memory.pointers.origins.get(&root);
             if matches!(origin, Some(Origin::Bytes(_) | Origin::Untyped)) && !self.is_ours(root) {
                 self.retype_as_text(root);
-                // What has been written there is lost, so the run is repeated with it as text from the start.
-                let written = self.memory.strings.scribbled.clone();
+                // What has been read or written there is lost, so the run is repeated with it as text from the start.
+                let mut used = self.memory.strings.scribbled.clone();
+                used.extend(self.memory.unknown_reads.keys().map(|read| read.0));
                 if let Some(position) = self.given.iter().position(|given| given.0 == root)
-                    && written.into_iter().any(|at| self.root_of(at).0 == root)
+                    && used.into_iter().any(|at| self.root_of(at).0 == root)
                 {
                     self.memory.aliasing.has_grown |= self.memory.aliasing.texts.insert(position);
                 }
@@ -184,7 +185,7 @@ impl Generator<'_> {
         let is_live = self.is_live_object(first);
         let (offset, whole) = (self.long(first.offset), self.long(size));
         let in_first = self.lies_within(offset, count, whole);
-        if in_first == Term::TRUE || self.is_flexible(first.ty) {
+        if in_first == Term::TRUE || self.types.is_flexible(first.ty) {
             return self.terms.and(is_live, in_first);
         }
         if let Some(count @ ..=256) = self

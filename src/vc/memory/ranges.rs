@@ -155,7 +155,7 @@ impl Generator<'_> {
             && types.fields.iter().any(|field| field.ty == within.ty);
         if is_counted
             || !is_part
-            || self.is_flexible(within.ty)
+            || self.types.is_flexible(within.ty)
             || matches!(self.reach(within.start), Reach::Block(_))
         {
             return Term::FALSE;

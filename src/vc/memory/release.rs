@@ -138,7 +138,7 @@ impl Generator<'_> {
     /// The rest of the array that a freed scalar of unknown origin may start, or of a struct's flexible one.
     fn tail(&mut self, first: Area) -> Option<Area> {
         let is_scalar = !self.types.is_aggregate(first.ty);
-        let goes_on = is_scalar || self.is_flexible(first.ty);
+        let goes_on = is_scalar || self.types.is_flexible(first.ty);
         (goes_on && !self.is_whole_block(first) && !self.is_searching()).then(|| {
             let size = self.terms.fresh("size", Sort::Int(64), None);
             self.approximate(

@@ -101,27 +101,46 @@ impl Generator<'_> {
 
     /// Whether each test that could end the innermost loop is the same in every turn, or one from which the counter moves away.
     pub(super) fn runs_away(&self, counter: Term, falls: bool) -> bool {
-        let is_steady = |term: Term| {
+        let follows_from_parameters = |term: Term, may_read: bool| {
             let mut parts = self.terms.subterms([term], |_| true).into_iter();
             parts.all(|part| match self.terms.node(part) {
                 Node::Variable(_) => self.origins.parameters.contains(&part),
-                node => !matches!(node, Node::Apply(..)),
+                node => may_read || !matches!(node, Node::Apply(..)),
             })
         };
-        let is_counter = |term| self.terms.split_offset(term).0 == counter;
+        // A bound in memory is not meant to come after the counter.
+        let is_bound = |term| follows_from_parameters(term, true);
+        let is_counter =
+            |term| self.terms.split_offset(term).0 == self.terms.split_offset(counter).0;
         self.origins.exits.last().is_some_and(|exits| {
             exits.tests.iter().all(|(targets, &test)| {
                 let stays_if_less = exits.blocks.contains(&targets[1]) == (test == test.positive());
                 match self.terms.node(test.positive()) {
-                    _ if is_steady(test) => true,
+                    _ if follows_from_parameters(test, false) => true,
                     // An unsigned one may be meant to wrap.
                     Node::Less(Sign::Signed, a, b) if falls == stays_if_less => {
-                        is_counter(a) && is_steady(b)
+                        is_counter(a) && is_bound(b)
                     }
-                    Node::Less(Sign::Signed, a, b) => is_counter(b) && is_steady(a),
+                    Node::Less(Sign::Signed, a, b) => is_counter(b) && is_bound(a),
                     _ => false,
                 }
             })
+        })
+    }
+
+    /// Whether a test that could end the innermost loop compares this very value with a constant.
+    pub(super) fn is_guarded(&self, value: Term) -> bool {
+        let mut tests = self
+            .origins
+            .exits
+            .last()
+            .into_iter()
+            .flat_map(|it| it.tests.values());
+        tests.any(|test| match self.terms.node(test.positive()) {
+            Node::Less(_, a, b) | Node::Equal(a, b) => {
+                [a, b].contains(&value) && self.terms.value(a).or(self.terms.value(b)).is_some()
+            }
+            _ => false,
         })
     }
 
@@ -197,16 +216,12 @@ impl Generator<'_> {
             (SmallVec::<[Term; 4]>::from_elem(number, 1), SmallVec::new());
         for _ in 0..MOST_STEPS {
             let Some(term) = waiting.pop() else { break };
+            let term = self.without_overflow(term);
             match self.terms.node(term) {
                 Node::Constant(_) => {}
                 Node::Offset(inner, _) | Node::Resize(_, inner) => waiting.push(inner),
                 Node::Binary(Operator::Add | Operator::Subtract | Operator::Multiply, a, b) => {
                     waiting.extend([a, b])
-                }
-                Node::Ite(_, anything, exact) | Node::Ite(_, exact, anything)
-                    if self.numbers.is_overflow(anything) =>
-                {
-                    waiting.push(exact)
                 }
                 _ => found.push(term),
             }
@@ -220,6 +235,7 @@ impl Generator<'_> {
     }
 
     fn note_tested(&mut self, value: Term) {
+        let value = self.without_overflow(value);
         match self.terms.node(value) {
             Node::Constant(_) => {}
             Node::Offset(inner, _) | Node::Resize(_, inner) => self.note_tested(inner),
@@ -238,8 +254,6 @@ impl Generator<'_> {
                         .for_each(|operand| self.note_tested(operand));
                 }
             }
-            Node::Ite(_, a, b) if self.numbers.is_overflow(a) => self.note_tested(b),
-            Node::Ite(_, a, b) if self.numbers.is_overflow(b) => self.note_tested(a),
             Node::Apply(field, _) if self.terms.has_bound(value) => {
                 self.origins.tested_fields.insert(field);
             }

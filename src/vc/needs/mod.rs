@@ -100,7 +100,7 @@ pub struct Sources {
     /// One for each loop that is being cut.
     exits: Vec<Exits>,
     /// What such a loop moves on in each turn.
-    moving: FxHashMap<Term, Pace>,
+    moving: FxHashMap<Term, Movement>,
     /// The characters that are read at an unknown index, and the tests of them, each with the size of its array.
     characters: FxHashMap<Term, u64>,
     /// The greatest value that the code itself gives a variable or a field, by what that held on entry.
@@ -123,6 +123,18 @@ struct Exits {
     blocks: Vec<BlockId>,
     /// The condition of each branch to one of them, in the latest turn.
     tests: FxHashMap<[BlockId; 2], Term>,
+}
+
+/// How a loop moves a number, or the offset of a pointer in its array.
+#[derive(Clone, Copy)]
+struct Movement {
+    pace: Pace,
+    first: Term,
+    at_head: Term,
+    /// Nothing if the step is no constant.
+    falls: Option<bool>,
+    /// A turn starts by comparing it with a constant.
+    is_guarded: bool,
 }
 
 /// The most that has a say in how often a loop turns.

@@ -2,9 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Fitness, LARGEST_BUFFER, Pace, Standing, Test, Use};
+use super::{Fitness, LARGEST_BUFFER, Movement, Pace, Standing, Test, Use};
 use crate::ir::ExprKind;
-use crate::logic::bits::{Operator, Sign};
+use crate::logic::bits::{self, Operator, Sign};
 use crate::logic::{Node, Sort, Term};
 use crate::vc::generator::Generator;
 use crate::vc::memory::Version;
@@ -52,7 +52,7 @@ impl Generator<'_> {
         has_input
             || parts.into_iter().any(|part| {
                 origins.is_root(&self.terms, part) && !origins.parameters.contains(&part)
-                    || match origins.moving.get(&part) {
+                    || match self.pace_of_counter(part) {
                         Some(Pace::Text(size)) => size.0 > room,
                         pace => matches!(pace, Some(Pace::Own | Pace::Endless)),
                     }
@@ -98,36 +98,84 @@ impl Generator<'_> {
         parts.iter().any(|&part| self.is_path(part)) && parts.iter().all(is_plain)
     }
 
-    /// Notes what a turn of the innermost loop has made of a counter or a cursor.
-    pub(in crate::vc) fn note_moving(&mut self, at_head: Term, next: Term) {
-        let [before, after] = [at_head, next].map(|value| match self.terms.sort(value) {
+    /// Notes what a turn of the innermost loop has made of a counter or a cursor: on entry, at the head, and next.
+    pub(in crate::vc) fn note_moving(&mut self, values: [Term; 3]) {
+        let [first, at_head, next] = values.map(|value| match self.terms.sort(value) {
             Sort::Pointer => {
                 let address = self.unmark(value).0;
                 self.root_of(address).1
             }
             _ => value,
         });
-        if let [counter] = self.operands(before)[..]
-            && before != after
-            && self.operands(after)[..] == [counter]
+        if let [counter] = self.operands(at_head)[..]
+            && at_head != next
+            && self.operands(next)[..] == [counter]
         {
-            let exact = match self.terms.node(after) {
-                Node::Ite(_, wild, exact) | Node::Ite(_, exact, wild)
-                    if self.numbers.is_overflow(wild) =>
-                {
-                    exact
-                }
-                _ => after,
-            };
-            let [(from, start), (to, end)] = [before, exact].map(|it| self.terms.split_offset(it));
-            let falls =
-                end.wrapping_sub(start) >> (self.terms.sort(to).width().min(64) - 1) & 1 == 1;
-            let pace = match from == to && self.runs_away(from, falls) {
+            let step =
+                (self.terms).binary(Operator::Subtract, self.without_overflow(next), at_head);
+            let width = self.terms.sort(step).width();
+            let falls = (self.terms.value(step)).map(|it| Sign::Signed.number(it, width) < 0);
+            let pace = match falls.is_some_and(|falls| self.runs_away(at_head, falls)) {
                 true => Pace::Endless,
                 false => self.pace(),
             };
-            self.origins.moving.insert(counter, pace);
+            let movement = Movement {
+                pace,
+                first,
+                at_head,
+                falls,
+                is_guarded: self.is_guarded(at_head),
+            };
+            self.origins.moving.insert(counter, movement);
         }
+    }
+
+    pub(super) fn pace_of_counter(&self, counter: Term) -> Option<Pace> {
+        Some(self.origins.moving.get(&counter)?.pace)
+    }
+
+    /// The runs in which a loop has come to the element just before an array by the run's own doing. Only that first
+    /// step out counts, which spares a proof the bounds of the counter.
+    pub(super) fn steps_off_front(&mut self, offset: Term) -> Term {
+        let Some((counter, stride, within)) = self.as_multiple(offset) else {
+            return Term::FALSE;
+        };
+        let Some(&movement) = self.origins.moving.get(&counter) else {
+            return Term::FALSE;
+        };
+        let starts = self.operands(movement.first);
+        let value = -1 - within.div_euclid(stride);
+        let is_own = match (movement.falls, &starts[..]) {
+            // Its own test lets it come so low.
+            (Some(true), _) if movement.is_guarded => Term::from_bool(value >= 0),
+            // It may rely on a sentinel, or on the number of digits that it writes.
+            (Some(true), []) => Term::FALSE,
+            (Some(true), [start]) if self.origins.moving.contains_key(start) => Term::TRUE,
+            (Some(true), _) => self.is_own_result(movement.first, &mut FxHashMap::default()),
+            (_, []) => self.terms.equal(movement.at_head, movement.first),
+            _ => Term::FALSE,
+        };
+        let value = self.terms.constant(self.terms.sort(counter), value as u128);
+        let is_there = self.terms.equal(counter, value);
+        self.terms.and(is_own, is_there)
+    }
+
+    /// The number as `term * factor + constant` with a positive factor, as far as nothing wraps.
+    fn as_multiple(&self, number: Term) -> Option<(Term, i128, i128)> {
+        let number = self.without_overflow(number);
+        let width = self.terms.sort(number).width().min(64);
+        let signed = |it: u128| Sign::Signed.number(it & bits::mask(width), width);
+        let (inner, times, plus) = match self.terms.node(number) {
+            Node::Offset(inner, constant) => (inner, 1, signed(constant.into())),
+            Node::Resize(_, inner) => (inner, 1, 0),
+            Node::Binary(Operator::Multiply, inner, factor) => {
+                (inner, signed(self.terms.value(factor)?), 0)
+            }
+            _ => return Some((number, 1, 0)),
+        };
+        let (term, factor, constant) = self.as_multiple(inner).filter(|_| times > 0)?;
+        let constant = constant.checked_mul(times)?.checked_add(plus)?;
+        Some((term, factor.checked_mul(times)?, constant))
     }
 
     /// Whether a loop moves the number on for ever, or for as long as input comes while nothing tests it.
@@ -141,7 +189,7 @@ impl Generator<'_> {
                 )
             })
         };
-        let is_one = |&part: &Term| match self.origins.moving.get(&part) {
+        let is_one = |&part: &Term| match self.pace_of_counter(part) {
             Some(Pace::Endless) => !is_wrapped(),
             Some(Pace::Input) => !self.origins.is_compared(part) && self.tests_of(part).is_empty(),
             _ => false,
@@ -237,11 +285,8 @@ impl Generator<'_> {
             _ if usage.fitness == Fitness::Divisor && self.origins.is_compared(number) => {
                 Term::FALSE
             }
-            Node::Ite(_, anything, exact) if self.numbers.is_overflow(anything) => {
-                self.is_given_number(exact, usage)
-            }
-            Node::Ite(_, exact, anything) if self.numbers.is_overflow(anything) => {
-                self.is_given_number(exact, usage)
+            _ if self.without_overflow(number) != number => {
+                self.is_given_number(self.without_overflow(number), usage)
             }
             Node::Ite(condition, a, b) => {
                 let [a, b] = [a, b].map(|side| self.is_given_number(side, usage));

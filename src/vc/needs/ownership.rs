@@ -312,7 +312,7 @@ impl Generator<'_> {
                     !release.roots.contains(&array) && self.is_reached_from(array, &release.roots)
                 }
             };
-            return !array.is_some_and(shifts);
+            return !array.is_some_and(shifts) && !self.may_trail(pointer, &release.walkers);
         }
         let bases = Vec::from_iter(
             release
@@ -501,17 +501,18 @@ impl Generator<'_> {
                 (self.terms.value(owner).is_some() || self.is_plain_path(owner))
                     && self.is_only_cleared(contents, owner)
             }
-            _ => {
-                self.element_parts(pointer).is_some_and(|[first, index]| {
-                    (self.terms.value(first).is_some() || self.is_plain_path(first))
-                        && self.origins.ownership.walkers.contains_key(
-                            &match self.terms.node(index) {
-                                Node::Resize(_, narrow) => narrow,
-                                _ => index,
-                            },
-                        )
-                })
-            }
+            _ => self.element_parts(pointer).is_some_and(|[first, index]| {
+                let index = match self.terms.node(index) {
+                    Node::Resize(_, narrow) => narrow,
+                    _ => index,
+                };
+                let walkers = &self.origins.ownership.walkers;
+                // A cursor may undo the steps of the index.
+                let is_cursor = walkers.get(&first).is_some_and(|it| it.nexts.is_empty());
+                walkers.contains_key(&index)
+                    && !is_cursor
+                    && (self.terms.value(first).is_some() || self.is_plain_path(first))
+            }),
         }
     }
 }

@@ -70,7 +70,7 @@ impl Generator<'_> {
 
     /// Whether a loop comes to the element while it looks for the end of a string, which unseen code leaves there.
     fn walks_text(&self, element: Term) -> bool {
-        let is_paced = |it: &Term| matches!(self.origins.moving.get(it), Some(Pace::Text(_)));
+        let is_paced = |&it: &Term| matches!(self.pace_of_counter(it), Some(Pace::Text(_)));
         let index = self.element_parts(element).map(|[_, index]| index);
         index.is_some_and(|index| self.operands(index).iter().any(is_paced))
     }
@@ -243,12 +243,7 @@ impl Generator<'_> {
     pub(super) fn fits_no_buffer(&mut self, usage: Use) -> Term {
         let (base, mut any) = (self.terms.split_offset(usage.value).0, Term::FALSE);
         if let Fitness::Extends(Some(count)) = usage.fitness {
-            let zero = self.long(0);
-            let has_wrapped = self.less(Sign::Signed, count, zero);
-            let is_own = self.is_own_result(count, &mut FxHashMap::default());
-            let is_own = self.terms.and(has_wrapped, is_own);
-            let is_unbounded = self.is_unbounded_input(count, &mut FxHashMap::default());
-            any = self.terms.or(is_own, is_unbounded);
+            any = self.is_astray(count, count);
         }
         let Some((_, index, stride)) = self.memory.element(base) else {
             return any;
@@ -266,14 +261,21 @@ impl Generator<'_> {
         // A choice among constants is a direction, unless a search has made it by unrolling a loop.
         let is_direction = !self.is_searching() && leaves.all(is_constant);
         if is_array && !is_direction {
-            let zero = self.long(0);
-            let is_before = self.less(Sign::Signed, offset, zero);
-            let is_own = self.is_own_result(index, &mut FxHashMap::default());
-            let is_own = self.terms.and(is_before, is_own);
-            let is_unbounded = self.is_unbounded_input(index, &mut FxHashMap::default());
-            any = self.terms.any([any, is_own, is_unbounded]);
+            let (is_astray, has_left) =
+                (self.is_astray(index, offset), self.steps_off_front(offset));
+            any = self.terms.any([any, is_astray, has_left]);
         }
         any
+    }
+
+    /// The runs in which a number makes `bytes` negative by the run's own doing, or is an input with no bound.
+    fn is_astray(&mut self, number: Term, bytes: Term) -> Term {
+        let zero = self.long(0);
+        let is_negative = self.less(Sign::Signed, bytes, zero);
+        let is_own = self.is_own_result(number, &mut FxHashMap::default());
+        let is_own = self.terms.and(is_negative, is_own);
+        let is_unbounded = self.is_unbounded_input(number, &mut FxHashMap::default());
+        self.terms.or(is_own, is_unbounded)
     }
 
     /// Whether a loop may have moved the pointer along its block.

@@ -3,8 +3,11 @@
 //! A walker stands for its start followed by any number of its steps. Two paths may be needed to lead into different
 //! blocks only if no choice of those numbers makes them one path.
 
+use petgraph::algo::tarjan_scc;
+use petgraph::graphmap::DiGraphMap;
 use rustc_hash::FxHashSet;
 
+use crate::ir::{FieldId, Type, TypeId, Types};
 use crate::logic::{Node, Sort, Term};
 use crate::vc::generator::Generator;
 use crate::vc::memory::RegionId;
@@ -28,6 +31,26 @@ fn depth_first(term: Term, steps: impl Fn(Term) -> Vec<Term>) -> impl Iterator<I
         );
         Some(next)
     })
+}
+
+/// Those of the fields by which, with the help of the others, a path can come back to the kind of object that it has left.
+fn links_on_cycles(types: &Types, fields: &FxHashSet<FieldId>) -> Vec<FieldId> {
+    let leads_to = |from: FieldId, to: FieldId| {
+        let has_it = |part| types[part] == Type::Record(types[to].record);
+        let target = types.pointee(types.element(types[from].ty));
+        target.is_some_and(|target| {
+            types.contains(target, &has_it)
+                || target == types[to].ty
+                || target == TypeId::VOID && (types[from].leads_up() || types[from].leads_down())
+        })
+    };
+    let pairs = fields
+        .iter()
+        .flat_map(|&a| fields.iter().map(move |&b| (a, b)));
+    let graph = DiGraphMap::<_, ()>::from_edges(pairs.filter(|&(a, b)| leads_to(a, b)));
+    let mut cycles = tarjan_scc(&graph);
+    cycles.retain(|it| it.len() > 1 || leads_to(it[0], it[0]));
+    cycles.concat()
 }
 
 impl Generator<'_> {
@@ -73,19 +96,46 @@ impl Generator<'_> {
     }
 
     /// Whether the path may go both down and up among nodes, as their links' names tell. It may then come back to its start
-    /// in every heap, so no caller could keep the two apart.
+    /// in every heap, so no caller could keep the two apart. Where names do not tell, that is neither excused nor refuted.
     pub(super) fn turns_back(&mut self, path: Term) -> bool {
         let mut steps = Vec::from_iter(self.ancestry(path));
         let walkers = steps
             .iter()
             .filter_map(|it| self.origins.ownership.walkers.get(it));
         steps.extend(Vec::from_iter(walkers.flat_map(|it| &it.nexts).copied()));
-        let regions = Vec::from_iter(steps.into_iter().filter_map(|it| self.region_of(it)));
-        let fields = regions
-            .iter()
-            .filter_map(|&it| self.memory.regions[it].field);
-        let links = FxHashSet::from_iter(fields.filter(|&it| self.types.is_self_link(it)));
-        links.len() > 1 && !links.iter().all(|&it| self.types[it].leads_down())
+        let fields = FxHashSet::from_iter(steps.into_iter().filter_map(|it| self.field_of(it)));
+        let types = self.types;
+        let mut links = links_on_cycles(types, &fields);
+        if self.is_searching() && !links.iter().any(|&it| types[it].leads_up()) {
+            links.retain(|&it| types.is_self_link(it));
+        }
+        links.len() > 1 && !links.iter().all(|&it| types[it].leads_down())
+    }
+
+    /// Whether the path goes through a counter or a cursor that starts from one of these, and so may run behind it.
+    pub(super) fn may_trail(&self, path: Term, leaders: &[Term]) -> bool {
+        let walkers = &self.origins.ownership.walkers;
+        let counts = |it: &Term| walkers.get(it).is_some_and(|it| it.nexts.is_empty());
+        let mut inner = self.ancestry(path).filter(counts);
+        inner.any(|walker| {
+            let mut starts = (walkers[&walker].starts.iter())
+                .flat_map(|&it| self.operands(it).into_iter().chain([it]));
+            !leaders.contains(&walker) && starts.any(|it| leaders.contains(&it) && counts(&it))
+        })
+    }
+
+    /// Whether the path is reached from the root whichever way its choices go.
+    fn is_always_reached_from(&self, path: Term, root: Term) -> bool {
+        let is_reached = |it| self.is_reached_from(it, &[root]);
+        is_reached(path)
+            && self.way_back(path).all(|back| match self.terms.node(back) {
+                Node::Ite(_, a, b) if self.terms.sort(a) == Sort::Pointer && is_reached(back) => {
+                    [a, b]
+                        .into_iter()
+                        .all(|it| it == Term::NULL || is_reached(it))
+                }
+                _ => true,
+            })
     }
 
     /// The links along which the walker moves.
@@ -100,7 +150,7 @@ impl Generator<'_> {
         leaves.retain(|&(base, _)| base != Term::NULL && !self.numbers.is_overflow(base));
         let follows_link = |&(base, _): &(Term, u64)| {
             matches!(self.terms.node(base), Node::Apply(..))
-                && self.is_reached_from(base, &[at_head])
+                && self.is_always_reached_from(base, at_head)
         };
         let moves = matches!(leaves[..], [(base, 1..)] if base == at_head)
             || self.terms.sort(at_head) == Sort::Pointer && leaves.iter().all(follows_link);
@@ -133,6 +183,20 @@ impl Generator<'_> {
                 .cell_behind(&mut self.terms, contents, owner)?
                 .region,
         )
+    }
+
+    /// The field that the value is read from, be that in a region of its own or not.
+    fn field_of(&mut self, value: Term) -> Option<FieldId> {
+        let (region, Node::Apply(_, argument)) = (self.region_of(value)?, self.terms.node(value))
+        else {
+            return None;
+        };
+        self.memory.regions[region].field.or_else(|| {
+            let (base, offset) = self.terms.split_offset(argument);
+            let owner =
+                Some(self.declared_pointee(base)).filter(|&it| offset < self.types.size(it))?;
+            self.types.leaves(owner, offset..offset + 1).first()?.field
+        })
     }
 
     /// Whether the pointer is a link that leads from a walker's node to another of its kind.

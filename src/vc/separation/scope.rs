@@ -224,7 +224,7 @@ impl<'a> Footprints<'_, 'a> {
             Footprint::Place(place) => {
                 let start = self.within(scope, |vc| vc.address_of(place)).0;
                 let class = self.class_of(place, start);
-                let count = self.vc.long((!self.vc.is_flexible(place.ty)).into());
+                let count = self.vc.long((!self.vc.types.is_flexible(place.ty)).into());
                 (self.parts(start, place.ty, class), start, place.ty, count)
             }
             Footprint::Range {

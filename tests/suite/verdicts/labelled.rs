@@ -69,7 +69,9 @@ fn check_folder(folder: &str) {
             continue;
         }
         // Elsewhere a label speaks of what the user wrote on its line, and not of the accesses beside that.
-        if folder != "libc" && !text.lines().next().unwrap().contains("--memory-safety") {
+        if !["libc", "needs"].contains(&folder)
+            && !text.lines().next().unwrap().contains("--memory-safety")
+        {
             obligations.retain(|it| {
                 !["memory", "leak", "arithmetic", "abort"].contains(&it["kind"].as_str().unwrap())
             });
@@ -162,6 +164,11 @@ fn each_part_of_c_and_acsl_gets_its_labels() {
 #[test]
 fn each_clause_of_acsl_is_checked() {
     check_folder("acsl");
+}
+
+#[test]
+fn callers_are_left_only_what_they_can_meet() {
+    check_folder("needs");
 }
 
 #[test]
