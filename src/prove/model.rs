@@ -5,6 +5,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::problem::Problem;
+use crate::logic::bits::Sign;
 use crate::logic::{Model, Node, Sort, Term, Terms};
 use crate::rewrite::closure::Cell;
 
@@ -32,13 +33,11 @@ pub fn read(problem: &Problem, terms: &Terms, solved: &[(Term, u128)]) -> Model 
         next_integer: 0,
     };
     let forms = &problem.search.forms;
-    for &(sign, sort) in &problem.ordered {
-        let mut solution: Vec<_> = forms.order(sign).solution().into_iter().collect();
+    for sign in [Sign::Unsigned, Sign::Signed] {
+        let mut solution = forms.order(sign).solution();
+        solution.retain(|&(term, _)| problem.ordered.contains(&(sign, terms.sort(term))));
         solution.sort_unstable();
-        for (term, number) in solution
-            .into_iter()
-            .filter(|&(term, _)| terms.sort(term) == sort)
-        {
+        for (term, number) in solution {
             if let (Some(root), offset) = forms.normal_form(term) {
                 builder
                     .roots

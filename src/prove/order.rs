@@ -3,6 +3,7 @@
 use std::collections::{BinaryHeap, VecDeque};
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::base::{IdVec, index_type};
 use crate::logic::bits::Sign;
@@ -139,36 +140,40 @@ impl Order {
         Ok(())
     }
 
-    /// A solution of small numbers that differ from one another where they easily can.
-    pub fn solution(&self) -> FxHashMap<Term, i128> {
+    /// A solution of small numbers that differ from one another where they easily can, for the terms that the edges tie.
+    pub fn solution(&self) -> Vec<(Term, i128)> {
+        let mut tied = Vec::from_iter(self.edges.iter().flat_map(|it| [it.lesser, it.greater]));
+        tied.sort_unstable();
+        tied.dedup();
+        let place = |id| tied.binary_search(&id).expect("an edge has it");
+        let vertex = |at: usize| &self.vertices[tied[at]];
         let mut counter = 0;
         let start = |vertex: &Vertex| {
             counter += i128::from(!vertex.is_constant);
             counter.clamp(vertex.least, vertex.ceiling)
         };
-        let mut numbers: IdVec<VertexId, i128> = self.vertices.iter().map(start).collect();
-        let mut outgoing = Vec::from_iter(self.edges.iter());
-        outgoing.sort_by_key(|edge| edge.lesser);
+        let mut numbers = Vec::from_iter((0..tied.len()).map(vertex).map(start));
+        let mut outgoing = vec![SmallVec::<[_; 2]>::new(); tied.len()];
+        for edge in self.edges.iter() {
+            outgoing[place(edge.lesser)].push((place(edge.greater), edge.gap));
+        }
         // Dijkstra's algorithm. The ceilings are a solution, so no edge brings a number nearer to its own.
-        let slack = |id: VertexId, number| (number - self.vertices[id].ceiling, id);
-        let mut waiting = BinaryHeap::from_iter(numbers.entries().map(|(id, &it)| slack(id, it)));
-        while let Some(next @ (_, id)) = waiting.pop() {
-            if next != slack(id, numbers[id]) {
+        let slack = |at: usize, number| (number - vertex(at).ceiling, at);
+        let mut waiting = BinaryHeap::from_iter((0..tied.len()).map(|at| slack(at, numbers[at])));
+        while let Some(next @ (_, at)) = waiting.pop() {
+            if next != slack(at, numbers[at]) {
                 continue;
             }
-            let edges = &outgoing[outgoing.partition_point(|edge| edge.lesser < id)..];
-            for edge in edges.iter().take_while(|edge| edge.lesser == id) {
-                let needed = numbers[id] - edge.gap;
-                if numbers[edge.greater] < needed {
-                    numbers[edge.greater] = needed;
-                    waiting.push(slack(edge.greater, needed));
+            for &(greater, gap) in &outgoing[at] {
+                let needed = numbers[at] - gap;
+                if numbers[greater] < needed {
+                    numbers[greater] = needed;
+                    waiting.push(slack(greater, needed));
                 }
             }
         }
-        self.vertices
-            .entries()
-            .map(|(id, vertex)| (vertex.term, numbers[id]))
-            .collect()
+        let terms = (0..tied.len()).map(|at| vertex(at).term);
+        terms.zip(numbers).collect()
     }
 
     /// Follows `last` back through the causes of the ceilings: round a cycle, which must hold the `newest` edge, or

@@ -30,8 +30,15 @@ pub struct Checked {
     pub inferred: Vec<InferredInvariant>,
     /// Preconditions, in ACSL, under which refuted claims are proved.
     pub cures: BTreeMap<Claim, String>,
-    /// What it is handed has been explored in vain.
-    pub defies_exploring: bool,
+    pub exploration: Exploration,
+}
+
+/// What has come of exploring the lists and trees that an entry is handed. A larger allowance does not help that.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Exploration {
+    Untried,
+    InVain,
+    Fruitful,
 }
 
 impl Checked {
@@ -44,7 +51,7 @@ impl Checked {
             reliance: Reliance::default(),
             unseen: Vec::new(),
             cures: BTreeMap::new(),
-            defies_exploring: false,
+            exploration: Exploration::Untried,
             trusted,
             vacuity,
             warnings,
@@ -70,6 +77,26 @@ impl Checked {
         Self {
             claims: claims.into_iter().map(|claim| (claim, unknown())).collect(),
             ..Self::new(entry)
+        }
+    }
+
+    /// Takes over the counterexamples of an earlier round, and unless this one `stands_alone`, its proofs with all that they rest on.
+    pub fn inherit(&mut self, earlier: Self, stands_alone: bool) {
+        let claims = earlier.claims.into_iter();
+        self.claims
+            .extend(claims.filter(|(_, it)| match it.finding {
+                Finding::Refuted(_) => true,
+                Finding::Proved { .. } => !stands_alone,
+                Finding::Unknown(_) => false,
+            }));
+        if !stands_alone {
+            self.trusted.extend(earlier.trusted);
+            self.summarised.extend(earlier.summarised);
+            self.unseen.extend(earlier.unseen);
+            self.warnings.extend(earlier.warnings);
+            self.inferred.extend(earlier.inferred);
+            self.reliance.absorb(earlier.reliance);
+            (self.vacuity, self.exploration) = (earlier.vacuity, earlier.exploration);
         }
     }
 

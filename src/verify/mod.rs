@@ -38,11 +38,11 @@ pub use self::session::{Depth, Session};
 use crate::base::{Diagnostic, Sources, stack_bytes};
 use crate::ir::{ClaimKind, Contract, FunctionId, Program, Safety};
 use crate::lower;
-use crate::report::{Finding, Report};
+use crate::report::Report;
 use crate::rewrite::Theory;
 use crate::vc::Outline;
 
-/// Each entry gets the first allowance, and the second if that does not settle it. So no verdict depends on what else
+/// Each entry gets the first allowance, and the second for the claims which that leaves unknown. So no verdict depends on what else
 /// the program holds.
 const FIRST_ALLOWANCE: u64 = 300_000;
 const SECOND_ALLOWANCE: u64 = 5_000_000;
@@ -107,8 +107,6 @@ struct Context<'a> {
     allowance: u64,
     /// Preconditions that the entry is given on top of its own.
     supposed: Option<&'a Contract>,
-    /// Whether [`shapes::explore`] is worth a try. A larger allowance does not help it.
-    explores: bool,
 }
 
 impl<'a> Context<'a> {
@@ -122,7 +120,6 @@ impl<'a> Context<'a> {
             needy: &[],
             allowance: FIRST_ALLOWANCE,
             supposed: None,
-            explores: true,
         }
     }
 }
@@ -232,13 +229,7 @@ fn check_entry(context: Context, entry: FunctionId) -> Checked {
     }
     let context = Context {
         allowance: SECOND_ALLOWANCE,
-        explores: !first.defies_exploring,
         ..context
     };
-    let mut second = schedule::check(context, entry);
-    // More steps are spent in another way, and must not cost a counterexample.
-    let claims = first.claims.into_iter();
-    let refuted = claims.filter(|(_, settled)| matches!(settled.finding, Finding::Refuted(_)));
-    second.claims.extend(refuted);
-    second
+    schedule::resume(context, first)
 }

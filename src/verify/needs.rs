@@ -23,6 +23,11 @@ pub struct Reliance {
 }
 
 impl Reliance {
+    pub fn absorb(&mut self, other: Self) {
+        self.keeps_promises |= other.keeps_promises;
+        other.needs.into_iter().for_each(|need| self.add(need));
+    }
+
     pub fn add(&mut self, need: report::Need) {
         let is_same = |other: &report::Need| match need.acsl {
             Some(_) => other.acsl == need.acsl,

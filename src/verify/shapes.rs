@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use super::checked::{Checked, Settlement};
+use super::checked::{Checked, Exploration, Settlement};
 use super::{Context, FIRST_ALLOWANCE};
 use crate::heap::{self, Entry, Proof};
 use crate::ir::{Claim, ClaimKind, ExprKind, FunctionId, address};
@@ -105,7 +105,7 @@ pub fn explore(context: Context, checked: &mut Checked) -> Vec<Claim> {
         || !program.may_need(id, Claim::new(ClaimKind::Memory, function.span))
         || program.separation.entries.contains(&id)
         || context.options.export
-        || !context.explores
+        || checked.exploration == Exploration::InVain
     {
         return Vec::new();
     }
@@ -119,12 +119,15 @@ pub fn explore(context: Context, checked: &mut Checked) -> Vec<Claim> {
     };
     let entry = Entry::new(program, id).exploring();
     let Some(proof) = entry.and_then(|entry| entry.analyse(&question).proof) else {
-        checked.defies_exploring = true;
+        checked.exploration = Exploration::InVain;
         return Vec::new();
     };
     claims.retain(|claim| proof.met.contains(claim) && !proof.in_doubt.contains(claim));
     claims.retain(|claim| !proof.partial.contains(claim));
     record(context, &claims, proof, checked);
+    if !claims.is_empty() {
+        checked.exploration = Exploration::Fruitful;
+    }
     claims
 }
 

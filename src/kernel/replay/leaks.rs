@@ -7,8 +7,12 @@ use super::outcome::{Fault, Step};
 use super::{Origin, Region, Unknown, Value};
 use crate::ir::{Claim, ClaimKind, TypeId};
 
-/// Any word that leads into a block keeps it, whatever its type and alignment, so that no leak is invented.
+/// Any word that leads into a block keeps it, whatever its type, so that no leak is invented.
 fn words(region: &Region) -> Vec<u64> {
+    region.words().map(|(_, word)| word).collect()
+}
+
+fn words_at_any_byte(region: &Region) -> Vec<u64> {
     region.words_every(1).map(|(_, word)| word).collect()
 }
 
@@ -25,7 +29,13 @@ impl<'p> Machine<'p, '_> {
                 .filter(is_root)
                 .map(|region| region.start),
         );
-        self.reach(roots, words)
+        let found = self.reach(roots.clone(), words);
+        // Pointers that are not aligned are rare, and dear to look for.
+        let is_lost = |it: &Region| it.owed_by.is_some() && !found.contains(&it.start);
+        match self.memory.regions().any(is_lost) {
+            true => self.reach(roots, words_at_any_byte),
+            false => found,
+        }
     }
 
     /// The running instruction has allocated the block that starts here.
@@ -73,7 +83,7 @@ impl<'p> Machine<'p, '_> {
 
     /// The run ends, by a return from the entry or at an `exit`.
     pub fn judge_lost_blocks(&mut self, is_exit: bool) -> Step<'p> {
-        if self.holdings.is_some() {
+        if self.holdings.is_some() || self.memory.regions().all(|it| it.owed_by.is_none()) {
             return Ok(());
         }
         let entry = &self.frames[0];

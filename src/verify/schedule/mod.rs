@@ -32,8 +32,18 @@ const PLAIN: Strategy = Strategy {
 };
 
 pub fn check(context: Context, entry: FunctionId) -> Checked {
+    resume(context, Checked::new(entry))
+}
+
+/// Goes on with the claims that an earlier round has not settled.
+pub fn resume(context: Context, earlier: Checked) -> Checked {
+    let entry = earlier.entry;
     let run = || {
-        let shapes::Settled { checked, is_whole } = shapes::settle(context, entry);
+        let shapes::Settled {
+            mut checked,
+            is_whole,
+        } = shapes::settle(context, entry);
+        checked.inherit(earlier, is_whole);
         if is_whole {
             return checked;
         }
@@ -43,7 +53,11 @@ pub fn check(context: Context, entry: FunctionId) -> Checked {
         };
         match schedule.run() {
             Ok(()) => schedule.checked,
-            Err(doubt) => only_refute(context, entry, &doubt),
+            Err(doubt) => {
+                let mut checked = only_refute(context, entry, &doubt);
+                checked.inherit(schedule.checked, true);
+                checked
+            }
         }
     };
     guarded(context, entry, run)

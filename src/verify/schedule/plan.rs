@@ -1,5 +1,7 @@
 //! The order of the tries: the cheap and likely before the dear.
 
+use rustc_hash::FxHashSet;
+
 use super::Schedule;
 use super::limits::{FAR_SIGHTED, GLANCE, HASTY, QUICK, THOROUGH};
 use super::searches::{DEEP, SHALLOW};
@@ -8,6 +10,7 @@ use crate::ir::{Claim, ClaimKind};
 use crate::report::{Concern, Doubt, Warning};
 use crate::vc::{ApproximationKind, CutPoints, Guessing, Strategy};
 use crate::verify::attempt::Attempt;
+use crate::verify::checked::Exploration;
 use crate::verify::session::PROBE_ALLOWANCE;
 use crate::verify::{FIRST_ALLOWANCE, needs, shapes};
 
@@ -116,7 +119,10 @@ impl Schedule<'_> {
         self.checked
             .vacuity
             .look_at_paths(self.context, self.checked.entry, &mut first);
-        self.checked.reliance = needs::examine(self.context, self.checked.entry, &mut first);
+        let sites = FxHashSet::from_iter(self.open.iter().map(|claim| claim.site));
+        (first.conditions.findings.needs).retain(|need| sites.contains(&need.site));
+        let reliance = needs::examine(self.context, self.checked.entry, &mut first);
+        self.checked.reliance.absorb(reliance);
         self.record(first);
         // Inference asks many questions, and wants only the quick answers.
         if self.context.allowance == PROBE_ALLOWANCE {
@@ -127,6 +133,9 @@ impl Schedule<'_> {
         // The further tries seldom settle what inlining has made large, and cost the most there.
         let own = FEW_TERMS + MOST_TERMS_PER_INSTRUCTION * self.length();
         self.allowance = (self.allowance * own / size.max(own)).max(FIRST_ALLOWANCE);
+        // What the cut points have earned is not for tries that have none.
+        let ordinary = self.allowance + STEPS_PER_TERM * TERMS_PER_INSTRUCTION * self.length();
+        self.budget = Budget::new(self.budget.left().min(self.factor * ordinary));
         // What is too large to follow in detail is too large for the dearer tries.
         if initial.is_coarse {
             self.test();
@@ -135,9 +144,6 @@ impl Schedule<'_> {
             self.search(SHALLOW);
             return Ok(());
         }
-        // What the cut points have earned is not for tries that have none.
-        let ordinary = self.allowance + STEPS_PER_TERM * TERMS_PER_INSTRUCTION * self.length();
-        self.budget = Budget::new(self.budget.left().min(self.factor * ordinary));
 
         let was_exhausted = !self.exhausting.is_empty();
         // A search finds the smallest counterexample, where it can afford to.
@@ -258,7 +264,7 @@ impl Schedule<'_> {
         // The dearest proof and the dearest search share what is left.
         self.keeping(2, 3, |this| this.prove(dearest, THOROUGH, false));
         self.search(DEEP);
-        if has_loops && explored.is_empty() {
+        if has_loops && self.checked.exploration != Exploration::Fruitful {
             self.audit_needs();
         }
         Ok(())
