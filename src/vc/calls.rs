@@ -438,7 +438,7 @@ impl<'a> Generator<'a> {
         let value = source.map(|local| (self.variable(local), callee.locals[local].ty));
         let frame = self.frames.pop().expect("a function is running");
         if let (Some((value, _)), false) = (value, self.frames.is_empty()) {
-            self.note_answer(value, 0);
+            self.note_answer(frame.function, value, 0);
             self.hand_on_tests(frame.function, value);
         }
         if let (Some(target), Some((value, ty))) = (target, value) {

@@ -1,6 +1,7 @@
 //! The machine that runs a function symbolically, and the few moves that all its parts make.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::arithmetic::Numbers;
 use super::changes::{Changes, Repetition};
@@ -266,9 +267,33 @@ impl<'a> Generator<'a> {
         {
             term = if value { then } else { otherwise }.negated_if(term.is_negated());
         }
+        term = self.only_outcome(term).unwrap_or(term);
         let known =
             (self.terms.sort(term) == Sort::Bool).then(|| self.paths.value(self.now.path, term));
         known.flatten().map_or(term, Term::from_bool)
+    }
+
+    /// The value that a choice has whichever way those go that the path leaves open. A field of a new block has only
+    /// one, once the allocation is known to have succeeded.
+    fn only_outcome(&self, choice: Term) -> Option<Term> {
+        const MOST_STEPS: usize = 48;
+        let (mut waiting, mut found) = (SmallVec::<[Term; 8]>::from_elem(choice, 1), None);
+        for _ in 0..MOST_STEPS {
+            let Some(term) = waiting.pop() else {
+                return found;
+            };
+            match self.terms.node(term) {
+                Node::Ite(condition, a, b) if self.memory.rows.named_by(condition).is_none() => {
+                    let value = self.paths.value(self.now.path, condition);
+                    let sides = [(b, false), (a, true)].into_iter();
+                    let open = sides.filter(|side| value != Some(!side.1));
+                    waiting.extend(open.map(|side| side.0.negated_if(term.is_negated())));
+                }
+                _ if *found.get_or_insert(term) != term => return None,
+                _ => {}
+            }
+        }
+        None
     }
 
     /// The values among which a term chooses, unless there are too many.

@@ -10,8 +10,8 @@ use super::separation::SpatialInvariant;
 use super::state::State;
 use super::{ApproximationKind, Mode};
 use crate::base::OutOfBudget;
-use crate::ir::{BlockId, Instruction, InstructionKind, Role};
-use crate::logic::Sort;
+use crate::ir::{BlockId, Instruction, InstructionKind, LocalId, Role};
+use crate::logic::{Sort, Term};
 
 /// A search follows a loop with a constant bound for at least this many turns, or fewer if it can also be left early.
 const CONSTANT_TURNS_IN_SEARCH: u32 = 1100;
@@ -95,10 +95,16 @@ impl<'a> Generator<'a> {
             is_open: false,
         });
         let is_finished = loop {
+            let nulls = self.null_variables(cycle);
             if !self.turn(cycle, 0)? {
                 break true;
             }
             at_head(&self.now);
+            // A walk that has come to NULL is about to end, so the next turn is not counted.
+            if !self.is_searching() && self.null_variables(cycle) > nulls && constant_turns > 0 {
+                constant_turns -= 1;
+                continue;
+            }
             let Unrolling {
                 is_settled,
                 is_open,
@@ -122,6 +128,12 @@ impl<'a> Generator<'a> {
         };
         self.unrollings.pop();
         Ok(is_finished)
+    }
+
+    /// How many of the variables that the loop assigns are NULL.
+    fn null_variables(&self, cycle: &Loop) -> usize {
+        let is_null = |&&id: &&LocalId| self.now.variables.get(self.slot(id)) == Some(Term::NULL);
+        cycle.assigned.iter().filter(is_null).count()
     }
 
     /// Runs one turn, and resumes with the runs that come round again. Says whether there are any.

@@ -298,6 +298,11 @@ impl Generator<'_> {
                 let is_it = self.are_from_one_member([area.start, root]);
                 self.terms.and(area.condition, is_it)
             }
+            (Event::Died(area), Question::IsOwned(_, root))
+                if let Some(is_it) = self.are_one_payload([area.start, root]) =>
+            {
+                self.terms.and(area.condition, is_it)
+            }
             (
                 Event::Died(area),
                 Question::IsLive(kind, address)

@@ -273,7 +273,7 @@ impl Generator<'_> {
     }
 
     /// A callee that returns nothing but the outcome of some comparisons makes them on its caller's behalf.
-    pub(in crate::vc) fn note_answer(&mut self, result: Term, depth: u32) {
+    pub(in crate::vc) fn note_answer(&mut self, callee: FunctionId, result: Term, depth: u32) {
         const DEEPEST: u32 = 4;
         let is_constant = |term| self.terms.value(term).is_some();
         let is_outcome = |term| {
@@ -281,14 +281,20 @@ impl Generator<'_> {
                 .iter()
                 .all(|&(base, _)| is_constant(base))
         };
+        let is_tested = |side| {
+            let mut parts = self.operands(side).into_iter();
+            parts.any(|it| self.has_test(it, Test::By(callee)))
+        };
         match self.terms.node(result) {
             _ if depth > DEEPEST => {}
             Node::Ite(test, a, b) if is_outcome(result) => [test, a, b]
                 .into_iter()
-                .for_each(|part| self.note_answer(part, depth + 1)),
+                .for_each(|part| self.note_answer(callee, part, depth + 1)),
             Node::And(a, b) => [a, b]
                 .into_iter()
-                .for_each(|part| self.note_answer(part, depth + 1)),
+                .for_each(|part| self.note_answer(callee, part, depth + 1)),
+            // What tells the callee's paths apart also holds the checks that it has passed.
+            Node::Less(_, a, b) | Node::Equal(a, b) if !is_tested(a) && !is_tested(b) => {}
             Node::Less(_, a, b) => self.note_comparison([a, b], true),
             Node::Equal(a, b) if is_constant(a) || is_constant(b) => {
                 self.note_comparison([a, b], false)

@@ -446,6 +446,26 @@ impl Generator<'_> {
         }
     }
 
+    /// The runs in which two cells are one, if the pointers are to characters and are what those cells held on entry. Then
+    /// it does not matter how the cells are reached: either they are one, or their blocks can be needed apart.
+    pub(in crate::vc) fn are_one_payload(&mut self, pointers: [Term; 2]) -> Option<Term> {
+        let [a, b] = pointers.map(|pointer| match self.terms.node(pointer) {
+            Node::Apply(contents, owner)
+                if self.epoch_of(contents) == Some(EpochId::ENTRY)
+                    && matches!(self.types[self.declared_pointee(pointer)], Type::Int(8, _))
+                    && !self.origins.is_compared(pointer) =>
+            {
+                self.memory.cell_behind(&mut self.terms, contents, owner)
+            }
+            _ => None,
+        });
+        let (a, b) = (a?, b?);
+        Some(match a.region == b.region {
+            true => self.same_cell(a.address, b.address),
+            false => Term::FALSE,
+        })
+    }
+
     /// Whether two pointers are read from one cell of a member, by paths that the axioms may make equal.
     pub(in crate::vc) fn are_from_one_member(&mut self, pointers: [Term; 2]) -> Term {
         let cells = pointers.map(|pointer| match self.terms.node(pointer) {
