@@ -299,7 +299,7 @@ impl Generator<'_> {
                 self.terms.and(area.condition, is_it)
             }
             (Event::Died(area), Question::IsOwned(_, root))
-                if let Some(is_it) = self.are_one_payload([area.start, root]) =>
+                if let Some(is_it) = self.shares_payload(area, root) =>
             {
                 self.terms.and(area.condition, is_it)
             }

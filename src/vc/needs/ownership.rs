@@ -346,13 +346,10 @@ impl Generator<'_> {
 
     /// Whether the pointer is a link from another kind of object to a node, as a list's tail is beside its head.
     fn is_second_way_in(&mut self, pointer: Term) -> bool {
-        let (Node::Apply(contents, owner), node) =
-            (self.terms.node(pointer), self.declared_pointee(pointer))
-        else {
+        let (Some(region), node) = (self.region_of(pointer), self.declared_pointee(pointer)) else {
             return false;
         };
-        let cell = self.memory.cell_behind(&mut self.terms, contents, owner);
-        let field = cell.and_then(|cell| self.memory.regions[cell.region].field);
+        let field = self.memory.regions[region].field;
         self.types.record(node).is_some() && field.is_none_or(|it| !self.types.is_self_link(it))
     }
 
@@ -396,26 +393,12 @@ impl Generator<'_> {
     /// Whether it is left to callers that a pointer does not lead into the block that is freed through another.
     pub(in crate::vc) fn are_needed_apart(&mut self, freed: Area, pointer: Term) -> bool {
         let root = self.root_of(freed.start).0;
-        // The axioms say which nodes may meet, but seldom where a string or a user's value lies.
-        if self.outline.has_axioms(freed.ty) {
-            let is_raw = |ty| self.types.is_raw(ty);
-            let mut governed = self.outline.governed_fields().iter();
-            let target =
-                |&field: &FieldId| self.types.pointee(self.types.element(self.types[field].ty));
-            return is_raw(self.declared_pointee(pointer))
-                && !governed.any(|field| target(field).is_some_and(is_raw))
-                && self.is_path(pointer)
-                && !self.origins.is_compared(pointer);
-        }
-        if !self.is_one_way(root) || !self.is_one_way(pointer) {
+        // The axioms say which nodes may meet.
+        if self.outline.has_axioms(freed.ty) || !self.is_one_way(root) || !self.is_one_way(pointer)
+        {
             return false;
         }
-        let fields = [root, pointer].map(|path| match self.terms.node(path) {
-            Node::Apply(contents, owner) => {
-                self.memory.cell_behind(&mut self.terms, contents, owner)
-            }
-            _ => None,
-        });
+        let fields = [root, pointer].map(|path| self.source_cell(path));
         match (self.walker_under(root), self.walker_under(pointer)) {
             // Whether a caller's list can be so short is not known, so this is neither excused nor refuted.
             _ if !self.is_searching() && self.may_be_two_ends([root, pointer]) => false,
@@ -446,35 +429,64 @@ impl Generator<'_> {
         }
     }
 
-    /// The runs in which two cells are one, if the pointers are to characters and are what those cells held on entry. Then
-    /// it does not matter how the cells are reached: either they are one, or their blocks can be needed apart.
-    pub(in crate::vc) fn are_one_payload(&mut self, pointers: [Term; 2]) -> Option<Term> {
-        let [a, b] = pointers.map(|pointer| match self.terms.node(pointer) {
-            Node::Apply(contents, owner)
-                if self.epoch_of(contents) == Some(EpochId::ENTRY)
-                    && matches!(self.types[self.declared_pointee(pointer)], Type::Int(8, _))
-                    && !self.origins.is_compared(pointer) =>
-            {
-                self.memory.cell_behind(&mut self.terms, contents, owner)
+    /// The runs in which a freed block takes what the pointer leads to with it, if one of them is a payload. However they
+    /// are reached, that can be needed to be no struct of the other's, and to be shared by no other cell.
+    pub(in crate::vc) fn shares_payload(&mut self, freed: Area, pointer: Term) -> Option<Term> {
+        let pointers = [self.root_of(freed.start).0, pointer];
+        let is_struct =
+            |this: &Self, it, ty| this.types.record(ty).is_some() && this.is_from_entry(it);
+        let (payloads, cells) = (
+            pointers.map(|it| self.is_payload(it)),
+            pointers.map(|it| self.source_cell(it)),
+        );
+        if let [Some(a), Some(b)] = cells
+            && a.region == b.region
+        {
+            return (payloads == [true, true]).then(|| self.same_cell(a.address, b.address));
+        }
+        let is_apart = match payloads {
+            [true, true] => cells.iter().all(Option::is_some),
+            [true, false] => is_struct(self, pointer, self.declared_pointee(pointer)),
+            [false, true] => {
+                self.outline.has_axioms(freed.ty) || is_struct(self, pointers[0], freed.ty)
             }
-            _ => None,
-        });
-        let (a, b) = (a?, b?);
-        Some(match a.region == b.region {
-            true => self.same_cell(a.address, b.address),
-            false => Term::FALSE,
-        })
+            [false, false] => false,
+        };
+        is_apart.then_some(Term::FALSE)
+    }
+
+    /// Whether the pointer is one to a string or to a user's value, which the entry was given and takes for no link.
+    fn is_payload(&mut self, pointer: Term) -> bool {
+        let types = self.types;
+        let is_raw = |ty| {
+            types
+                .pointee(types.element(ty))
+                .is_some_and(|it| types.is_raw(it))
+        };
+        let is_link = |it: FieldId| types[it].leads_up() || types[it].leads_down();
+        self.is_from_entry(pointer)
+            && types.is_raw(self.declared_pointee(pointer))
+            && !self.origins.is_compared(pointer)
+            && !self
+                .outline
+                .governed_fields()
+                .iter()
+                .any(|&it| is_raw(types[it].ty))
+            && (self.declared_pointee(pointer) != TypeId::VOID
+                || !self.field_of(pointer).is_some_and(is_link))
+    }
+
+    /// Whether the value is a parameter, or what some cell held on entry.
+    fn is_from_entry(&self, value: Term) -> bool {
+        match self.terms.node(value) {
+            Node::Apply(contents, _) => self.epoch_of(contents) == Some(EpochId::ENTRY),
+            _ => self.origins.parameters.contains(&value),
+        }
     }
 
     /// Whether two pointers are read from one cell of a member, by paths that the axioms may make equal.
     pub(in crate::vc) fn are_from_one_member(&mut self, pointers: [Term; 2]) -> Term {
-        let cells = pointers.map(|pointer| match self.terms.node(pointer) {
-            Node::Apply(contents, owner) => {
-                self.memory.cell_behind(&mut self.terms, contents, owner)
-            }
-            _ => None,
-        });
-        let [Some(a), Some(b)] = cells else {
+        let [Some(a), Some(b)] = pointers.map(|pointer| self.source_cell(pointer)) else {
             return Term::FALSE;
         };
         let follows_link = [a, b].into_iter().any(|cell| {

@@ -90,7 +90,13 @@ impl Generator<'_> {
                     self.is_given_pointer(old, may_be_null, usage),
                 );
                 let (is_null, is_owned) = (self.is_null(root), self.is_owned(usage.life, root));
-                let is_new = self.terms.and(!is_null, is_owned);
+                // Unseen code may store NULL, but only a test in the code shows that it ever does.
+                let is_unlikely = self.is_searching() && !may_be_null;
+                let is_new = self.terms.ite(
+                    is_null,
+                    if is_unlikely { was_given } else { Term::FALSE },
+                    is_owned,
+                );
                 return self.terms.ite(is_old, was_given, is_new);
             }
             Node::Apply(field, owner)

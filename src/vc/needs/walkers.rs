@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use crate::ir::{FieldId, Type, TypeId, Types};
 use crate::logic::{Node, Sort, Term};
 use crate::vc::generator::Generator;
-use crate::vc::memory::RegionId;
+use crate::vc::memory::{Cell, RegionId};
 
 #[derive(Debug)]
 pub struct Walker {
@@ -173,20 +173,20 @@ impl Generator<'_> {
         moves
     }
 
-    /// The region of the cell that the value is read from.
-    pub(super) fn region_of(&mut self, value: Term) -> Option<RegionId> {
+    /// The cell that the value is read from.
+    pub(super) fn source_cell(&mut self, value: Term) -> Option<Cell> {
         let Node::Apply(contents, owner) = self.terms.node(value) else {
             return None;
         };
-        Some(
-            self.memory
-                .cell_behind(&mut self.terms, contents, owner)?
-                .region,
-        )
+        self.memory.cell_behind(&mut self.terms, contents, owner)
+    }
+
+    pub(super) fn region_of(&mut self, value: Term) -> Option<RegionId> {
+        Some(self.source_cell(value)?.region)
     }
 
     /// The field that the value is read from, be that in a region of its own or not.
-    fn field_of(&mut self, value: Term) -> Option<FieldId> {
+    pub(super) fn field_of(&mut self, value: Term) -> Option<FieldId> {
         let (region, Node::Apply(_, argument)) = (self.region_of(value)?, self.terms.node(value))
         else {
             return None;

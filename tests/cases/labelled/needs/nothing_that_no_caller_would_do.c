@@ -1,0 +1,17 @@
+// kbprove: none
+// A counterexample does not rest on a test that the code never makes, or on a string that is some other object.
+#include <stdlib.h>
+struct counter { int count; };
+struct job { struct counter *counter; void (*done)(void); struct job *next, *child; char *name; };
+void tick(int);
+
+static int *spare(struct job *job, int wanted) { static int one; if (!wanted) return 0; job->done(); if (wanted > 1) return 0; return &one; }
+int *finishes(struct job *job, int wanted) { return spare(job, wanted); } // expect: proved
+int across_a_call(struct job *job) { job->counter->count = 1; tick(1); return job->counter->count; } // never: refuted
+int tested_too_early(struct job *job) { if (!job->counter) return 0; tick(1); return job->counter->count; } // expect: refuted
+void names(struct job *a, struct job *b) { if (a != b) { free(a->name); free(b->name); } } // expect: proved
+void one_name(struct job *a, struct job *b) { if (a == b) { free(a->name); free(b->name); } } // expect: refuted
+
+static void drop(struct job *job) { for (struct job *next; job; job = next) { next = job->next; if (job->child) drop(job->child); free(job); } } // expect: proved
+static int adopt(struct job *parent, struct job *job) { if (!parent || !job) return 0; job->next = 0; parent->child = job; return 1; }
+int add(struct job *parent) { struct job *job = calloc(1, sizeof *job); if (adopt(parent, job)) return 1; drop(job); return 0; } // expect: proved
