@@ -2,7 +2,7 @@
 
 use super::ApproximationKind;
 use super::generator::Generator;
-use super::memory::{Area, BYTE, Event, Kind, Storage, Version, kind_of};
+use super::memory::{Area, BYTE, Event, Kind, Storage, Topic, Version, kind_of};
 use super::needs::Fitness;
 use crate::ir::{Claim, ClaimKind, ExprKind, FieldId, TypeId};
 use crate::logic::Term;
@@ -212,7 +212,7 @@ impl Generator<'_> {
                     .types
                     .contains(area.ty, &|it| kind_of(self.types, it) == kind)
         };
-        let events = self.memory.history.events_since(Version::default());
+        let events = self.memory.history.events_on(Topic::Deaths);
         events
             .filter_map(|event| {
                 if let Event::Died(area) = event {
@@ -228,16 +228,8 @@ impl Generator<'_> {
         self.deaths(kind).next().is_some() || self.has_unseen_deaths()
     }
 
-    pub(super) fn has_unseen_births(&self) -> bool {
-        let mut events = self.memory.history.events_since(Version::default());
-        events.any(|event| matches!(event, Event::Grow(_)))
-    }
-
     fn has_unseen_deaths(&self) -> bool {
-        self.memory
-            .history
-            .events_since(Version::default())
-            .any(|event| matches!(event, Event::Shrink(_)))
+        self.memory.history.has(Topic::UnseenDeaths)
     }
 
     /// That no pointer in a union, in a member or among these of the result, points at what has died during the run.

@@ -80,6 +80,8 @@ impl<'a> Generator<'a> {
         }
         if level > Guessing::Written {
             guesser.templates(level);
+        } else if turn.is_loop {
+            guesser.counters();
         }
         self.reading.loop_entry = None;
     }

@@ -117,7 +117,7 @@ pub enum CutPoints {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Guessing {
-    /// The written invariants, and the axioms.
+    /// The written invariants, the axioms, and the starts of counters.
     Written,
     /// Also the assertions, and comparisons of variables.
     Variables,

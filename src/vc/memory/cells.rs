@@ -1,7 +1,7 @@
 //! Cells, the regions that they lie in, and the ways to change them.
 
 use super::history::Reach;
-use super::{Area, Event, Kind, Memory, Source, Version, kind_of};
+use super::{Area, Event, Kind, Memory, Source, Topic, Version, kind_of};
 use crate::base::{Id, index_type};
 use crate::ir::{FieldId, Type, TypeId, address};
 use crate::logic::{Declaration, Sort, Symbol, Term, Terms};
@@ -146,14 +146,8 @@ impl Generator<'_> {
         } else {
             Ok(field)
         };
-        let concerns = |region| self.memory.region_ids.get(&key) == Some(&region);
-        self.memory
-            .history
-            .events_since(Version::default())
-            .any(|event| match event {
-                Event::Store(Cell { region, .. }, _) | Event::Fill(region, ..) => concerns(region),
-                event => matches!(event, Event::Havoc(_, None) | Event::Vacancies(..)),
-            })
+        let (history, region) = (&self.memory.history, self.memory.region_ids.get(&key));
+        history.has(Topic::UnseenWrites) || region.is_some_and(|&it| history.has(Topic::Writes(it)))
     }
 
     /// The unknown function that gives a region's contents from an epoch on.

@@ -40,6 +40,30 @@ pub enum Event {
     Grow(EpochId),
 }
 
+/// What events are listed by, for the questions that a run asks at every loop or call.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Topic {
+    Writes(RegionId),
+    /// Any region may have changed.
+    UnseenWrites,
+    Deaths,
+    UnseenDeaths,
+    UnseenBirths,
+}
+
+impl Event {
+    fn topic(self) -> Option<Topic> {
+        Some(match self {
+            Self::Store(Cell { region, .. }, _) | Self::Fill(region, ..) => Topic::Writes(region),
+            Self::Havoc(_, None) | Self::Vacancies(..) => Topic::UnseenWrites,
+            Self::Died(_) => Topic::Deaths,
+            Self::Shrink(_) => Topic::UnseenDeaths,
+            Self::Grow(_) => Topic::UnseenBirths,
+            Self::Havoc(..) | Self::Born(_) => return None,
+        })
+    }
+}
+
 #[derive(Debug, Clone, Copy)]
 pub enum Source {
     Zero,
@@ -106,6 +130,7 @@ pub struct History {
     changes: IdVec<Version, (Change, Option<Local>)>,
     runs: IdVec<RunId, Run>,
     touches: FxHashMap<(RunId, Touch), SmallVec<[Version; 4]>>,
+    by_topic: FxHashMap<Topic, Vec<Version>>,
     /// How many blocks the changes in runs list between them.
     indexed: usize,
     /// The events that only repeat a write in the other members of a union.
@@ -123,6 +148,7 @@ impl Default for History {
             changes: vec![(Change::Start, None)].into(),
             runs,
             touches,
+            by_topic: FxHashMap::default(),
             indexed: 0,
             echoes,
             scanned: Default::default(),
@@ -151,6 +177,22 @@ impl History {
                 Change::Event(event, _) if !self.supposed.contains(&version) => Some(*event),
                 _ => None,
             })
+    }
+
+    /// Those of all the events that have this topic.
+    pub fn events_on(&self, topic: Topic) -> impl Iterator<Item = Event> {
+        let versions = self.by_topic.get(&topic).into_iter().flatten();
+        versions.filter_map(|version| {
+            self.scanned.update(|before| before + 1);
+            match self.change(*version) {
+                Change::Event(event, _) if !self.supposed.contains(version) => Some(event),
+                _ => None,
+            }
+        })
+    }
+
+    pub fn has(&self, topic: Topic) -> bool {
+        self.events_on(topic).next().is_some()
     }
 
     /// The events after `then` that lead to `now`, but for echoes: when each happened, the version that it made, and it.
@@ -253,7 +295,10 @@ impl History {
         reach: Reach,
         address: Option<u64>,
     ) -> Version {
-        let change = Change::Event(event, previous);
+        let (change, version) = (Change::Event(event, previous), self.next_version());
+        if let Some(topic) = event.topic() {
+            self.by_topic.entry(topic).or_default().push(version);
+        }
         match reach {
             Reach::Block(block) => {
                 self.push_local(change, previous, (previous, [block].into()), address)

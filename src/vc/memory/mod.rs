@@ -41,7 +41,7 @@ pub use self::access::Access;
 pub use self::area::Area;
 pub use self::blocks::Storage;
 pub use self::cells::{Cell, Class, EpochId, Region, RegionId};
-pub use self::history::{Change, Event, Source, Version};
+pub use self::history::{Change, Event, Source, Topic, Version};
 pub use self::laws::Census;
 pub use self::members::Naming;
 pub use self::origin::Provenance;

@@ -128,20 +128,30 @@ impl Generator<'_> {
         })
     }
 
-    /// Whether a test that could end the innermost loop compares this very value with a constant.
-    pub(super) fn is_guarded(&self, value: Term) -> bool {
-        let mut tests = self
-            .origins
-            .exits
-            .last()
-            .into_iter()
-            .flat_map(|it| it.tests.values());
-        tests.any(|test| match self.terms.node(test.positive()) {
-            Node::Less(_, a, b) | Node::Equal(a, b) => {
-                [a, b].contains(&value) && self.terms.value(a).or(self.terms.value(b)).is_some()
+    /// The comparisons that could end the innermost loop and have this very value for a side, each with its other side.
+    fn exit_tests_of(&self, value: Term) -> impl Iterator<Item = (Node, Term)> {
+        let exits = self.origins.exits.last().into_iter();
+        let tests = exits.flat_map(|it| it.tests.values());
+        tests.filter_map(move |&test| match self.terms.node(test) {
+            node @ (Node::Less(_, a, b) | Node::Equal(a, b)) if a == value || b == value => {
+                Some((node, if a == value { b } else { a }))
             }
-            _ => false,
+            _ => None,
         })
+    }
+
+    pub(super) fn is_guarded(&self, value: Term) -> bool {
+        (self.exit_tests_of(value)).any(|(_, other)| self.terms.value(other).is_some())
+    }
+
+    /// Of a counter that the innermost loop moves by a constant, and whose test orders it: whether it falls.
+    pub(in crate::vc) fn falls_to_bound(&self, counter: Term) -> Option<bool> {
+        let is_ordered = (self.exit_tests_of(counter)).any(|test| matches!(test.0, Node::Less(..)));
+        self.origins
+            .moving
+            .get(&counter)?
+            .falls
+            .filter(|_| is_ordered)
     }
 
     /// That of the innermost loop, once a turn has shown what its values stand for.

@@ -91,7 +91,8 @@ impl Generator<'_> {
                 );
                 let (is_null, is_owned) = (self.is_null(root), self.is_owned(usage.life, root));
                 // Unseen code may store NULL, but only a test in the code shows that it ever does.
-                let is_unlikely = self.is_searching() && !may_be_null;
+                let is_unlikely =
+                    self.is_searching() && !may_be_null && !self.was_tested(old, usage);
                 let is_new = self.terms.ite(
                     is_null,
                     if is_unlikely { was_given } else { Term::FALSE },
@@ -300,6 +301,13 @@ impl Generator<'_> {
                 || self.element_parts(base).is_some()
                 || self.may_have_moved(base, seen)
         })
+    }
+
+    /// Whether the code tests the value, or what its cell held before some calls of unseen code.
+    fn was_tested(&mut self, value: Term, usage: Use) -> bool {
+        self.is_tested(value, usage.user)
+            || matches!(self.terms.node(value), Node::Apply(contents, owner)
+                if self.before_foreign_write(contents, owner).is_some_and(|old| self.was_tested(old, usage)))
     }
 
     /// What a cell held before unseen code had the chance to write it.

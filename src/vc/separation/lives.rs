@@ -7,7 +7,7 @@ use super::{Assertion, Footprints};
 use crate::ir::{Capability, Claim, ClaimKind, Spatial, Usage};
 use crate::logic::bits::{Operator, Sign};
 use crate::logic::{Sort, Term};
-use crate::vc::memory::{Area, Class, Event};
+use crate::vc::memory::{Area, Class, Event, Topic};
 
 impl<'a> Footprints<'_, 'a> {
     /// Gives the entry what its `requires` describes, and `main` the globals.
@@ -102,7 +102,7 @@ impl<'a> Footprints<'_, 'a> {
                 self.vc.now.owed.set(block, Some(chunk.condition));
             }
         }
-        if self.vc.has_unseen_births() && !self.vc.is_searching() {
+        if self.vc.memory.history.has(Topic::UnseenBirths) && !self.vc.is_searching() {
             let holds = self.all_are_reached();
             self.vc
                 .claim_of_entry(Claim::new(ClaimKind::Leak, self.vc.span), holds);

@@ -1,7 +1,8 @@
 //! Guesses about numbers that move in step with a counter or with a walk.
 
 use super::Quantity;
-use crate::ir::Type;
+use crate::base::Id;
+use crate::ir::{LocalId, Type};
 use crate::logic::bits::{self, Operator, Sign};
 use crate::logic::{Sort, Term};
 use crate::vc::generator::Generator;
@@ -33,6 +34,33 @@ impl<'a> Guesser<'_, '_, 'a> {
         let wide = values.map(|it| generator.terms.resize(sign, it, Sort::Int(64)));
         let moved = wide.map(|it| generator.terms.binary(Operator::Subtract, it, wide[0]));
         Some((moved, [*steps.iter().min()?, *steps.iter().max()?]))
+    }
+
+    /// A counter that the loop's test orders does not go back past its start. Most indices need no more than that, and it
+    /// is so seldom false that even the first try guesses it.
+    pub(in crate::vc) fn counters(&mut self) {
+        let (states, base) = (&self.turn.states, self.generator.frame().base);
+        for slot in states[0].variables.differences(&states[1].variables) {
+            let values = states.each_ref().map(|state| state.variables.get(slot));
+            let ([Some(first), Some(at_head), Some(next)], Some(id)) =
+                (values, slot.checked_sub(base))
+            else {
+                continue;
+            };
+            let local = &self.generator.function().locals[LocalId::new(id)];
+            if let Type::Int(_, sign) = self.generator.types[local.ty]
+                && let Some(falls) = self.generator.falls_to_bound(at_head)
+            {
+                let formula = [first, at_head, next].map(|value| match falls {
+                    true => !self.generator.less(sign, first, value),
+                    false => !self.generator.less(sign, value, first),
+                });
+                let relation = if falls { "<=" } else { ">=" };
+                self.offer(formula, || {
+                    Some(format!("{0} {relation} \\at({0}, LoopEntry)", local.name))
+                });
+            }
+        }
     }
 
     /// One quantity moves by so much at least, and so much at most, for each step that a counter takes.

@@ -2,11 +2,11 @@
 // A counterexample does not rest on a test that the code never makes, or on a string that is some other object.
 #include <stdlib.h>
 struct counter { int count; };
-struct job { struct counter *counter; void (*done)(void); struct job *next, *child; char *name; };
+struct job { struct counter *counter; struct job *next, *child; char *name; };
 void tick(int);
 
-static int *spare(struct job *job, int wanted) { static int one; if (!wanted) return 0; job->done(); if (wanted > 1) return 0; return &one; }
-int *finishes(struct job *job, int wanted) { return spare(job, wanted); } // expect: proved
+static int step(int *p, int a, int b) { if (a) { if (b) { *p = 1; return 0; } } return 1; } // expect: proved
+int steps(int *p, int a, int b) { return step(p, a, b); }
 int across_a_call(struct job *job) { job->counter->count = 1; tick(1); return job->counter->count; } // never: refuted
 int tested_too_early(struct job *job) { if (!job->counter) return 0; tick(1); return job->counter->count; } // expect: refuted
 void names(struct job *a, struct job *b) { if (a != b) { free(a->name); free(b->name); } } // expect: proved
