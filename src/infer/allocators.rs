@@ -11,7 +11,7 @@ use crate::ir::{
 pub struct Allocators {
     pub allocators: BTreeSet<String>,
     pub deallocators: BTreeSet<String>,
-    /// The allocators whose results most callers do not test.
+    /// The allocators whose results no caller tests.
     pub infallible: BTreeSet<String>,
 }
 
@@ -24,9 +24,7 @@ enum Home {
 }
 
 pub fn guess(program: &Program) -> Allocators {
-    let mut homes = BTreeMap::<Home, Allocators>::new();
-    // By name: the calls whose results are not tested, and those whose results are.
-    let mut calls = BTreeMap::<&str, [usize; 2]>::new();
+    let (mut homes, mut doubted) = (BTreeMap::<Home, Allocators>::new(), BTreeSet::new());
     for (id, function) in program.functions.entries() {
         let blocks = function.body.iter().flat_map(|body| body.blocks.iter());
         for instruction in blocks.flat_map(|block| &block.instructions) {
@@ -38,8 +36,9 @@ pub fn guess(program: &Program) -> Allocators {
                 && let Some((home, name)) = name_of(program, callee)
             {
                 let relays = &mut BTreeSet::new();
-                let is_tested = result.is_some_and(|result| is_tested(program, id, result, relays));
-                calls.entry(name).or_default()[usize::from(is_tested)] += 1;
+                if result.is_some_and(|result| is_tested(program, id, result, relays)) {
+                    doubted.insert(name.to_owned());
+                }
                 classify(
                     program,
                     function,
@@ -57,11 +56,7 @@ pub fn guess(program: &Program) -> Allocators {
         all.allocators.extend(found.allocators);
         all.deallocators.extend(found.deallocators);
     }
-    let is_trusted = |name: &&String| {
-        let [untested, tested] = calls[name.as_str()];
-        untested > 2 * tested
-    };
-    all.infallible = all.allocators.iter().filter(is_trusted).cloned().collect();
+    all.infallible = &all.allocators - &doubted;
     all
 }
 

@@ -82,7 +82,7 @@ impl Specification {
             (
                 "infallible",
                 infallible,
-                "  # few callers test the result, so it is taken never to be NULL",
+                "  # nothing tests its result, so it is taken never to be NULL",
             ),
             ("deallocator", deallocators, ""),
         ];

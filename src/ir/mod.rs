@@ -40,6 +40,8 @@ index_type!(pub LocalId);
 pub struct Program {
     pub types: Types,
     pub globals: IdVec<GlobalId, Global>,
+    /// The types of the public globals that no function names. Only unseen code can use them.
+    pub unnamed_types: Vec<TypeId>,
     pub functions: IdVec<FunctionId, Function>,
     /// The functions to check, in the order of their definitions.
     pub entries: Vec<FunctionId>,

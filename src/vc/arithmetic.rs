@@ -33,6 +33,11 @@ impl Numbers {
         !self.pointers.is_empty()
     }
 
+    /// The pointer that the number was made from, if it was.
+    pub fn pointer_behind(&self, number: Term) -> Option<Term> {
+        self.pointers.get(&number).copied()
+    }
+
     /// The number that the pointer was made from, if it was.
     pub fn number_behind(&self, terms: &Terms, pointer: Term) -> Option<Term> {
         match terms.node(pointer) {

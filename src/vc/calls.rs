@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::generator::{Frame, Generator};
+use super::generator::{Frame, Generator, Tests};
 use super::memory::{Access, Area, BYTE, Class, Event, Provenance, Storage};
 use super::needs::Fitness;
 use super::{ApproximationKind, Mode};
 use crate::base::{Id, OutOfBudget, Span};
-use crate::ir::{Expr, ExprKind, FunctionId, LocalId, TypeId, address};
+use crate::ir::{Claim, ClaimKind, Expr, ExprKind, FunctionId, LocalId, TypeId, address};
 use crate::logic::{Sort, Term};
 
 /// Recursion that constants decide is followed this deep.
@@ -249,12 +249,23 @@ impl<'a> Generator<'a> {
         }
         // A summary cuts every cycle of calls that passes through it, so the activations before it do not count.
         let since_summary = self.frames.rsplit(|frame| frame.summary.is_some()).next();
-        let tests: Vec<u64> = (since_summary.into_iter().flatten())
+        let tests: Vec<Tests> = (since_summary.into_iter().flatten())
             .filter(is_own)
-            .map(|frame| frame.open_branches)
-            .chain([self.open_branches])
+            .map(|frame| frame.tests)
+            .chain([self.tests])
             .collect();
-        let open_levels = tests.windows(2).filter(|pair| pair[0] != pair[1]).count() as u32;
+        // Only constants can be known to end a recursion.
+        let is_open =
+            |pair: &&[Tests]| pair[0].open != pair[1].open || pair[0].constant == pair[1].constant;
+        let open_levels = tests.windows(2).filter(is_open).count() as u32;
+        if tests.windows(2).any(|pair| pair[0] == pair[1]) && !self.is_searching() {
+            let ends = self.or_doubt(
+                Term::FALSE,
+                "the stack of a recursion that nothing ends",
+                self.span,
+            );
+            self.claim(Claim::new(ClaimKind::Memory, self.span), ends);
+        }
         match self.settings.mode {
             _ if self.is_too_large(function) => self.skip(function, result, arguments),
             Mode::Search { turns } if open_levels > turns || tests.len() > DEEPEST => {
@@ -348,7 +359,8 @@ impl<'a> Generator<'a> {
             on_entry: self.now.clone(),
             is_quiet: is_quiet || self.frames.last().is_some_and(|frame| frame.is_quiet),
             is_contract: false,
-            open_branches: self.open_branches,
+            tests: self.tests,
+            first_test: self.origins.test_count(),
             waiting: FxHashMap::default(),
             returned: Vec::new(),
             joins: Vec::new(),
@@ -438,7 +450,7 @@ impl<'a> Generator<'a> {
         let value = source.map(|local| (self.variable(local), callee.locals[local].ty));
         let frame = self.frames.pop().expect("a function is running");
         if let (Some((value, _)), false) = (value, self.frames.is_empty()) {
-            self.note_answer(frame.function, value, 0);
+            self.note_answer(&frame, value, 0);
             self.hand_on_tests(frame.function, value);
         }
         if let (Some(target), Some((value, ty))) = (target, value) {

@@ -147,19 +147,19 @@ impl<'a> Generator<'a> {
     }
 
     fn branch(&mut self, condition: &Expr, then: BlockId, otherwise: BlockId) {
-        let before = self.constant_comparisons;
+        let before = self.tests.constant;
         let condition = self.value(condition);
         let condition = self.refine(condition);
         self.note_branch(condition, [then, otherwise]);
         self.note_test(
             [then, otherwise],
-            self.constant_comparisons > before,
+            self.tests.constant > before,
             condition.as_bool().is_none(),
         );
         if let Some(holds) = condition.as_bool() {
             return self.send(if holds { then } else { otherwise });
         }
-        self.open_branches += 1;
+        self.tests.open += 1;
         let (path, is_reached) = (self.now.path, self.now.is_reached);
         for (condition, target) in [(condition, then), (!condition, otherwise)] {
             (self.now.path, self.now.is_reached) = (path, is_reached);

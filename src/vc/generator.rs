@@ -77,8 +77,7 @@ pub struct Generator<'a> {
     pub paid: u64,
     pub instructions: u64,
     /// So far: the branches that could go either way, and the comparisons of two constants.
-    pub open_branches: u64,
-    pub constant_comparisons: u64,
+    pub tests: Tests,
     /// When two functions are compared: their callees' bodies are run, and later the specification is.
     pub ignores_contracts: bool,
     pub specifying: Option<super::refinement::Specifying>,
@@ -98,7 +97,9 @@ pub struct Frame {
     pub is_quiet: bool,
     /// It only holds the parameters for a contract, while the body runs in the next frame.
     pub is_contract: bool,
-    pub open_branches: u64,
+    /// What the run had counted when it was called, and how many tests of values it had noted.
+    pub tests: Tests,
+    pub first_test: usize,
     /// The states that wait to run each block, and those that have returned.
     pub waiting: FxHashMap<BlockId, Vec<State>>,
     pub returned: Vec<State>,
@@ -109,6 +110,13 @@ pub struct Frame {
     pub stack: Vec<Area>,
     /// It stands for all the deeper activations of a recursion.
     pub summary: Option<Summary>,
+}
+
+/// How many branches could go either way, and how many comparisons were of constants.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Tests {
+    pub open: u64,
+    pub constant: u64,
 }
 
 /// How much had been found before a trial run, such as one turn of a loop.
@@ -157,8 +165,7 @@ impl<'a> Generator<'a> {
             },
             span: program.functions[function].span,
             steps: 0,
-            open_branches: 0,
-            constant_comparisons: 0,
+            tests: Tests::default(),
             paid: 0,
             instructions: 0,
             assignable: None,

@@ -20,6 +20,9 @@ impl Generator<'_> {
         let has_body = callee.is_some_and(|it| program.functions[it].body.is_some());
         let is_unseen = callee.is_none_or(|it| outline.calls_bodiless(it));
         let mut areas = self.detached.clone();
+        let unnamed = program.unnamed_types.iter().copied();
+        let unnamed =
+            (self.types).reachable_from(unnamed.filter(|_| is_unseen && !areas.is_empty()));
         areas.retain(|&area| {
             !self.has_escaped(area.start)
                 && outline.has_axioms(area.ty)
@@ -27,6 +30,7 @@ impl Generator<'_> {
                 && !callee
                     .is_some_and(|it| outline.mentions(it, |it| self.may_step_to(it, area.ty)))
                 && !(is_unseen && self.passes_array(arguments, area.ty))
+                && !unnamed.contains(&area.ty)
         });
         if areas.is_empty() {
             return areas;
@@ -171,7 +175,7 @@ impl Generator<'_> {
     }
 
     /// The types of all that the arguments and the public globals lead to in memory.
-    fn types_shown(&self, arguments: &[Argument]) -> IndexSet<TypeId> {
+    pub(super) fn types_shown(&self, arguments: &[Argument]) -> IndexSet<TypeId> {
         let types = self.types;
         let passed = arguments.iter().filter_map(|argument| match *argument {
             Argument::Scalar(_, ty) => types.pointee(ty),
@@ -180,7 +184,8 @@ impl Generator<'_> {
         });
         let globals = self.program.globals.iter();
         let globals = globals.filter(|it| !it.is_constant && !it.is_private && !it.is_stream());
-        types.reachable_from(passed.chain(globals.map(|it| it.ty)))
+        let globals = (globals.map(|it| it.ty)).chain(self.program.unnamed_types.iter().copied());
+        types.reachable_from(passed.chain(globals))
     }
 
     /// Whether a pointer points into the area, or at something that has the area in it.

@@ -61,9 +61,9 @@ impl Generator<'_> {
         self.leave_footprint(&name);
         self.hand_over(arguments);
         let (before, first) = (self.now.clone(), self.memory.history.next_version());
-        let mut callbacks = self.callbacks_of(arguments).into_iter();
-        let may_free =
-            self.program.safety.is_strict || callbacks.any(|it| self.outline.manages_memory(it));
+        let (callbacks, epochs) = (self.callbacks_of(arguments), self.memory.epochs.len());
+        let may_free = self.program.safety.is_strict
+            || callbacks.iter().any(|&it| self.outline.manages_memory(it));
         let value = self.as_unseen(kept, |this| {
             this.havoc_everything(may_free);
             if !may_free && !this.is_searching() {
@@ -71,6 +71,10 @@ impl Generator<'_> {
             }
             this.any_result(result)
         });
+        self.origins.show(self.types_shown(arguments));
+        if callee.is_some() && callbacks.is_empty() {
+            self.origins.add_strangers(epochs..self.memory.epochs.len());
+        }
         self.decide_effects(value, first, None);
         if keeps_axioms {
             self.keep_axioms(before, arguments);

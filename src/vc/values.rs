@@ -239,7 +239,7 @@ impl Generator<'_> {
                     || is_cast(right)
                     || left.ty == TypeId::VOID_POINTER;
                 self.note_comparison([a, b], *comparison == Comparison::Less);
-                self.constant_comparisons +=
+                self.tests.constant +=
                     u64::from(self.terms.value(a).and(self.terms.value(b)).is_some());
                 self.memory.mixes_types |=
                     is_pointer && mixes && a != Term::NULL && b != Term::NULL;

@@ -82,13 +82,15 @@ impl Checked {
 
     /// Takes over the counterexamples of an earlier round, and unless this one `stands_alone`, its proofs with all that they rest on.
     pub fn inherit(&mut self, earlier: Self, stands_alone: bool) {
-        let claims = earlier.claims.into_iter();
-        self.claims
-            .extend(claims.filter(|(_, it)| match it.finding {
-                Finding::Refuted(_) => true,
-                Finding::Proved { .. } => !stands_alone,
-                Finding::Unknown(_) => false,
-            }));
+        for (claim, settlement) in earlier.claims {
+            match settlement.finding {
+                Finding::Refuted(_) => _ = self.claims.insert(claim, settlement),
+                Finding::Proved { .. } if !stands_alone => {
+                    _ = self.claims.entry(claim).or_insert(settlement)
+                }
+                _ => {}
+            }
+        }
         if !stands_alone {
             self.trusted.extend(earlier.trusted);
             self.summarised.extend(earlier.summarised);
@@ -96,7 +98,8 @@ impl Checked {
             self.warnings.extend(earlier.warnings);
             self.inferred.extend(earlier.inferred);
             self.reliance.absorb(earlier.reliance);
-            (self.vacuity, self.exploration) = (earlier.vacuity, earlier.exploration);
+            self.vacuity.reached.extend(earlier.vacuity.reached);
+            self.exploration = earlier.exploration;
         }
     }
 

@@ -3,6 +3,7 @@
 use super::Context;
 use super::attempt::Attempt;
 use crate::base::{Budget, Span};
+use crate::ir::Types;
 use crate::logic::{Sort, Term};
 use crate::prove::{Answer, Effort};
 use crate::report;
@@ -135,7 +136,10 @@ pub fn examine(context: Context, entry: crate::ir::FunctionId, attempt: &mut Att
     };
     let mut seen = rustc_hash::FxHashSet::default();
     for need in needs {
-        let (acsl, what) = (acsl(conditions, need), in_words(need.fitness));
+        let (acsl, what) = (
+            acsl(&context.program.types, conditions, need),
+            in_words(need.fitness),
+        );
         let key = (
             need.is_on_entry.then(|| (need.value, what, acsl.clone())),
             (!need.is_on_entry).then_some(need.site),
@@ -154,14 +158,27 @@ pub fn examine(context: Context, entry: crate::ir::FunctionId, attempt: &mut Att
     reliance
 }
 
-fn acsl(conditions: &Conditions, need: Need) -> Option<String> {
+fn acsl(types: &Types, conditions: &Conditions, need: Need) -> Option<String> {
     if !need.is_on_entry {
         return None;
     }
     let (base, offset) = conditions.terms.split_offset(need.value);
     let text = |value| conditions.show(value);
+    let pointee = conditions.pointees.get(&base);
+    let size = pointee.map_or(0, |&it| {
+        if types.is_flexible(it) {
+            u64::MAX / 2
+        } else {
+            types.size(it)
+        }
+    });
     match need.fitness {
-        Fitness::Valid if offset as i64 >= 0 => Some(format!("\\valid({})", text(base))),
+        Fitness::Valid if offset < size.max(1) => Some(format!("\\valid({})", text(base))),
+        Fitness::Valid if offset as i64 > 0 && size > 0 => Some(format!(
+            "\\valid({} + (0 .. {}))",
+            text(base),
+            offset / size
+        )),
         Fitness::Index { length } => Some(format!("0 <= {} < {length}", text(need.value))),
         Fitness::Divisor => Some(format!("{} != 0", text(need.value))),
         _ => None,

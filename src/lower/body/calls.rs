@@ -260,8 +260,11 @@ impl<'a> Builder<'_, 'a> {
     fn allocated(&mut self, value: Expr, names: &[&str], ty: TypeId, span: Span) -> Expr {
         let infallible = &self.linker.options.infallible;
         if self.make().is_pointer(value.ty)
-            && infallible.iter().any(|name| names.contains(&name.as_str()))
+            && let Some(name) = infallible
+                .iter()
+                .find(|name| names.contains(&name.as_str()))
         {
+            self.linker.assume(&format!("`{name}` never returns NULL."));
             self.emit(
                 InstructionKind::Assume(self.make().truth(value.clone())),
                 span,

@@ -81,9 +81,10 @@ fn function_at(
         let token = *tokens.get(at)?;
         at = match word(at) {
             "__attribute__" | "__asm__" if is(at + 1, Punct::LParen) => {
+                // Constructors and destructors run without being named.
                 let end = skip(tokens, at + 1);
                 (at..end)
-                    .all(|at| !word(at).contains("constructor"))
+                    .all(|at| !word(at).contains("structor"))
                     .then_some(end)?
             }
             "" if token.is(Punct::Semi) || token.is(Punct::LBrace) => {

@@ -126,6 +126,7 @@ impl<'a> Linker<'a> {
         self.warnings
             .retain(|warning| seen.insert((warning.span, warning.message.clone())));
         self.add_callbacks();
+        self.note_unnamed_types();
         let has_spatial_marks = self.has_spatial_marks();
         statics::state_invariants(&mut self.program, &self.make, &self.writers);
         let mut program = ir::Program {
@@ -260,6 +261,19 @@ impl<'a> Linker<'a> {
         self.functions.insert(declared, id);
         self.pending.push_back(Pending::Function(id, declared));
         id
+    }
+
+    fn note_unnamed_types(&mut self) {
+        for object in Vec::from_iter(self.symbols.objects().map(|it| self.symbols.resolve(it))) {
+            if object.linkage == Linkage::External
+                && !object.is_system()
+                && !object.unit.is_constant(object.id)
+                && !self.globals.contains_key(&object)
+            {
+                let ty = self.ty(object.unit, object.ty);
+                self.program.unnamed_types.push(ty);
+            }
+        }
     }
 
     pub fn global(&mut self, used: Declared<'a>) -> GlobalId {

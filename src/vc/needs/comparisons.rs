@@ -8,7 +8,7 @@ use super::{Fitness, LARGEST_BUFFER, Pace, Sources, Test};
 use crate::ir::{BlockId, FunctionId};
 use crate::logic::bits::{Operator, Sign};
 use crate::logic::{Node, Sort, Term};
-use crate::vc::generator::Generator;
+use crate::vc::generator::{Frame, Generator};
 use crate::vc::memory::{Event, Version};
 
 impl Generator<'_> {
@@ -44,7 +44,8 @@ impl Generator<'_> {
                 None => {}
             }
             if is_marker || is_order && !is_pointer {
-                self.note_tested(side);
+                let pointer = self.numbers.pointer_behind(side).filter(|_| !is_order);
+                self.note_tested(pointer.unwrap_or(side));
             } else if !is_order || self.root_of(side).0 != self.root_of(other).0 {
                 let root = if is_pointer {
                     self.root_of(side).0
@@ -283,17 +284,21 @@ impl Generator<'_> {
     }
 
     /// A callee that returns nothing but the outcome of some comparisons makes them on its caller's behalf.
-    pub(in crate::vc) fn note_answer(&mut self, callee: FunctionId, result: Term, depth: u32) {
+    pub(in crate::vc) fn note_answer(&mut self, callee: &Frame, result: Term, depth: u32) {
         const DEEPEST: u32 = 4;
+        const MOST_OUTCOMES: usize = 32;
         let is_constant = |term| self.terms.value(term).is_some();
         let is_outcome = |term| {
-            self.sources(term)
-                .iter()
-                .all(|&(base, _)| is_constant(base))
+            let leaves = self.leaves(term, MOST_OUTCOMES);
+            leaves.is_some_and(|leaves| leaves.into_iter().all(is_constant))
         };
         let is_tested = |side| {
-            let mut parts = self.operands(side).into_iter();
-            parts.any(|it| self.has_test(it, Test::By(callee)))
+            let mut recent = self.origins.tested.iter().skip(callee.first_test);
+            let parts = self.operands(side);
+            recent.any(|(value, _)| parts.contains(value))
+                || parts
+                    .iter()
+                    .any(|&it| self.has_test(it, Test::By(callee.function)))
         };
         match self.terms.node(result) {
             _ if depth > DEEPEST => {}
@@ -308,6 +313,11 @@ impl Generator<'_> {
             Node::Less(_, a, b) => self.note_comparison([a, b], true),
             Node::Equal(a, b) if is_constant(a) || is_constant(b) => {
                 self.note_comparison([a, b], false)
+            }
+            // As in `clamp(i) == i`.
+            Node::Equal(a, b) if self.terms.sort(a) != Sort::Pointer => {
+                let tested = Vec::from_iter([a, b].into_iter().filter(|&it| is_tested(it)));
+                tested.into_iter().for_each(|it| self.note_tested(it))
             }
             _ => {}
         }

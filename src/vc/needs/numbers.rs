@@ -243,8 +243,8 @@ impl Generator<'_> {
         );
         let mut any = Term::FALSE;
         for count in Vec::from_iter(bounds.into_iter().flat_map(|bound| self.operands(bound))) {
-            let is_stored =
-                matches!(self.terms.node(count), Node::Apply(..)) && self.is_path(count);
+            let is_stored = matches!(self.terms.node(count), Node::Apply(..))
+                && (self.is_path(count) || self.is_left_alone(count));
             if is_stored && !self.has_test(count, Test::Marker) {
                 let wide = self.terms.resize(Sign::Unsigned, count, Sort::Int(64));
                 let mut is_below = self.less(Sign::Unsigned, usage.value, wide);
@@ -370,6 +370,10 @@ impl Generator<'_> {
                     .is_some_and(|factor| factor <= LARGEST_BUFFER) =>
             {
                 self.follows_from(inner, known, of_leaf)
+            }
+            Node::Binary(Operator::Subtract, a, b) => {
+                let sides = [a, b].map(|side| self.follows_from(side, known, of_leaf));
+                self.terms.all(sides)
             }
             Node::Ite(choice, a, b) => {
                 let [a, b] = [a, b].map(|side| self.follows_from(side, known, of_leaf));

@@ -90,14 +90,21 @@ impl Generator<'_> {
                     self.is_given_pointer(old, may_be_null, usage),
                 );
                 let (is_null, is_owned) = (self.is_null(root), self.is_owned(usage.life, root));
-                // Unseen code may store NULL, but only a test in the code shows that it ever does.
+                let (epoch, cell) = self
+                    .epoch_of(field)
+                    .zip(self.source_cell(root))
+                    .expect("it was read");
+                // Only a test in the code shows that unseen code ever stores NULL, or leaves a result unset.
                 let is_unlikely =
                     self.is_searching() && !may_be_null && !self.was_tested(old, usage);
-                let is_new = self.terms.ite(
-                    is_null,
-                    if is_unlikely { was_given } else { Term::FALSE },
-                    is_owned,
-                );
+                if is_unlikely && self.is_on_stack(cell.address) {
+                    return Term::TRUE;
+                }
+                let if_null = self.terms.and(Term::from_bool(is_unlikely), was_given);
+                let is_new = match self.is_stranger_to(epoch, cell.region) {
+                    true => Term::TRUE,
+                    false => self.terms.ite(is_null, if_null, is_owned),
+                };
                 return self.terms.ite(is_old, was_given, is_new);
             }
             Node::Apply(field, owner)

@@ -217,7 +217,7 @@ impl Generator<'_> {
                 Event::Fill(filled, ..) if filled == region => return None,
                 Event::Havoc(epoch, _) if self.origins.repeats.contains_key(&epoch) => {}
                 Event::Havoc(epoch, None) if self.origins.foreign_epochs.contains_key(&epoch) => {
-                    may_be_null = true
+                    may_be_null |= !self.is_stranger_to(epoch, region)
                 }
                 Event::Havoc(_, None) => return None,
                 Event::Shrink(_) => has_freed = true,
@@ -240,6 +240,14 @@ impl Generator<'_> {
             && self.terms.value(area.start).is_some()
             && self.is_one_struct(area)
             && self.types.size(area.ty) <= LARGEST_NODE
+    }
+
+    /// Whether only unseen code may have changed the number in a cell, and that is left to callers or refutes nothing.
+    pub(super) fn is_left_alone(&mut self, number: Term) -> bool {
+        let writes = self.region_of(number).and_then(|it| self.writes_to(it));
+        writes.is_some_and(|it| {
+            it.values.is_empty() && it.new.is_empty() && (!it.may_be_null || self.is_searching())
+        })
     }
 
     /// Whether the cell holds what it was given, or NULL.

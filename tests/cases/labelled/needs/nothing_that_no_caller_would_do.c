@@ -3,12 +3,14 @@
 #include <stdlib.h>
 struct counter { int count; };
 struct job { struct counter *counter; struct job *next, *child; char *name; };
-void tick(int);
+void touch(struct job *);
+int open_counter(struct counter **);
 
 static int step(int *p, int a, int b) { if (a) { if (b) { *p = 1; return 0; } } return 1; } // expect: proved
 int steps(int *p, int a, int b) { return step(p, a, b); }
-int across_a_call(struct job *job) { job->counter->count = 1; tick(1); return job->counter->count; } // never: refuted
-int tested_too_early(struct job *job) { if (!job->counter) return 0; tick(1); return job->counter->count; } // expect: refuted
+int across_a_call(struct job *job) { job->counter->count = 1; touch(job); return job->counter->count; } // expect: unknown
+int tested_too_early(struct job *job) { if (!job->counter) return 0; touch(job); return job->counter->count; } // expect: refuted
+int opened(void) { struct counter *counter = 0; return open_counter(&counter) < 0 ? -1 : counter->count; } // expect: unknown
 void names(struct job *a, struct job *b) { if (a != b) { free(a->name); free(b->name); } } // expect: proved
 void one_name(struct job *a, struct job *b) { if (a == b) { free(a->name); free(b->name); } } // expect: refuted
 

@@ -1,0 +1,19 @@
+// kbprove: none
+// Unseen code that is shown no struct of a type can be needed to leave it alone.
+#include <stdint.h>
+struct owner { int count; };
+struct job { struct owner *owner; int count, marks[8]; };
+struct task { struct owner *owner; };
+struct task *current;
+void say(const char *), tick(int), enrol(struct job *), keep(void *), note(uintptr_t), later(void (*)(void));
+static void idle(void) {}
+
+int logs(struct job *job) { say("hello"); return job->owner->count; } // expect: proved
+int tests_first(struct job *job) { if (!job->owner) return 0; say("hello"); return job->owner->count; } // expect: proved
+void each(struct job *job) { for (int i = 0; i < job->count; i++) tick(job->marks[i]); } // expect: proved
+int tests_last(struct job *job) { say("hello"); int count = job->owner->count; return job->owner ? count : 0; } // expect: refuted
+int enrolled(struct job *job) { enrol(job); if (!job->owner) return 0; tick(1); return job->owner->count; } // never: proved
+int kept(struct job *job) { keep(job); return job->owner->count; } // never: proved
+int numbered(struct job *job) { note((uintptr_t)job); return job->owner->count; } // never: proved
+int called_back(struct job *job) { later(idle); return job->owner->count; } // never: proved
+int public(struct task *task) { tick(1); return task->owner->count; } // never: proved
