@@ -570,6 +570,7 @@ impl Generator<'_> {
                     kind: ApproximationKind::Overflow(is_undefined),
                     value: Some(anything),
                     variables: Vec::new(),
+                    inner: 0,
                 });
                 self.terms.ite(is_undefined, anything, result)
             }

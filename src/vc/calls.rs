@@ -90,12 +90,16 @@ impl<'a> Generator<'a> {
                     self.call_idle_callback(pointer, result, &arguments)
                 }
                 None => {
+                    let epochs = self.memory.epochs.len();
                     self.call_blindly(
                         "a call through a pointer whose target is not known",
                         result,
                         &arguments,
                     );
                     self.leave_open(&left_open);
+                    if is_outside {
+                        self.note_stranger(epochs, &arguments);
+                    }
                 }
             }
             after.push(self.now.clone());

@@ -166,6 +166,8 @@ pub struct Approximation {
     pub value: Option<Term>,
     /// The named scalars just afterwards.
     pub variables: Vec<(String, Term)>,
+    /// Of a loop: how many of those that come next lie in its turn.
+    pub inner: usize,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -117,7 +117,7 @@ impl<'a> Generator<'a> {
                 } else {
                     &[]
                 };
-                self.origins.show(self.types_shown(kept));
+                self.note_shown(kept);
                 self.as_unseen(kept, |this| this.stand_in(function, contract));
             } else {
                 self.findings.summarised.push(function);

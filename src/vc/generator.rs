@@ -419,6 +419,7 @@ impl<'a> Generator<'a> {
             kind,
             value,
             variables,
+            inner: 0,
         });
     }
 

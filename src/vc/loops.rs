@@ -216,6 +216,7 @@ impl<'a> Generator<'a> {
             }
             self.place_cursors(&mut cursors, cycle, &on_entry, before_head);
             let landmark = self.landmark("the loop is reached");
+            let place = self.findings.approximations.len();
             self.approximate(ApproximationKind::Loop, site, None);
             if let Some(mut footprints) = self.footprints() {
                 footprints.begin_turn(&mut spatial);
@@ -236,6 +237,8 @@ impl<'a> Generator<'a> {
             }
             if observed == changes && self.settle_spatial_invariant(&mut spatial) {
                 self.span = site;
+                let later = &mut self.findings.approximations[place..];
+                later[0].inner = later.len() - 1;
                 self.note_changes(name, &changes);
                 self.end_turn(
                     cycle,

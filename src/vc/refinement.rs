@@ -202,6 +202,7 @@ impl Generator<'_> {
                 kind,
                 value: None,
                 variables: Vec::new(),
+                inner: 0,
             }));
         }
         let mut fails = Term::FALSE;

@@ -71,9 +71,9 @@ impl Generator<'_> {
             }
             this.any_result(result)
         });
-        self.origins.show(self.types_shown(arguments));
-        if callee.is_some() && callbacks.is_empty() {
-            self.origins.add_strangers(epochs..self.memory.epochs.len());
+        self.note_shown(arguments);
+        if callee.is_some() {
+            self.note_stranger(epochs, arguments);
         }
         self.decide_effects(value, first, None);
         if keeps_axioms {

@@ -12,7 +12,7 @@ use crate::logic::{Model, Node, Sort, Term, Terms};
 use crate::prove::Answer;
 use crate::report::Doubt;
 use crate::rewrite::diagnosis;
-use crate::vc::{Approximation, ApproximationKind, Conditions, PathId};
+use crate::vc::{Approximation, ApproximationKind, Conditions};
 
 const MOST_FIELDS_SHOWN: usize = 10;
 const MORE_EFFORT: &str = "raise the budget, as with `--effort 10`";
@@ -106,7 +106,7 @@ pub fn of(
 
     let approximation = match approximation.kind {
         ApproximationKind::Loop if reads_memory => {
-            writer_in_loop(conditions, approximation, check.path).unwrap_or(approximation)
+            writer_in_loop(conditions, approximation).unwrap_or(approximation)
         }
         _ => approximation,
     };
@@ -164,35 +164,17 @@ fn exhausted(context: Context, conditions: &Conditions, failure: &Failure, cause
     }
 }
 
-/// Code in a turn of the loop that may have written anything, which no invariant could make up for. The turns part
-/// from the path to `end` right at the loop's head.
+/// Code in a turn of the loop that may have written anything, which no invariant could make up for.
 fn writer_in_loop<'a>(
     conditions: &'a Conditions,
     head: &Approximation,
-    end: PathId,
 ) -> Option<&'a Approximation> {
-    let route = |path| {
-        let mut route = Vec::from_iter(
-            conditions
-                .paths
-                .conditions(path)
-                .map(|condition| condition.formula),
-        );
-        route.reverse();
-        route
-    };
-    let (to_head, to_end) = (route(head.path), route(end));
-    let later = conditions
-        .findings
-        .approximations
-        .iter()
-        .skip_while(|&approximation| !std::ptr::eq(approximation, head));
+    let all = conditions.findings.approximations.iter();
+    let later = all.skip_while(|&approximation| !std::ptr::eq(approximation, head));
     later
-        .filter(|approximation| forgets_memory(approximation))
-        .find(|approximation| {
-            let (own, depth) = (route(approximation.path), to_head.len());
-            own.starts_with(&to_head) && own.get(depth) != to_end.get(depth)
-        })
+        .skip(1)
+        .take(head.inner)
+        .find(|approximation| forgets_memory(approximation))
 }
 
 fn forgets_memory(approximation: &Approximation) -> bool {

@@ -10,6 +10,7 @@ mod numbers;
 mod ownership;
 mod pointers;
 mod standing;
+mod strangers;
 mod walkers;
 
 use std::cmp::Reverse;
@@ -20,11 +21,11 @@ pub use self::ownership::{Freed, OwnedLink};
 
 use super::conditions::{Check, Need};
 use super::generator::Generator;
-use super::memory::{EpochId, Event, Region, RegionId, Source, Version};
+use super::memory::{EpochId, Event, RegionId, Source, Version};
 use super::paths::PathId;
 use super::state::{Heap, State};
 use crate::base::Id;
-use crate::ir::{BlockId, Claim, FunctionId, Type, TypeId};
+use crate::ir::{BlockId, Claim, FunctionId, TypeId};
 use crate::logic::{Node, Sort, Symbol, Term, Terms};
 
 /// No caller is expected to provide more bytes than this unless it says how many.
@@ -83,7 +84,7 @@ pub struct Sources {
     foreign: FxHashSet<Symbol>,
     /// The epochs whose contents unseen code has chosen, each with the memory before.
     foreign_epochs: FxHashMap<EpochId, Heap>,
-    /// Those of them that are of a named function with no contract, which is handed no function.
+    /// Those of them in which none of the program's own functions can have run, and that no contract describes.
     strangers: FxHashSet<EpochId>,
     /// The types of all that unseen code can find from what it has been handed, or from the globals.
     shown: FxHashSet<TypeId>,
@@ -234,14 +235,6 @@ impl Sources {
         self.foreign_epochs.contains_key(&epoch)
     }
 
-    pub fn show(&mut self, types: impl IntoIterator<Item = TypeId>) {
-        self.shown.extend(types);
-    }
-
-    pub fn add_strangers(&mut self, epochs: std::ops::Range<usize>) {
-        self.strangers.extend(epochs.map(EpochId::new));
-    }
-
     pub fn test_count(&self) -> usize {
         self.tested.len()
     }
@@ -304,20 +297,6 @@ impl Generator<'_> {
                 .insert(EpochId::new(epoch), before.clone());
         }
         result
-    }
-
-    /// Whether the call of this epoch could find cells of the region only by pointers of its own. That it has none to the
-    /// cells which the entry uses can be left to callers.
-    fn is_stranger_to(&self, epoch: EpochId, region: RegionId) -> bool {
-        let (types, Region { field, ty, .. }) = (self.types, self.memory.regions[region]);
-        let owner = field.map_or(types[ty], |it| Type::Record(types[it].record));
-        self.origins.strangers.contains(&epoch)
-            && !self.numbers.converts_pointers()
-            && !self
-                .origins
-                .shown
-                .iter()
-                .any(|&it| it == TypeId::VOID || types[it] == owner)
     }
 
     /// Writes input, and notes the values that stand for it.

@@ -5,12 +5,17 @@ struct owner { int count; };
 struct job { struct owner *owner; int count, marks[8]; };
 struct task { struct owner *owner; };
 struct task *current;
+struct box { void *data; };
+void post(struct box *);
 void say(const char *), tick(int), enrol(struct job *), keep(void *), note(uintptr_t), later(void (*)(void));
 static void idle(void) {}
 
 int logs(struct job *job) { say("hello"); return job->owner->count; } // expect: proved
 int tests_first(struct job *job) { if (!job->owner) return 0; say("hello"); return job->owner->count; } // expect: proved
 void each(struct job *job) { for (int i = 0; i < job->count; i++) tick(job->marks[i]); } // expect: proved
+void visit(struct job *job, void (*act)(int, void *), void *data) { for (int i = 0; i < job->count; i++) act(job->owner->count, data); } // expect: proved
+int boxed(struct job *job, struct box *box) { box->data = job; post(box); return job->owner->count; } // never: proved
+int inner(struct job *job) { keep(&job->count); return job->owner->count; } // never: proved
 int tests_last(struct job *job) { say("hello"); int count = job->owner->count; return job->owner ? count : 0; } // expect: refuted
 int enrolled(struct job *job) { enrol(job); if (!job->owner) return 0; tick(1); return job->owner->count; } // never: proved
 int kept(struct job *job) { keep(job); return job->owner->count; } // never: proved
