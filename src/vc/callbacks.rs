@@ -238,41 +238,32 @@ impl Generator<'_> {
         callees
     }
 
-    /// Unseen code may call what it is handed, or can find in memory, in any state. It is taken to call an
-    /// entry only as that function's own check allows.
-    pub(super) fn allow_callbacks(&mut self, arguments: &[Argument]) {
+    /// Unseen code may call what it is handed, or can find in memory, in any state. It is taken to call an entry only as
+    /// that function's own check allows. A system function passes on what the run gives it, and meets no need or `requires`.
+    pub(super) fn allow_callbacks(&mut self, arguments: &[Argument], is_from_system: bool) {
         if self.is_searching() || self.outline.targets().is_empty() {
             return;
         }
-        let mut callees = self.callbacks_of(arguments);
-        callees.extend(self.outline.published(!self.memory.is_fresh));
-        callees.retain(|it| {
-            let is_covered =
-                self.program.entries.contains(it) && !self.program.exposed.contains(it);
-            self.program.functions[*it].body.is_some() && !is_covered
-        });
-        self.leave_open(&callees);
-    }
-
-    /// A system function calls what it is handed with what the run gives it, and meets no need or `requires`.
-    pub(super) fn allow_callbacks_by_system(&mut self, arguments: &[Argument]) {
-        let types = self.types;
+        let (types, program) = (self.types, self.program);
         let passed = arguments.iter().filter_map(|argument| match *argument {
             Argument::Scalar(_, ty) | Argument::Aggregate(.., ty) => Some(ty),
             Argument::Any(_) => None,
         });
-        let mut shown = types.reachable_from(passed).into_iter();
-        if self.is_searching() || !shown.any(|ty| types[ty] == Type::Function) {
-            return;
-        }
-        let mut callees = self.callbacks_of(arguments);
-        callees.retain(|&it| {
-            let function = &self.program.functions[it];
-            let reads_pointer =
-                |it: &Expr| matches!(it.kind, ExprKind::Read(_)) && types.pointee(it.ty).is_some();
-            function.body.is_some()
-                && (function.contract.is_some() || self.outline.mentions(it, reads_pointer))
-        });
-        self.leave_open(&callees);
+        let is_careless = is_from_system
+            && (types.reachable_from(passed).iter()).any(|&ty| types[ty] == Type::Function);
+        let reads_pointer =
+            |it: &Expr| matches!(it.kind, ExprKind::Read(_)) && types.pointee(it.ty).is_some();
+        let (handed, outline) = (self.callbacks_of(arguments), self.outline);
+        let is_open = |&it: &FunctionId| {
+            let asks_much =
+                || program.functions[it].contract.is_some() || outline.mentions(it, reads_pointer);
+            let is_covered = program.entries.contains(&it) && !program.exposed.contains(&it);
+            program.functions[it].body.is_some()
+                && (!is_covered || is_careless && handed.contains(&it) && asks_much())
+        };
+        let all = handed
+            .iter()
+            .chain(outline.published(!self.memory.is_fresh));
+        self.leave_open(&Vec::from_iter(all.copied().filter(is_open)));
     }
 }

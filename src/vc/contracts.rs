@@ -128,7 +128,7 @@ impl<'a> Generator<'a> {
             }
         }
         if stands_in && self.now.is_reached && self.outline.calls_bodiless(function) {
-            self.allow_callbacks(arguments);
+            self.allow_callbacks(arguments, false);
         }
         if self.now.is_reached && relies {
             let start = self.now.path;

@@ -83,10 +83,7 @@ impl Generator<'_> {
             self.findings.unseen.push(name.clone());
         }
         self.approximate(ApproximationKind::Unseen(name), self.span, None);
-        self.allow_callbacks(arguments);
-        if is_from_system {
-            self.allow_callbacks_by_system(arguments);
-        }
+        self.allow_callbacks(arguments, is_from_system);
     }
 
     /// The library knows nothing of the axioms, so it does not keep them of members that it is handed as a range of bytes.

@@ -4,8 +4,8 @@ use rucc_ast::UnaryOp;
 use rucc_sema::{Category, ExprId, ExprKind as C};
 
 use super::Builder;
-use super::annotations::Range;
 use super::labels::observe;
+use super::quantifiers::Range;
 use crate::ir::{
     Expr, ExprKind, Footprint, Moment, Observation, Place, PlaceKind, PointerSet, Type, TypeId,
     address,

@@ -3,7 +3,8 @@
 use rucc_sema::ExprId;
 
 use super::Builder;
-use super::annotations::{Range, Setting, test};
+use super::annotations::{Setting, test};
+use super::quantifiers::Range;
 use crate::base::{Id, Span};
 use crate::ir::{
     BlockId, Expr, ExprKind, Instruction, InstructionKind, Local, LocalId, Moment, Observation,

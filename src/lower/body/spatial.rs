@@ -5,7 +5,8 @@ use rucc_base::Symbol;
 use rucc_sema::{Category, DeclId, ExprId, ExprKind as C, Stmt};
 
 use super::Builder;
-use super::annotations::{Range, Setting};
+use super::annotations::Setting;
+use super::quantifiers::Range;
 use crate::ir::{
     Capability, Clause, Comparison, Expr, ExprKind, Footprint, Formula, LocalId, Place, PlaceKind,
     Spatial, Type, TypeId, Usage,

@@ -172,6 +172,22 @@ impl<'a> Builder<'_, 'a> {
             .get(signature.params.len()..)
             .filter(|_| signature.variadic)
             .map(<[Expr]>::to_vec);
+        let (named, others) = arguments.split_at(signature.params.len().min(arguments.len()));
+        let make = self.make();
+        let text = |it: &Expr| {
+            let is_text = make
+                .pointee(it.ty)
+                .is_some_and(|ty| ty != TypeId::VOID && make.is_raw(ty));
+            (is_text && self.literal(it).is_none()).then(|| make.uncast(it.clone()))
+        };
+        let printed = Vec::from_iter(others.iter().filter_map(text));
+        if named[..position]
+            .iter()
+            .filter_map(text)
+            .any(|it| printed.contains(&it))
+        {
+            self.doubt("whether the callee prints an array into itself", call.span);
+        }
         // Such a function may take NULL for no message.
         if build::constant(&arguments[position]).is_none() {
             self.as_library(call, rest, |this| {
