@@ -157,7 +157,10 @@ impl Generator<'_> {
         } else {
             &[0]
         };
-        for &index in indices.iter().filter(|_| function.contract.is_some()) {
+        for &index in indices
+            .iter()
+            .filter(|_| function.contract.is_some() || function.is_main())
+        {
             let index = self.long(index);
             self.note_index(index);
         }

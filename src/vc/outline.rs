@@ -20,6 +20,7 @@ pub struct Outline<'a> {
     in_unions: OnceLock<FxHashSet<TypeId>>,
     imports_members: OnceLock<bool>,
     targets: OnceLock<Vec<FunctionId>>,
+    behind_callbacks: OnceLock<Vec<Type>>,
     published: [OnceLock<Vec<FunctionId>>; 2],
     is_light: IdVec<FunctionId, OnceLock<bool>>,
     has_claims: IdVec<FunctionId, OnceLock<bool>>,
@@ -110,6 +111,7 @@ impl<'a> Outline<'a> {
             in_unions: OnceLock::new(),
             imports_members: OnceLock::new(),
             targets: OnceLock::new(),
+            behind_callbacks: OnceLock::new(),
             published: Default::default(),
             is_light: unset(functions),
             has_claims: unset(functions),
@@ -431,6 +433,30 @@ impl<'a> Outline<'a> {
                 .flat_map(|it| it.initial.iter().flatten())
                 .for_each(|it| it.value.walk(&mut visit));
             uses.ids().filter(|&function| uses[function] > 0).collect()
+        })
+    }
+
+    /// The types that unseen code can find by calling the program: all that the globals lead to, and all that the functions
+    /// whose addresses are taken make of their arguments.
+    pub(super) fn types_behind_callbacks(&self) -> &[Type] {
+        self.behind_callbacks.get_or_init(|| {
+            let Program {
+                types,
+                globals,
+                functions,
+                ..
+            } = self.program;
+            let mut roots = Vec::new();
+            for function in self.reach(self.targets(), |_| true) {
+                walk_body(&functions[function], &mut |it| {
+                    roots.extend(types.pointee(it.ty))
+                });
+            }
+            let variables = globals
+                .iter()
+                .filter(|it| !it.is_constant && !it.is_stream());
+            let found = types.reachable_from(variables.map(|it| it.ty).chain(roots));
+            found.into_iter().map(|it| types[it]).collect()
         })
     }
 

@@ -52,7 +52,7 @@ pub fn hopeless(attempt: &mut Attempt, wanted: impl Fn(Span) -> bool) -> Vec<Spa
     let mut sites = Vec::new();
     // A pointer can be fit for any number of uses, but one number may have to lie in two ranges.
     let mut needs = conditions.findings.needs.clone();
-    needs.retain(|need| conditions.terms.sort(need.value) != Sort::Pointer);
+    needs.retain(|need| matches!(conditions.terms.sort(need.value), Sort::Int(_)));
     for need in needs.into_iter().skip(1).filter(|need| wanted(need.site)) {
         let effort = Effort {
             steps: STEPS,
@@ -193,6 +193,7 @@ fn in_words(fitness: Fitness) -> &'static str {
         Fitness::Freeable => "frees a block that is its own",
         Fitness::Intact => "hands out nothing that lies in a block which it frees",
         Fitness::Index { .. } | Fitness::Offset { .. } => "is in bounds",
+        Fitness::LeftAlone => "uses nothing that unseen code changes by pointers of its own",
         Fitness::Divisor => "has a divisor that is not 0",
     }
 }

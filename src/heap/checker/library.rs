@@ -134,7 +134,14 @@ impl Evaluator<'_> {
             if held == wanted && held.count() == 1 {
                 break;
             }
-            position += 1;
+            // Up to the next cell nothing is known either, so only the last byte before it is looked at.
+            let cells = &self.object(bits.node).cells;
+            let next = cells.get(cells.partition_point(|it| it.start < bits.end));
+            let blank = next.map_or(i128::MAX, |it| i128::from((it.start - bits.end) / 8));
+            position += match held == bytes {
+                true => blank.min(limit.high - 1 - position).max(1),
+                false => 1,
+            };
         }
         self.stay_in_member((pointer, start), limit.high.min(position + 1))?;
         self.path

@@ -239,7 +239,7 @@ impl<'l, 'a> Builder<'l, 'a> {
         true
     }
 
-    /// What C promises of `argc`, and of `argv` if the finished body uses it.
+    /// What C promises of `argc`, and of `argv` if the finished body uses it. The system also passes the program's name.
     fn assume_arguments(&mut self, span: Span) {
         let [count, vector, ..] = self.parameters[..] else {
             return;
@@ -277,7 +277,7 @@ impl<'l, 'a> Builder<'l, 'a> {
         self.blocks.iter().for_each(|block| block.walk(&mut visit));
         let is_ended = build::not(make.truth(Expr::read(make.dereference(last.clone(), span))));
         let promise = build::and(
-            build::not(is_negative(&count)),
+            make.less(make.integer(0, count.ty), count),
             if is_used {
                 build::all([valid(last), is_ended, all])
             } else {

@@ -26,6 +26,7 @@ impl Generator<'_> {
                     None if let Some(block) = self.block_at(reach) => {
                         Term::from_bool(self.memory.blocks[block].is_constant)
                     }
+                    None if self.is_unlikely_constant(source) => Term::FALSE,
                     None if self.is_ours(source) || self.escape_table(source) => {
                         self.is_in_escaped_constant(address, ty)
                     }

@@ -25,7 +25,7 @@ use super::memory::{EpochId, Event, RegionId, Source, Version};
 use super::paths::PathId;
 use super::state::{Heap, State};
 use crate::base::Id;
-use crate::ir::{BlockId, Claim, FunctionId, TypeId};
+use crate::ir::{BlockId, Claim, FunctionId, Type};
 use crate::logic::{Node, Sort, Symbol, Term, Terms};
 
 /// No caller is expected to provide more bytes than this unless it says how many.
@@ -54,6 +54,8 @@ pub enum Fitness {
     /// The number is no larger than some buffer.
     Count,
     Divisor,
+    /// No stranger changes what the check depends on.
+    LeftAlone,
 }
 
 impl Fitness {
@@ -87,7 +89,7 @@ pub struct Sources {
     /// Those of them in which none of the program's own functions can have run, and that no contract describes.
     strangers: FxHashSet<EpochId>,
     /// The types of all that unseen code can find from what it has been handed, or from the globals.
-    shown: FxHashSet<TypeId>,
+    shown: FxHashSet<Type>,
     /// By region, and by the lengths that the history and those two sets of epochs had.
     writes: FxHashMap<(RegionId, Version, usize), Option<standing::Writes>>,
     /// What the environment has chosen: input, and the results of the library.
@@ -380,6 +382,7 @@ impl Generator<'_> {
                 });
             }
         }
+        self.excuse_meddling();
     }
 
     /// Whether the pointer is used as it came, in a run that frees nothing.

@@ -273,12 +273,14 @@ impl Generator<'_> {
                 continue;
             }
             let next = self.unknown_contents(EpochId::ENTRY, cell);
-            let function_of = |value| match self.terms.node(value) {
-                Node::Apply(function, _) => Some(function),
-                _ => None,
-            };
-            let mut tested = self.origins.tested.iter();
-            let ends = tested.any(|&(value, _)| function_of(value) == function_of(next));
+            let tested = Vec::from_iter(self.origins.tested.iter().map(|it| it.0));
+            // What unseen code may have written can be such a link that the run had copied.
+            let ends = tested.into_iter().any(|it| {
+                self.region_of(it) == Some(cell.region)
+                    || matches!(self.terms.node(it), Node::Apply(..))
+                        && !self.is_from_entry(it)
+                        && self.declared_pointee(it) == node
+            });
             links.push(OwnedLink { node, next, ends });
         }
         links
@@ -477,7 +479,7 @@ impl Generator<'_> {
     }
 
     /// Whether the value is a parameter, or what some cell held on entry.
-    fn is_from_entry(&self, value: Term) -> bool {
+    pub(super) fn is_from_entry(&self, value: Term) -> bool {
         match self.terms.node(value) {
             Node::Apply(contents, _) => self.epoch_of(contents) == Some(EpochId::ENTRY),
             _ => self.origins.parameters.contains(&value),

@@ -90,10 +90,7 @@ impl Generator<'_> {
                     self.is_given_pointer(old, may_be_null, usage),
                 );
                 let (is_null, is_owned) = (self.is_null(root), self.is_owned(usage.life, root));
-                let (epoch, cell) = self
-                    .epoch_of(field)
-                    .zip(self.source_cell(root))
-                    .expect("it was read");
+                let cell = self.source_cell(root).expect("it was read");
                 // Only a test in the code shows that unseen code ever stores NULL, or leaves a result unset.
                 let is_unlikely =
                     self.is_searching() && !may_be_null && !self.was_tested(old, usage);
@@ -101,10 +98,7 @@ impl Generator<'_> {
                     return Term::TRUE;
                 }
                 let if_null = self.terms.and(Term::from_bool(is_unlikely), was_given);
-                let is_new = match self.is_stranger_to(epoch, cell.region) {
-                    true => Term::TRUE,
-                    false => self.terms.ite(is_null, if_null, is_owned),
-                };
+                let is_new = self.terms.ite(is_null, if_null, is_owned);
                 return self.terms.ite(is_old, was_given, is_new);
             }
             Node::Apply(field, owner)
@@ -318,7 +312,7 @@ impl Generator<'_> {
     }
 
     /// What a cell held before unseen code had the chance to write it.
-    fn before_foreign_write(&mut self, contents: Symbol, owner: Term) -> Option<Term> {
+    pub(super) fn before_foreign_write(&mut self, contents: Symbol, owner: Term) -> Option<Term> {
         let before = self.origins.foreign_epochs.get(&self.epoch_of(contents)?)?;
         let cell = self.memory.cell_behind(&mut self.terms, contents, owner)?;
         let version = before.version(cell.region);

@@ -3,9 +3,13 @@
 //! Such code may write whatever it can reach. If nothing that it is handed leads to a type, it is a *stranger* to the
 //! objects of that type: it could find them only by pointers that it had before, and callers can see to it that it has none.
 
+use rustc_hash::FxHashSet;
+
+use super::Fitness;
 use crate::base::Id;
 use crate::ir::{Type, TypeId};
-use crate::logic::Term;
+use crate::logic::{Node, Term};
+use crate::vc::Need;
 use crate::vc::calls::Argument;
 use crate::vc::generator::Generator;
 use crate::vc::memory::{EpochId, Region, RegionId};
@@ -25,7 +29,13 @@ impl Generator<'_> {
         let behind = pointers.into_iter().flat_map(|it| self.types_behind(it));
         let behind = types.reachable_from(behind);
         let shown = self.types_shown(arguments);
-        self.origins.shown.extend(shown.into_iter().chain(behind));
+        if self.origins.shown.is_empty() {
+            self.origins
+                .shown
+                .extend(self.outline.types_behind_callbacks());
+        }
+        let shown = shown.into_iter().chain(behind);
+        self.origins.shown.extend(shown.map(|it| types[it]));
     }
 
     /// Those of the whole objects that the pointer may lead into.
@@ -52,6 +62,70 @@ impl Generator<'_> {
         let owner = field.map_or(types[ty], |it| Type::Record(types[it].record));
         self.origins.strangers.contains(&epoch)
             && !self.numbers.converts_pointers()
-            && self.origins.shown.iter().all(|&it| types[it] != owner)
+            && !self.origins.shown.contains(&owner)
+    }
+
+    /// Whether the pointer is a caller's that only strangers may have changed. A search counts any unseen code, which is
+    /// seldom known to hand back the constants that it is shown.
+    pub(in crate::vc) fn is_unlikely_constant(&mut self, pointer: Term) -> bool {
+        let root = self.root_of(pointer).0;
+        let Node::Apply(contents, owner) = self.terms.node(root) else {
+            return false;
+        };
+        let Some(old) = self.before_foreign_write(contents, owner) else {
+            return false;
+        };
+        let place = self.epoch_of(contents).zip(self.region_of(root));
+        (self.is_searching()
+            || place.is_some_and(|(epoch, region)| self.is_stranger_to(epoch, region)))
+            && (self.is_from_entry(old) && self.may_need() || self.is_unlikely_constant(old))
+    }
+
+    /// Weakens each goal of safety by the runs in which a stranger changes a cell that the run goes on to read.
+    pub(super) fn excuse_meddling(&mut self) {
+        let Some(is_left_alone) = self.strangers_keep_off() else {
+            return;
+        };
+        for goal in &mut self.findings.goals {
+            let check = goal.check;
+            if goal.claim.kind.depends_on_caller() && check.formula != Term::TRUE {
+                goal.check.formula = self.terms.implies(is_left_alone, check.formula);
+                self.findings.needs.push(Need {
+                    check,
+                    is_met: is_left_alone,
+                    site: goal.claim.site,
+                    value: is_left_alone,
+                    fitness: Fitness::LeftAlone,
+                    is_on_entry: true,
+                });
+            }
+        }
+    }
+
+    /// A formula under which each such cell holds what it did before the call. Nothing if there is none.
+    fn strangers_keep_off(&mut self) -> Option<Term> {
+        (self.may_need() && !self.origins.strangers.is_empty()).then_some(())?;
+        let goals = self.findings.goals.iter().map(|goal| goal.check.formula);
+        let mut waiting = Vec::from_iter(goals.chain(self.paths.ends().map(|end| end.1)));
+        let (mut seen, mut coin) = (FxHashSet::default(), None);
+        while let Some(term) = waiting.pop().map(Term::positive) {
+            if !seen.insert(term) {
+                continue;
+            }
+            waiting.extend(self.terms.node(term).children());
+            if let Node::Apply(contents, owner) = self.terms.node(term)
+                && !self.terms.has_bound(term)
+                && let Some((epoch, region)) = self.epoch_of(contents).zip(self.region_of(term))
+                && self.is_stranger_to(epoch, region)
+                && let Some(old) = self.before_foreign_write(contents, owner)
+            {
+                let coin = *coin.get_or_insert_with(|| self.coin("unseen code leaves it alone"));
+                let is_same = self.terms.equal(term, old);
+                let fact = self.terms.implies(coin, is_same);
+                self.add_fact(fact);
+                waiting.push(old);
+            }
+        }
+        coin
     }
 }
