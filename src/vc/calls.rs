@@ -165,7 +165,11 @@ impl<'a> Generator<'a> {
     ) -> Result<(), OutOfBudget> {
         let callee = &self.program.functions[function];
         // Further arguments are reached through `va_arg`, which is not followed.
-        self.hand_over(&arguments[callee.parameters.len()..]);
+        let rest = &arguments[callee.parameters.len()..];
+        self.hand_over(rest);
+        if !rest.is_empty() {
+            self.note_shown(rest, None);
+        }
         match (&callee.contract, &callee.body) {
             (Some(contract), body) if body.is_none() || !self.ignores_contracts => {
                 self.call_by_contract(function, contract, result, arguments)

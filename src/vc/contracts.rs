@@ -117,7 +117,7 @@ impl<'a> Generator<'a> {
                 } else {
                     &[]
                 };
-                self.note_shown(kept);
+                self.note_shown(kept, callee.result.map(|it| callee.locals[it].ty));
                 self.as_unseen(kept, |this| this.stand_in(function, contract));
             } else {
                 self.findings.summarised.push(function);

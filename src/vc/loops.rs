@@ -275,6 +275,7 @@ impl<'a> Generator<'a> {
         first: Version,
         first_block: usize,
     ) {
+        self.show_to_next_turn();
         let mut turning = Vec::new();
         for &id in cycle
             .assigned

@@ -20,7 +20,7 @@ pub struct Outline<'a> {
     in_unions: OnceLock<FxHashSet<TypeId>>,
     imports_members: OnceLock<bool>,
     targets: OnceLock<Vec<FunctionId>>,
-    behind_callbacks: OnceLock<Vec<Type>>,
+    behind_callbacks: OnceLock<Vec<TypeId>>,
     published: [OnceLock<Vec<FunctionId>>; 2],
     is_light: IdVec<FunctionId, OnceLock<bool>>,
     has_claims: IdVec<FunctionId, OnceLock<bool>>,
@@ -436,9 +436,24 @@ impl<'a> Outline<'a> {
         })
     }
 
-    /// The types that unseen code can find by calling the program: all that the globals lead to, and all that the functions
-    /// whose addresses are taken make of their arguments.
-    pub(super) fn types_behind_callbacks(&self) -> &[Type] {
+    /// What the pointers point at before and after each cast that the function or its callees make.
+    pub(super) fn casts_within(&self, function: FunctionId) -> Vec<[TypeId; 2]> {
+        let (types, mut casts) = (&self.program.types, indexmap::IndexSet::new());
+        for function in self.reach(&[function], |_| true) {
+            walk_body(&self.program.functions[function], &mut |it| {
+                if let ExprKind::Convert(from) = &it.kind
+                    && let (Some(old), Some(new)) = (types.pointee(from.ty), types.pointee(it.ty))
+                {
+                    casts.insert([old, new]);
+                }
+            });
+        }
+        casts.into_iter().collect()
+    }
+
+    /// The types that unseen code can find by calling the program: those of the globals, and of all that the functions
+    /// whose addresses are taken point at.
+    pub(super) fn types_behind_callbacks(&self) -> &[TypeId] {
         self.behind_callbacks.get_or_init(|| {
             let Program {
                 types,
@@ -455,8 +470,8 @@ impl<'a> Outline<'a> {
             let variables = globals
                 .iter()
                 .filter(|it| !it.is_constant && !it.is_stream());
-            let found = types.reachable_from(variables.map(|it| it.ty).chain(roots));
-            found.into_iter().map(|it| types[it]).collect()
+            roots.extend(variables.map(|it| it.ty));
+            roots
         })
     }
 

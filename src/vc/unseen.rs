@@ -71,7 +71,7 @@ impl Generator<'_> {
             }
             this.any_result(result)
         });
-        self.note_shown(arguments);
+        self.note_shown(arguments, result.map(|it| self.function().locals[it].ty));
         if callee.is_some() {
             self.note_stranger(epochs, arguments);
         }

@@ -260,6 +260,7 @@ impl Generator<'_> {
 
     /// Notes that a pointer of this type is about to be stood for by an opaque one.
     pub(in crate::vc) fn lose_track(&mut self, pointer: Term, pointee: TypeId) {
+        self.origins.strangers.loose.push((pointer, pointee));
         if self.says_nothing(pointee) {
             self.note_stray(pointer);
         }

@@ -60,6 +60,8 @@ impl Generator<'_> {
     /// Notes a branch, which may be one that leaves a loop.
     pub(in crate::vc) fn note_branch(&mut self, condition: Term, targets: [BlockId; 2]) {
         let depth = self.frames.len();
+        (self.origins.strangers.conditions)
+            .extend(condition.as_bool().is_none().then_some(condition));
         for exits in &mut self.origins.exits {
             if exits.depth == depth && targets.iter().any(|it| exits.blocks.contains(it)) {
                 exits.tests.insert(targets, condition);

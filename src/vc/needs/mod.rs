@@ -25,7 +25,7 @@ use super::memory::{EpochId, Event, RegionId, Source, Version};
 use super::paths::PathId;
 use super::state::{Heap, State};
 use crate::base::Id;
-use crate::ir::{BlockId, Claim, FunctionId, Type};
+use crate::ir::{BlockId, Claim, FunctionId};
 use crate::logic::{Node, Sort, Symbol, Term, Terms};
 
 /// No caller is expected to provide more bytes than this unless it says how many.
@@ -86,10 +86,7 @@ pub struct Sources {
     foreign: FxHashSet<Symbol>,
     /// The epochs whose contents unseen code has chosen, each with the memory before.
     foreign_epochs: FxHashMap<EpochId, Heap>,
-    /// Those of them in which none of the program's own functions can have run, and that no contract describes.
-    strangers: FxHashSet<EpochId>,
-    /// The types of all that unseen code can find from what it has been handed, or from the globals.
-    shown: FxHashSet<Type>,
+    pub strangers: strangers::Strangers,
     /// By region, and by the lengths that the history and those two sets of epochs had.
     writes: FxHashMap<(RegionId, Version, usize), Option<standing::Writes>>,
     /// What the environment has chosen: input, and the results of the library.
