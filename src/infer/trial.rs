@@ -26,6 +26,8 @@ pub struct Outcome {
     pub unknown: usize,
     /// Those of the refuted that a contract brings with it: its `assigns`, and what it asks of a call.
     pub breaches: usize,
+    /// Those of the refuted that a need could cover.
+    pub faults: usize,
     /// No heap meets its `requires`.
     pub is_vacuous: bool,
     /// It is not proved to keep the axioms.
@@ -122,6 +124,7 @@ impl Court<'_> {
                 Finding::Unknown(_) => outcome.unknown += 1,
                 Finding::Refuted(run) => {
                     outcome.refuted += 1;
+                    outcome.faults += usize::from(claim.kind.depends_on_caller());
                     outcome.breaches += usize::from(matches!(
                         claim.kind,
                         ClaimKind::Assigns | ClaimKind::Requires

@@ -21,8 +21,8 @@ pub enum Unseen {
 /// Each with the functions that a caller of it comes to.
 type Uses = BTreeMap<Unseen, BTreeSet<FunctionId>>;
 
-/// Keeps each contract that leaves its callers fewer obligations open, and has none refuted. That of a pointer lets a search
-/// get past the call, so only its own obligations count against it.
+/// Keeps each contract that leaves its callers fewer obligations open, and has none refuted. A contract lets a search get
+/// past the call, so faults of safety do not count against it, and against that of a pointer only its own obligations do.
 pub fn add_contracts(court: &Court, draft: &mut Specification) -> Result<(), Diagnostic> {
     let program = court.program;
     let callers = |functions: &BTreeSet<FunctionId>| {
@@ -44,7 +44,7 @@ pub fn add_contracts(court: &Court, draft: &mut Specification) -> Result<(), Dia
             (after.values().zip(before.values())).any(|(new, old)| open(new) < open(old));
         let harm: fn(&Outcome) -> usize = match group.keys().next() {
             Some(Unseen::Pointer(_)) => |it| it.breaches,
-            _ => |it| it.refuted,
+            _ => |it| it.refuted - it.faults,
         };
         if !is_better || total(&after, harm) > total(&before, harm) {
             draft.idle.retain(|it| !group.contains_key(it));
