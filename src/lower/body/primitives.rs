@@ -14,12 +14,17 @@ impl<'a> Builder<'_, 'a> {
     }
 
     pub(super) fn require(&mut self, condition: Expr, fault: &str, span: Span) {
+        self.limit(condition, None, fault, span)
+    }
+
+    /// The same, where an entry may leave the count to its callers.
+    fn limit(&mut self, condition: Expr, count: Option<Expr>, fault: &str, span: Span) {
         if build::constant(&condition) != Some(1) {
             let fault = fault.into();
             self.emit_primitive(
                 Primitive::Require {
                     condition,
-                    count: None,
+                    count,
                     fault,
                 },
                 span,
@@ -47,19 +52,7 @@ impl<'a> Builder<'_, 'a> {
             "inspect" => self.inspect(pointer(0), size(1), span),
             "apart" => self.apart([(pointer(0), size(1)), (pointer(2), size(3))], span),
             "require" => self.require(given(0), &words(1), span),
-            "limit" => {
-                let (condition, count, fault) = (given(0), Some(size(1)), words(2).into());
-                if build::constant(&condition) != Some(1) {
-                    self.emit_primitive(
-                        Primitive::Require {
-                            condition,
-                            count,
-                            fault,
-                        },
-                        span,
-                    );
-                }
-            }
+            "limit" => self.limit(given(0), Some(size(1)), &words(2), span),
             "find" => return self.find(pointer(0), given(1), size(2), ty, span),
             "compare" => {
                 let (pointers, count) = ([pointer(0), pointer(1)], size(2));
@@ -262,16 +255,7 @@ impl<'a> Builder<'_, 'a> {
         let rest = make.binary(Operator::Subtract, size.clone(), offset.clone());
         let overruns = build::or(make.less(size, offset), make.less(rest, count.clone()));
         if build::constant(&overruns) != Some(0) {
-            let (condition, count, fault) =
-                (build::not(overruns), Some(count.clone()), fault.into());
-            self.emit_primitive(
-                Primitive::Require {
-                    condition,
-                    count,
-                    fault,
-                },
-                span,
-            );
+            self.limit(build::not(overruns), Some(count.clone()), &fault, span);
         }
     }
 

@@ -71,14 +71,7 @@ impl Builder<'_, '_> {
     pub(super) fn bind_variable(&mut self, decl: DeclId) -> Option<LocalId> {
         let (ty, local) = (self.ty(self.unit.tast[decl].ty), self.locals.next_id());
         let value = self.bound_variable(self.unit.name(decl), ty);
-        self.logic().bound.insert(
-            decl,
-            Binding {
-                value,
-                bounds: None,
-                moment: None,
-            },
-        );
+        self.bind(decl, value);
         self.make().is_modelled(ty).then_some(local)
     }
 
@@ -296,14 +289,7 @@ impl Builder<'_, '_> {
                 unit.name(decl),
                 self.make().type_for(low, high.max(low), &[TypeId::LONG]),
             );
-            self.logic().bound.insert(
-                decl,
-                Binding {
-                    value,
-                    bounds: None,
-                    moment: None,
-                },
-            );
+            self.bind(decl, value);
         }
         let (span, body) = (unit.expr_span(body), self.truth(body));
         let mut body = if is_universal { body } else { build::not(body) };
