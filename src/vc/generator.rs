@@ -76,7 +76,7 @@ pub struct Generator<'a> {
     pub steps: u64,
     pub paid: u64,
     pub instructions: u64,
-    /// So far: the branches that could go either way, and the comparisons of two constants.
+    /// What the run has counted so far.
     pub tests: Tests,
     /// When two functions are compared: their callees' bodies are run, and later the specification is.
     pub ignores_contracts: bool,

@@ -391,10 +391,10 @@ impl Generator<'_> {
             let Origin::Object { ty, class, .. } = *self.memory.pointers.origins.get(&base)? else {
                 return None;
             };
-            let is_flexible = |ty| types.is_flexible(ty);
             let holds = |&(ty, at): &(TypeId, i64)| {
                 let offset = u64::try_from((offset as i64).checked_sub(at)?).ok()?;
-                (offset + size <= types.size(ty) || is_flexible(ty)).then_some((ty, at, offset))
+                (offset + size <= types.size(ty) || types.is_flexible(ty))
+                    .then_some((ty, at, offset))
             };
             let containers = self
                 .memory

@@ -244,6 +244,7 @@ impl Generator<'_> {
     /// The fields that lead from a node to another of a type that the run frees.
     pub(in crate::vc) fn owned_links(&mut self) -> Vec<OwnedLink> {
         let (types, used, mut links) = (self.types, self.memory.used_fields(), Vec::new());
+        let tested = Vec::from_iter(self.origins.tested.iter().map(|it| it.0));
         for (id, field) in types.fields.entries() {
             let owner = Type::Record(field.record);
             let Some(node) = types.pointee(field.ty).filter(|&node| types[node] == owner) else {
@@ -273,9 +274,8 @@ impl Generator<'_> {
                 continue;
             }
             let next = self.unknown_contents(EpochId::ENTRY, cell);
-            let tested = Vec::from_iter(self.origins.tested.iter().map(|it| it.0));
             // What unseen code may have written can be such a link that the run had copied.
-            let ends = tested.into_iter().any(|it| {
+            let ends = tested.iter().any(|&it| {
                 self.region_of(it) == Some(cell.region)
                     || matches!(self.terms.node(it), Node::Apply(..))
                         && !self.is_from_entry(it)
@@ -540,11 +540,9 @@ impl Generator<'_> {
                     Node::Resize(_, narrow) => narrow,
                     _ => index,
                 };
-                let walkers = &self.origins.ownership.walkers;
                 // A cursor may undo the steps of the index.
-                let is_cursor = walkers.get(&first).is_some_and(|it| it.nexts.is_empty());
-                walkers.contains_key(&index)
-                    && !is_cursor
+                self.origins.ownership.walkers.contains_key(&index)
+                    && !self.is_counter_or_cursor(first)
                     && (self.terms.value(first).is_some() || self.is_plain_path(first))
             }),
         }

@@ -112,10 +112,15 @@ impl Generator<'_> {
         links.len() > 1 && !links.iter().all(|&it| types[it].leads_down())
     }
 
+    pub(super) fn is_counter_or_cursor(&self, term: Term) -> bool {
+        let walker = self.origins.ownership.walkers.get(&term);
+        walker.is_some_and(|it| it.nexts.is_empty())
+    }
+
     /// Whether the path goes through a counter or a cursor that starts from one of these, and so may run behind it.
     pub(super) fn may_trail(&self, path: Term, leaders: &[Term]) -> bool {
         let walkers = &self.origins.ownership.walkers;
-        let counts = |it: &Term| walkers.get(it).is_some_and(|it| it.nexts.is_empty());
+        let counts = |it: &Term| self.is_counter_or_cursor(*it);
         let mut inner = self.ancestry(path).filter(counts);
         inner.any(|walker| {
             let mut starts = (walkers[&walker].starts.iter())
